@@ -1,0 +1,32 @@
+"""A validated config, with the grid of methods spelt out and every default filled in."""
+
+from typing import Any
+
+from fsrun.config.base import Frozen
+from fsrun.config.outputs import FigureSpec, TableSpec
+from fsrun.data.spec import DataSpec
+from fsrun.selection.recipe import Recipe
+
+
+class Method(Frozen):
+    """A recipe and the names it is shown under. Names enter no seed or key."""
+
+    name: str  # A named method's own; for the cross, "selector+classifier".
+    selector: str  # The selector's `name`, else its type.
+    classifier: str
+    recipe: Recipe
+
+
+class Experiment(Frozen):
+    name: str
+    title: str | None = None
+    datasets: list[DataSpec]
+    methods: list[Method]
+    splits: list[str]
+    repeats: int
+    seed: int
+    permutations: int = 0  # Runs of the whole grid on shuffled targets.
+    time_limit: float | None = None  # Seconds for a cell.
+    tables: list[TableSpec] = []
+    figures: list[FigureSpec] = []
+    published: dict[str, list[dict[str, Any]]] = {}  # By table name: the rows of its published file, as text.

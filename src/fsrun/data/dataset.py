@@ -1,0 +1,55 @@
+"""A table in memory, ready to be split."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from fsrun.metrics import Array, Task
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Turns a numeric target into two classes: 0 below the threshold, 1 at or above it."""
+
+    quantile: float | None = None  # Of the training rows.
+    value: float | None = None
+
+    def threshold(self, training_values: Array) -> float:
+        if self.quantile is None:
+            assert self.value is not None
+            return self.value
+        return float(np.quantile(training_values, self.quantile))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str  # For display only.
+    X: Array  # float64, rows x features. Missing is NaN; a category is its index in `categories`.
+    y: Array  # Class numbers in order of first appearance; floats for regression or with a `cut`.
+    features: tuple[str, ...]
+    target: str = "target"
+    categories: dict[int, tuple[str, ...]] = field(default_factory=dict)  # Sorted levels, by column.
+    classes: tuple[str, ...] = ()  # Empty in regression.
+    positive: int | None = None  # With two classes only.
+    cut: Cut | None = None
+    groups: Array | None = None  # Integers.
+    n_external: int = 0  # This many of the last rows came from a separate test file.
+    notes: tuple[str, ...] = ()  # Sentences for the user: what was dropped, matched or assumed.
+    credit: str = ""
+    restricted: bool = False  # Its licence forbids passing on any row's values.
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that can change a result. Names and labels are no part of it."""
+        settings = (self.X.shape, sorted(self.categories), len(self.classes), self.positive, self.cut)
+        digest = hashlib.sha256(repr((settings, self.n_external)).encode())
+        for values in (self.X, self.y, self.groups):
+            if values is not None:
+                digest.update(np.ascontiguousarray(values).data)
+        return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""The cross-validated score of a subset."""

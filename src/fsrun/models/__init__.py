@@ -1,0 +1,1 @@
+"""Estimators by name, and preprocessing."""

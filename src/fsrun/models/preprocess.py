@@ -1,0 +1,207 @@
+"""Imputing, scaling, binning and one-hot coding: column by column, so any subset can reuse one fit."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fsrun.errors import InputError, unknown
+from fsrun.metrics import Array
+from fsrun.models.balance import resample
+
+Missing = Literal["mean", "median", "drop"]
+Scale = Literal["standard", "minmax", "symmetric", "none"]
+Binning = Literal["quantile", "uniform"]
+Balance = Literal["none", "weights", "oversample", "undersample", "smote"]
+
+
+@dataclass(frozen=True)
+class Training:
+    """Rows ready for an estimator's `fit`."""
+
+    X: Array
+    y: Array
+    weights: Array | None
+    owners: Array  # For each column of X, the feature that it codes. Never decreasing.
+
+
+class Preprocessor(TransformerMixin, BaseEstimator):
+    """Prepare numeric and categorical features for an estimator.
+
+    Parameters
+    ----------
+    missing : {"mean", "median", "drop"}
+        What fills a missing number; a missing category takes the mode. "drop" removes incomplete
+        training rows, and fills the rows that must be predicted with the mean.
+    scale : {"standard", "minmax", "symmetric", "none"}
+        Unit variance, [0, 1], [-1, 1] or unchanged. One-hot columns stay 0 or 1.
+    bins : int or None
+        Replace each number by its bin's number, before scaling.
+    binning : {"quantile", "uniform"}
+        Bins of equal counts or of equal widths.
+    balance : {"none", "weights", "oversample", "undersample", "smote"}
+        How `prepare` balances the classes of the training rows.
+    categorical : sequence of int
+        Columns that hold category numbers. Two levels become one column; more become one each.
+    random_state : int or None
+        Seeds the resampling.
+    """
+
+    def __init__(
+        self,
+        missing: Missing = "mean",
+        scale: Scale = "standard",
+        bins: int | None = None,
+        binning: Binning = "quantile",
+        balance: Balance = "none",
+        categorical: Sequence[int] = (),
+        random_state: int | None = None,
+    ) -> None:
+        self.missing = missing
+        self.scale = scale
+        self.bins = bins
+        self.binning = binning
+        self.balance = balance
+        self.categorical = categorical
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._learn(self._complete(self._checked(X, reset=True)))
+        return self
+
+    def transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self.apply(self._checked(X, reset=False))
+
+    def prepare(self, X: Array, y: Array) -> Training:
+        """Fit on training rows, and return them transformed, with rows dropped or balanced as set."""
+        if self.missing == "drop":
+            y = y[~np.isnan(X).any(axis=1)]
+        X = self._complete(X)
+        self._learn(X)
+        X, y, weights = resample(self.balance, self._scaled(X), y, list(self.levels_), self.random_state)
+        return Training(self._encoded(X), y, weights, self.owners_)
+
+    def apply(self, X: Array) -> Array:
+        """`transform` for a float array that needs no checks."""
+        return self._encoded(self._scaled(X))
+
+    def restricted_to(self, mask: Array) -> Self:
+        """The fitted steps of the features in `mask`, for data that hold only those."""
+        kept = np.flatnonzero(mask)
+        subset = copy(self)
+        subset.fill_, subset.centre_, subset.spread_ = (
+            self.fill_[kept],
+            self.centre_[kept],
+            self.spread_[kept],
+        )
+        subset.edges_ = self.edges_[:, kept]
+        subset.levels_ = {new: self.levels_[old] for new, old in enumerate(kept) if old in self.levels_}
+        subset.categorical = tuple(subset.levels_)
+        subset.n_features_in_ = len(kept)
+        return subset
+
+    @property
+    def owners_(self) -> Array:
+        widths = np.ones(self.n_features_in_, dtype=int)
+        widths[list(self.levels_)] = [len(levels) for levels in self.levels_.values()]
+        return np.repeat(np.arange(self.n_features_in_), widths)
+
+    def _checked(self, X: Any, reset: bool) -> Array:
+        return validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=reset)
+
+    def _complete(self, X: Array) -> Array:
+        if self.missing != "drop":
+            return X
+        complete = X[~np.isnan(X).any(axis=1)]
+        if len(complete) < 2:
+            raise InputError(f"`missing: drop` leaves {len(complete)} of {len(X)} training rows; use `mean`")
+        return complete
+
+    def _learn(self, X: Array) -> None:
+        for name, kind in {
+            "missing": Missing,
+            "scale": Scale,
+            "binning": Binning,
+            "balance": Balance,
+        }.items():
+            if getattr(self, name) not in get_args(kind):
+                raise InputError(unknown(name, getattr(self, name), get_args(kind)))
+        self.n_features_in_ = X.shape[1]
+        gaps = np.isnan(X)
+        known = X
+        if gaps.any():
+            known = np.where(gaps.all(axis=0), 0.0, X)  # A column with no training value becomes 0.
+            self.fill_ = (np.nanmedian if self.missing == "median" else np.nanmean)(known, axis=0)
+        else:
+            self.fill_ = (np.median if self.missing == "median" else np.mean)(X, axis=0)
+        self.levels_: dict[int, Array] = {}  # The levels that get a column.
+        for column in sorted(self.categorical):
+            levels, counts = np.unique(known[~np.isnan(known[:, column]), column], return_counts=True)
+            self.fill_[column] = levels[counts.argmax()]
+            self.levels_[column] = levels[1:] if len(levels) == 2 else levels
+        filled = self._filled(X)
+        self.edges_ = self._edges(filled)
+        self.centre_, self.spread_ = self._scaling(self._binned(filled))
+
+    def _edges(self, X: Array) -> Array:
+        """Inner bin edges, (bins - 1) x features. An edge that would make an empty bin is infinite."""
+        if self.bins is None:
+            return np.empty((0, X.shape[1]))
+        shares = np.linspace(0, 1, self.bins + 1)
+        if self.binning == "quantile":
+            edges = np.quantile(X, shares, axis=0, method="averaged_inverted_cdf")
+        else:
+            edges = X.min(axis=0) + shares[:, None] * np.ptp(X, axis=0)
+        return np.where(edges[1:-1] > edges[:-2], edges[1:-1], np.inf)
+
+    def _scaling(self, X: Array) -> tuple[Array, Array]:
+        low, width = X.min(axis=0), np.ptp(X, axis=0)
+        if self.scale == "standard":
+            centre, spread = X.mean(axis=0), X.std(axis=0)
+        elif self.scale == "minmax":
+            centre, spread = low, width.copy()
+        elif self.scale == "symmetric":
+            centre, spread = low + width / 2, width / 2
+        else:
+            centre, spread = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        # Filling a constant column with its mean can leave a width of a few rounding errors.
+        spread[width <= 1e-13 * np.abs(low)] = 1.0
+        centre[list(self.levels_)], spread[list(self.levels_)] = 0.0, 1.0
+        return centre, spread
+
+    def _filled(self, X: Array) -> Array:
+        gaps = np.isnan(X)
+        return np.where(gaps, self.fill_, X) if gaps.any() else X
+
+    def _binned(self, X: Array) -> Array:
+        if not len(self.edges_):
+            return X
+        numbers = np.zeros_like(X)
+        for edge in self.edges_:
+            numbers += edge <= X
+        numbers[:, list(self.levels_)] = X[:, list(self.levels_)]
+        return numbers
+
+    def _scaled(self, X: Array) -> Array:
+        scaled = self._binned(self._filled(X)) - self.centre_
+        scaled /= self.spread_
+        return scaled
+
+    def _encoded(self, X: Array) -> Array:
+        if not self.levels_:
+            return X
+        owners = self.owners_
+        encoded = X[:, owners]
+        coded = np.isin(owners, list(self.levels_))
+        encoded[:, coded] = encoded[:, coded] == np.concatenate(list(self.levels_.values()))
+        return encoded
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,83 @@
+"""Estimators by name."""
+
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from fsrun.errors import InputError, import_extra, unknown
+from fsrun.metrics import Task
+
+
+@dataclass(frozen=True)
+class Model:
+    """Where a name's estimators live. They are imported only when a config uses them."""
+
+    label: str
+    classifier: str
+    regressor: str | None = None
+    classifier_defaults: dict[str, Any] = field(default_factory=dict)
+    extra: str | None = None
+    cost: float = 1.0  # Rough time of a fit against logistic regression's, to start long cells first.
+
+
+MODELS = {
+    "svm": Model("SVM", "sklearn.svm.SVC", "sklearn.svm.SVR", cost=3),
+    "knn": Model("KNN", "sklearn.neighbors.KNeighborsClassifier", "sklearn.neighbors.KNeighborsRegressor"),
+    "lr": Model("LR", "sklearn.linear_model.LogisticRegression", "sklearn.linear_model.LinearRegression"),
+    "rf": Model(
+        "RF", "sklearn.ensemble.RandomForestClassifier", "sklearn.ensemble.RandomForestRegressor", cost=40
+    ),
+    "mlp": Model(
+        "MLP", "sklearn.neural_network.MLPClassifier", "sklearn.neural_network.MLPRegressor", cost=100
+    ),
+    "dt": Model("Decision tree", "sklearn.tree.DecisionTreeClassifier", "sklearn.tree.DecisionTreeRegressor"),
+    "nb": Model("Naive Bayes", "sklearn.naive_bayes.GaussianNB", cost=5),
+    "gb": Model(
+        "Gradient boosting",
+        "sklearn.ensemble.GradientBoostingClassifier",
+        "sklearn.ensemble.GradientBoostingRegressor",
+        cost=1000,
+    ),
+    "majority": Model("Majority class", "sklearn.dummy.DummyClassifier", "sklearn.dummy.DummyRegressor"),
+    "elastic_net": Model(
+        "Elastic net",
+        "sklearn.linear_model.LogisticRegression",
+        "sklearn.linear_model.ElasticNet",
+        classifier_defaults={"solver": "saga", "l1_ratio": 0.5, "max_iter": 1000},
+        cost=200,
+    ),
+}
+
+
+def estimator_class(kind: str, task: Task) -> type:
+    """The class behind a name or an import path."""
+    model = MODELS.get(kind)
+    if model is None and "." not in kind.strip("."):
+        raise InputError(unknown("classifier", kind, MODELS))
+    path = kind if model is None else model.classifier if task == "classification" else model.regressor
+    if path is None:
+        raise InputError(f"{kind!r} predicts classes, and this target is a number")
+    module, _, name = path.rpartition(".")
+    if model and model.extra:
+        return getattr(import_extra(module, model.extra, f"the classifier {kind!r}"), name)
+    try:
+        found = getattr(import_module(module), name)
+    except Exception as error:  # A user's module can raise anything while it loads.
+        raise InputError(f"cannot import {path!r}: {error}") from error
+    if not (isinstance(found, type) and all(hasattr(found, m) for m in ("fit", "predict", "get_params"))):
+        raise InputError(f"{path!r} is not a scikit-learn estimator class")
+    return found
+
+
+def make_estimator(kind: str, params: dict[str, Any], task: Task, seed: int) -> Any:
+    """A fresh estimator. A dot in a parameter's name reaches a nested one; unset seeds take `seed`."""
+    defaults = MODELS[kind].classifier_defaults if kind in MODELS and task == "classification" else {}
+    settings = {name.replace(".", "__"): value for name, value in {**defaults, **params}.items()}
+    nested = {name: settings.pop(name) for name in list(settings) if "__" in name}
+    estimator = estimator_class(kind, task)(**settings).set_params(**nested)
+    unseeded = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.endswith("random_state") and value is None
+    ]
+    return estimator.set_params(**dict.fromkeys(unseeded, seed))

@@ -1,0 +1,1 @@
+"""Data frames to tables, figures and the HTML page."""

@@ -1,0 +1,77 @@
+"""What the store holds. These models are its format: docs/store.md describes them."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from fsrun.config.experiment import Experiment
+from fsrun.data.summary import DataSummary
+from fsrun.metrics import Outcome
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+
+
+class Predictions(Stored):
+    predicted: list[float]  # Class numbers, or values in regression.
+    scores: list[list[float]] | None = None  # Rows x classes, probabilities.
+
+
+class Panel(Stored):
+    """The best subset that a selector found at one size."""
+
+    features: list[int]
+    search_score: float
+    test: Predictions
+
+
+class Record(Stored):
+    """One finished cell. Features are column numbers, so that renaming a column refits nothing."""
+
+    features: list[int]
+    params: dict[str, Any] = {}  # Tuned values.
+    n_train: int
+    rows: list[int]  # Test row numbers.
+    groups: list[int] | None = None  # The test rows' groups.
+    truth: list[float]
+    test: Predictions
+    threshold: float | None = None  # Where a numeric target was cut.
+    evaluations: int = 0
+    search_score: float | None = None  # The subset's mean score over the inner folds.
+    curve: list[tuple[int, float]] = []  # Evaluations used and the best fitness, at each improvement.
+    panels: list[Panel] = []
+    ranking: list[float] = []  # A ranker's importance of each of `features`.
+    oob_error: float | None = None  # The ranking forest's.
+    members: dict[str, Predictions] = {}  # An ensemble's.
+    importance: list[float] = []  # Of each of `features`, averaged over an ensemble's members.
+    select_seconds: float  # Tuning included.
+    fit_seconds: float
+    warnings: dict[str, int] = {}
+    versions: dict[str, str] = {}
+
+    def outcome(self, data: DataSummary, predictions: Predictions | None = None) -> Outcome:
+        """The cell's own predictions, or a member's or panel's, ready for a metric."""
+        made = predictions or self.test
+        kind = int if data.classes else float
+        scores = None if made.scores is None else np.array(made.scores)
+        truth, predicted = np.array(self.truth, dtype=kind), np.array(made.predicted, dtype=kind)
+        return Outcome(truth, predicted, scores, len(data.classes), data.positive)
+
+
+class Cell(Stored):
+    """A place in a run's grid. Two cells with the same settings share a key and a record."""
+
+    key: str
+    dataset: int  # Position in `Run.datasets`.
+    method: int  # Position in `Experiment.methods`.
+    split: str
+    repeat: int
+    fold: int
+    permutation: int = 0  # Above 0, the target was shuffled.
+
+
+class Run(Stored):
+    experiment: Experiment
+    datasets: list[DataSummary]

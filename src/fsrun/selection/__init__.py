@@ -1,0 +1,1 @@
+"""Selectors, and the recipe that joins preprocessing, selection and a model."""

@@ -1,0 +1,51 @@
+"""The settings of one method, from raw columns to predictions."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from fsrun.models.preprocess import Balance, Binning, Missing, Scale
+
+MOST_EVALUATIONS = 10_000_000
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class PreprocessSettings(Settings):
+    missing: Missing = "mean"
+    scale: Scale = "standard"
+    bins: Annotated[int, Field(ge=2, le=1000)] | None = None
+    binning: Binning = "quantile"
+    balance: Balance = "none"
+    fit_on: Literal["training_rows", "all_rows"] = "training_rows"
+
+
+class SearchSettings(Settings):
+    evaluations: int = Field(1000, ge=1, le=MOST_EVALUATIONS)
+    population: int = Field(10, ge=4, le=10_000)
+    folds: int = Field(5, ge=2, le=1000)
+    metric: str | None = None  # None is the task's default.
+    size_weight: float = Field(0.01, ge=0, lt=1)
+    max_features: Annotated[int, Field(ge=1)] | None = None
+
+
+class SelectorSettings(Settings):
+    type: str
+    params: dict[str, JsonValue] = {}
+    after: "SelectorSettings | None" = None
+
+
+class ClassifierSettings(Settings):
+    type: str
+    params: dict[str, JsonValue] = {}
+    search_params: dict[str, JsonValue] = {}  # Override `params` during the search only.
+
+
+class Recipe(Settings):
+    selector: SelectorSettings
+    classifier: ClassifierSettings
+    preprocess: PreprocessSettings = PreprocessSettings()
+    search: SearchSettings = SearchSettings()
+    tune: dict[str, list[Any]] = {}
