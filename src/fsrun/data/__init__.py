@@ -1,1 +1,17 @@
 """Data sets: the built-in ones and readers for users' files."""
+
+from pathlib import Path
+
+from fsrun.data.builtin import BUILT_IN, Progress
+from fsrun.data.dataset import Dataset
+from fsrun.data.spec import DataSpec
+from fsrun.data.summary import summarise
+
+__all__ = ["BUILT_IN", "DataSpec", "Dataset", "load", "summarise"]
+
+
+def load(spec: DataSpec, folder: Path, progress: Progress | None = None) -> Dataset:
+    """Read and check a data set. Paths are relative to `folder`."""
+    from fsrun.data import loading  # Workers and `fsrun list` need no pandas.
+
+    return loading.load(spec, folder, progress)

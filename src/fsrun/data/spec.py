@@ -1,10 +1,154 @@
 """What a config can say about a data set."""
 
-from pydantic import BaseModel, ConfigDict
+import codecs
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from fsrun.data.builtin import BUILT_IN
+from fsrun.errors import unknown
+from fsrun.metrics import Task
+
+SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
-class DataSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+def _as_text(value: Any) -> Any:
+    if isinstance(value, PurePath):
+        return str(value)
+    return str(value).lower() if isinstance(value, bool) else value
 
-    name: str | None = None
-    positive: str | None = None
+
+def _as_list(value: Any) -> Any:
+    if value is None:
+        return ()
+    return [value] if isinstance(value, str | int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class CutSpec(_Strict):
+    quantile: float | None = Field(None, gt=0, lt=1)
+    value: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _median(cls, given: Any) -> Any:
+        if isinstance(given, str) and given.strip().lower() == "median":
+            return {"quantile": 0.5}
+        if isinstance(given, dict | cls):
+            return given
+        raise ValueError("write `cut: median`, `cut: {quantile: 0.25}` or `cut: {value: 1.5}`")
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if (self.quantile is None) == (self.value is None):
+            raise ValueError("a cut takes one of `quantile` and `value`")
+        return self
+
+
+class FileSpec(_Strict):
+    """A file and how to read it. What is left unset is worked out from the file."""
+
+    path: Text | None = None
+    id: Text | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    thousands: Literal[".", ",", " ", "'"] | None = None
+    encoding: str = "utf-8"
+    header: bool | Annotated[int, Field(ge=1)] | None = None  # Whether there is one, or its line.
+    sheet: Text | None = None
+    missing_values: Texts = ()
+    samples_in: Literal["rows", "columns"] = "rows"
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        character = SEPARATORS.get(given.lower(), given)
+        if len(character) != 1 or not character.isascii() or character in '"\r\n\0':
+            raise ValueError("a separator is one character, or `tab` or `space`")
+        return character
+
+    @field_validator("encoding")
+    @classmethod
+    def _text_encoding(cls, given: str) -> str:
+        try:
+            "".encode(codecs.lookup(given).name)
+        except (LookupError, ValueError):
+            raise ValueError(unknown("encoding", given, ["utf-8", "cp1252", "latin-1", "utf-16"])) from None
+        return given
+
+    @model_validator(mode="after")
+    def _distinct_marks(self) -> Self:
+        if self.thousands is not None and self.thousands == self.decimal:
+            raise ValueError("`decimal` and `thousands` must differ")
+        return self
+
+
+class DataSpec(FileSpec):
+    name: str | None = None  # Of a built-in data set.
+    label: Text | None = None  # For display, so that one source can appear twice in a config.
+    drug: Text | None = None
+    target: Text | None = None
+    response: FileSpec | None = None  # A second file that holds the target, joined by `id`.
+    test: Text | None = None
+    drop: Texts = ()
+    keep: Texts = ()  # Features to use although they look like an id or a copy of the target.
+    categorical: Texts = ()
+    group: Text | None = None
+    duplicates: Literal["drop", "keep"] | None = None
+    drop_classes: Texts = ()
+    positive: Text | None = None
+    task: Task | None = None
+    cut: CutSpec | None = None
+
+    @property
+    def display_name(self) -> str:
+        if self.label:
+            return self.label
+        if self.name:
+            return f"{self.name} {self.drug}" if self.drug else self.name
+        return PurePath(self.path or "").name.partition(".")[0] or "data"
+
+    @field_validator("name")
+    @classmethod
+    def _built_in(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        if given.strip().lower() not in BUILT_IN:
+            raise ValueError(
+                f"{unknown('data set', given, BUILT_IN)}\n"
+                "For your own file write `dataset: {path: FILE, target: COLUMN}`; `label` names it."
+            )
+        return given.strip().lower()
+
+    @field_validator("response", mode="before")
+    @classmethod
+    def _bare_path(cls, given: Any) -> Any:
+        return {"path": given} if isinstance(given, str | PurePath) else given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.name is not None:
+            for key in (*FileSpec.model_fields, "target", "response", "test"):
+                if getattr(self, key) != DataSpec.model_fields[key].default:
+                    raise ValueError(f"`{key}` is for your own files, not the built-in {self.name!r}")
+        elif self.path is None:
+            raise ValueError("a data set needs a built-in `name`, or a `path` and a `target`")
+        elif self.target is None:
+            raise ValueError("add `target: COLUMN` to say which column is to be predicted")
+        if self.response is not None and self.response.path is None:
+            raise ValueError("`response` needs a `path`")
+        if self.drug is not None and self.name != "gdsc":
+            raise ValueError("`drug` goes with `name: gdsc` only")
+        if self.cut is not None and self.task == "regression":
+            raise ValueError("`cut` makes two classes, so it cannot go with `task: regression`")
+        return self

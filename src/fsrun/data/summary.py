@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel
 
+from fsrun.data.dataset import Dataset
 from fsrun.metrics import Task
 
 
@@ -31,3 +33,36 @@ class DataSummary(BaseModel):
     notes: list[str] = []
     credit: str = ""
     restricted: bool = False
+
+
+def summarise(dataset: Dataset) -> DataSummary:
+    X = dataset.X
+    gaps = np.isnan(X)
+    missing = gaps.sum(axis=0)
+    means = X.sum(axis=0, where=~gaps) / np.maximum(len(X) - missing, 1)
+    ranges = np.column_stack([np.fmin.reduce(X), np.fmax.reduce(X), means]).tolist()
+    features = []
+    for column, (name, count) in enumerate(zip(dataset.features, missing.tolist(), strict=True)):
+        if column in dataset.categories:
+            levels = list(dataset.categories[column])
+            features.append(FeatureSummary(name=name, kind="categorical", missing=count, levels=levels))
+            continue
+        low, high, mean = [None] * 3 if dataset.restricted or count == len(X) else ranges[column]
+        features.append(
+            FeatureSummary(name=name, kind="numeric", missing=count, minimum=low, maximum=high, mean=mean)
+        )
+    return DataSummary(
+        name=dataset.name,
+        target=dataset.target,
+        task=dataset.task,
+        n_rows=len(X),
+        n_external=dataset.n_external,
+        n_groups=None if dataset.groups is None else len(np.unique(dataset.groups)),
+        features=features,
+        classes=list(dataset.classes),
+        class_counts=np.bincount(dataset.y).tolist() if dataset.classes and dataset.cut is None else [],
+        positive=dataset.positive,
+        notes=list(dataset.notes),
+        credit=dataset.credit,
+        restricted=dataset.restricted,
+    )

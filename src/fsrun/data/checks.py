@@ -1,0 +1,48 @@
+"""Whether a data set has enough rows of each class, and enough groups, for a split."""
+
+import math
+
+import numpy as np
+
+from fsrun.data.dataset import Dataset
+from fsrun.errors import InputError
+from fsrun.splits import EXTERNAL, Split
+
+
+def require_splittable(dataset: Dataset, split: Split, inner_folds: int) -> None:
+    """Stop unless every class can reach each test set, and each inner fold of each training set."""
+    if split.name == EXTERNAL and not dataset.n_external:
+        raise InputError(f"{dataset.name}: the split {EXTERNAL} needs `test: FILE` under `dataset`")
+    rows = slice(len(dataset.y) - dataset.n_external)
+    y = dataset.y[rows]
+    members = np.arange(len(y)) if dataset.groups is None else dataset.groups[rows]
+    unit = "rows" if dataset.groups is None else "groups"
+    purpose = f"the split {split.name}" + (f" with {inner_folds} inner folds" if inner_folds else "")
+    fewer = "fewer folds" + (" (`search: {folds: N}` sets the inner ones)" if inner_folds else "")
+    needed = _fewest(split, inner_folds)
+    if (count := len(np.unique(members))) < needed:
+        raise InputError(
+            f"{dataset.name} has {count} {unit}, and {purpose} needs {needed}. Use {fewer} or a more even split."
+        )
+    if not dataset.classes:
+        return
+    if dataset.cut is not None:
+        y = y >= dataset.cut.threshold(y)
+    counts = {name: len(np.unique(members[y == number])) for number, name in enumerate(dataset.classes)}
+    if rare := {name: count for name, count in counts.items() if count < needed}:
+        sizes = ", ".join(f"{name!r} has {count}" for name, count in rare.items())
+        fix = f"Use {fewer} or a more even split."
+        if dataset.cut is not None:
+            fix = f"Move the `cut`, or use {fewer}."
+        elif len(counts) - len(rare) >= 2:
+            fix = f"Add `drop_classes: {list(rare)}` under `dataset`, or use {fewer} or a more even split."
+        raise InputError(f"{dataset.name}: {purpose} needs {needed} {unit} of each class, but {sizes}. {fix}")
+
+
+def _fewest(split: Split, inner_folds: int) -> int:
+    """The smallest class that leaves a member to test on, and one for each inner fold."""
+    training = max(inner_folds, 1)
+    if split.name == EXTERNAL:
+        return training
+    share = split.test_share or 1 / split.folds
+    return max(math.ceil(round(1 / share, 9)), math.ceil(round(training / (1 - share), 9)))
