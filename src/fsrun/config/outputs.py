@@ -1,20 +1,227 @@
-"""The tables and figures that a config asks for."""
+"""The tables and figures that a config asks for, and their checks against the grid."""
 
-from typing import Any
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from fsrun.config.base import Frozen
+from pydantic import BeforeValidator, Field
+
+from fsrun.config.base import ConfigError, Frozen, Place
+from fsrun.config.published import Row, read_published
+from fsrun.errors import InputError, unknown
+from fsrun.metrics import ALIASES, METRIC_NAMES, METRICS, Task
+
+GRID = ("dataset", "split", "method", "selector", "classifier")
+DIMENSIONS = (*GRID, "repeat", "fold", "class", "metric")
+# What a table can show besides the scores of test rows.
+MEASURES = {
+    "n_features": "Features",
+    "evaluations": "Evaluations",
+    "search_score": "Search score",
+    "oob_error": "Out-of-bag error",
+    "select_seconds": "Selection time (s)",
+    "fit_seconds": "Fit time (s)",
+    "seconds": "Time (s)",
+}
+PUBLISHED_SUFFIX = "-published"
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
+_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # No file names on Windows.
+_TAKEN = ("cells", "comparisons", "readme")
+
+Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+TableKind = Literal[
+    "scores", "features", "data", "ranking", "ensemble", "panels", "search", "differences", "ranks",
+    "permutations",
+]  # fmt: skip
+FigureKind = Literal["bars", "differences", "convergence", "size", "frequency", "roc", "confusion"]
 
 
-class TableSpec(Frozen):
+class Output(Frozen):
     name: str
-    rows: list[str]
-    columns: list[str]
-    metrics: list[str]
-    percent: list[str] = []
-    digits: int = 3
-    where: dict[str, Any] = {}
+    title: str | None = None
+    where: dict[str, Names] = {}  # A list also sets the order.
+    metrics: Names = []
+    percent: Names = []
+    metric_from: dict[str, str] = {}  # The one data set that a metric is read from.
     published: str | None = None
 
+    def keeps(self, cell: dict[str, Any]) -> bool:
+        return all(cell[dimension] in values for dimension, values in self.where.items())
 
-class FigureSpec(Frozen):
-    name: str
+
+class TableSpec(Output):
+    kind: TableKind = "scores"
+    rows: Names = []
+    columns: Names = []
+    digits: int = Field(3, ge=0, le=12)
+
+    @property
+    def layout(self) -> dict[str, list[str]]:
+        return {"rows": self.rows, "columns": self.columns}
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+class FigureSpec(Output):
+    kind: FigureKind = "bars"
+    x: Names = []
+    series: Names = []
+    panels: Names = []
+    each: Names = []  # A file for each value.
+
+    @property
+    def layout(self) -> dict[str, list[str]]:
+        return {"x": self.x, "series": self.series, "panels": self.panels, "each": self.each}
+
+    @property
+    def key(self) -> str:
+        return f"figures/{self.name}"
+
+
+Spec = TableSpec | FigureSpec
+Grid = list[dict[str, Any]]
+
+_MEASURED = {"metrics", "percent", "metric_from"}
+_KEYS_OF_KIND = {
+    "scores": {*_MEASURED, "published", "rows", "columns"},
+    "bars": {*_MEASURED, "published", "x", "series", "panels", "each"},
+    "features": _MEASURED,
+}
+
+
+def canonical(metric: str) -> str:
+    return ALIASES.get(metric, metric)
+
+
+def applies(metric: str, task: Task) -> bool:
+    return metric in MEASURES or canonical(metric) in METRICS[task]
+
+
+def is_rate(metric: str, task: Task) -> bool:
+    """Whether the metric has no units, so that it can be shown as a percentage."""
+    if metric in MEASURES:
+        return task == "classification" and metric in ("search_score", "oob_error")
+    return not METRICS[task][canonical(metric)].has_units
+
+
+def check_outputs(
+    tables: Sequence[TableSpec], figures: Sequence[FigureSpec], grid: Grid, folder: Path
+) -> dict[str, list[Row]]:
+    """Refuse what could not be shown. Returns each published file's rows, by its table's or figure's key."""
+    published = {}
+    for section, specs in (("tables", tables), ("figures", figures)):
+        taken = set(_TAKEN)
+        for position, spec in enumerate(specs):
+            place = (section, position)
+            _check_name(spec, taken, (*place, "name"))
+            _check_layout(spec, place)
+            cells = _check_where(spec, grid, (*place, "where"))
+            tasks = _check_metrics(spec, cells, place)
+            if spec.published is not None:
+                try:
+                    published[spec.key] = _published_rows(spec, folder / spec.published, cells, tasks)
+                except InputError as error:
+                    raise ConfigError((*place, "published"), str(error)) from error
+    return published
+
+
+def _check_name(spec: Spec, taken: set[str], place: Place) -> None:
+    if not _NAME.fullmatch(spec.name) or _DEVICES.fullmatch(spec.name):
+        raise ConfigError(
+            place,
+            f"{spec.name!r} cannot be a file's name. Use up to 80 letters, digits, dots, '-' and '_', "
+            "and put the caption in `title`",
+        )
+    for name in [spec.name, *([spec.name + PUBLISHED_SUFFIX] if spec.published else [])]:
+        if name.casefold() in taken:
+            raise ConfigError(place, f"another output is already named {name!r}; choose another name")
+        taken.add(name.casefold())
+
+
+def _require(kind: str, name: str, known: Iterable[str], place: Place) -> None:
+    names = list(dict.fromkeys(known))
+    if name not in names:
+        raise ConfigError(place, unknown(kind, name, names))
+
+
+def _check_layout(spec: Spec, place: Place) -> None:
+    for key in sorted({*spec.layout, *_MEASURED, "published"} - _KEYS_OF_KIND.get(spec.kind, set())):
+        if getattr(spec, key):
+            raise ConfigError((*place, key), f"`{key}` has no meaning with `kind: {spec.kind}`; remove it")
+    used = set()
+    for key, dimensions in spec.layout.items():
+        for position, dimension in enumerate(dimensions):
+            _require("dimension", dimension, DIMENSIONS, (*place, key, position))
+            if dimension in used:
+                raise ConfigError((*place, key, position), f"{dimension!r} is used twice; keep one")
+            used.add(dimension)
+
+
+def _check_where(spec: Spec, grid: Grid, place: Place) -> Grid:
+    for dimension, values in spec.where.items():
+        _require("dimension for `where`", dimension, GRID, (*place, dimension))
+        for value in values:
+            _require(dimension, value, (cell[dimension] for cell in grid), (*place, dimension))
+    cells = [cell for cell in grid if spec.keeps(cell)]
+    if not cells:
+        raise ConfigError(place, "no cell has all of these values")
+    return cells
+
+
+def _check_metrics(spec: Spec, cells: Grid, place: Place) -> dict[str, set[Task]]:
+    """Returns the tasks that each metric is read from."""
+    named = spec.metrics or [*METRIC_NAMES, *MEASURES]
+    for metric, dataset in spec.metric_from.items():
+        _require("metric", metric, named, (*place, "metric_from", metric))
+        _require("dataset", dataset, (cell["dataset"] for cell in cells), (*place, "metric_from", metric))
+    datasets = {cell["dataset"]: cell["task"] for cell in cells}
+    tasks = {
+        metric: {
+            task
+            for dataset, task in datasets.items()
+            if spec.metric_from.get(metric, dataset) == dataset and applies(metric, task)
+        }
+        for metric in [*METRIC_NAMES, *MEASURES]
+    }
+    dimensions = {dimension for dimensions in spec.layout.values() for dimension in dimensions}
+    for position, metric in enumerate(spec.metrics):
+        here = (*place, "metrics", position)
+        _require("metric", metric, tasks, here)
+        if metric in spec.metrics[:position]:
+            raise ConfigError(here, f"{metric!r} is listed twice; keep one")
+        if not tasks[metric]:
+            other = next(task for task in METRICS if applies(metric, task))
+            raise ConfigError(here, f"{metric!r} is a {other} metric, and no {other} cell is shown here")
+        if len(tasks[metric]) > 1 and metric not in MEASURES and dimensions and "dataset" not in dimensions:
+            raise ConfigError(
+                here,
+                f"{metric!r} means one thing for classes and another for numbers, so it cannot be averaged "
+                f"over both. Show `dataset`, or pick one with `metric_from: {{{metric}: NAME}}`",
+            )
+    for position, metric in enumerate(spec.percent):
+        _require("metric", metric, named, (*place, "percent", position))
+        if not all(is_rate(metric, task) for task in tasks[metric]):
+            raise ConfigError((*place, "percent", position), f"{metric!r} has units, so it is no percentage")
+    if "class" in dimensions and "classification" not in datasets.values():
+        raise ConfigError(place, "`class` needs a classification data set")
+    return tasks
+
+
+def _published_rows(spec: Spec, path: Path, cells: Grid, tasks: dict[str, set[Task]]) -> list[Row]:
+    if not spec.metrics:
+        raise InputError("list the `metrics` to set beside the published numbers")
+    dimensions = [dimension for dimensions in spec.layout.values() for dimension in dimensions]
+    if finer := [dimension for dimension in dimensions if dimension not in (*GRID, "metric")]:
+        raise InputError(f"published numbers cannot be matched by {finer[0]}; show that in another table")
+    fractions = [
+        metric
+        for metric in spec.metrics
+        if metric not in spec.percent and all(is_rate(metric, task) for task in tasks[metric])
+    ]
+    levels = [{dimension: cell[dimension] for dimension in GRID} for cell in cells]
+    shown = [dimension for dimension in dimensions if dimension != "metric"]
+    return read_published(path, levels, shown, spec.metrics, list(tasks), fractions)
