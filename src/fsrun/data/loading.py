@@ -5,14 +5,32 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fsrun.data import bundled
+from fsrun.data import bundled, gdsc
 from fsrun.data.builtin import BUILT_IN, Progress
-from fsrun.data.dataset import Dataset
+from fsrun.data.dataset import Cut, Dataset
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError, unknown
 
 
 def load(spec: DataSpec, folder: Path, progress: Progress | None = None) -> Dataset:
+    if spec.name == "gdsc":
+        frame, notes = gdsc.read(spec.drug, progress)
+        y, cut = frame.pop("ln IC50").to_numpy(), None if spec.task == "regression" else Cut(quantile=0.5)
+        X, classes = np.ascontiguousarray(frame), ("sensitive", "resistant") if cut else ()
+        return Dataset(
+            spec.display_name,
+            X,
+            y,
+            tuple(frame),
+            "ln IC50",
+            {},
+            classes,
+            0 if cut else None,
+            cut,
+            notes=tuple(notes),
+            credit=BUILT_IN["gdsc"].credit,
+            restricted=True,
+        )
     if spec.name not in ("wdbc", "thyroid"):
         raise InputError("only wdbc and thyroid can be loaded so far")
     source = BUILT_IN[spec.name]
