@@ -30,6 +30,7 @@ MODELS = {
     "mlp": Model(
         "MLP", "sklearn.neural_network.MLPClassifier", "sklearn.neural_network.MLPRegressor", cost=100
     ),
+    "fcm": Model("FCM", "fsrun.models.fcm.FuzzyCMeansClassifier"),
     "dt": Model("Decision tree", "sklearn.tree.DecisionTreeClassifier", "sklearn.tree.DecisionTreeRegressor"),
     "nb": Model("Naive Bayes", "sklearn.naive_bayes.GaussianNB", cost=5),
     "gb": Model(
