@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 from fsrun.errors import InputError, import_extra, unknown
@@ -18,6 +19,10 @@ class Model:
     classifier_defaults: dict[str, Any] = field(default_factory=dict)
     extra: str | None = None
     cost: float = 1.0  # Rough time of a fit against logistic regression's, to start long cells first.
+
+
+def _own(label: str, stem: str, **facts: Any) -> Model:
+    return Model(label, f"fsrun.models.{stem}Classifier", f"fsrun.models.{stem}Regressor", **facts)
 
 
 MODELS = {
@@ -47,6 +52,11 @@ MODELS = {
         classifier_defaults={"solver": "saga", "l1_ratio": 0.5, "max_iter": 1000},
         cost=200,
     ),
+    "ensemble": _own("Ensemble", "ensemble.Ensemble", cost=60),
+    "xgboost": _own("XGBoost", "boosting.XGBoost", extra="xgboost", cost=100),
+    "bayes_net": _own("Bayesian network", "bayes_net.BayesNet", cost=5),
+    "cnn": _own("CNN", "neural.CNN", extra="neural", cost=200),
+    "rnn": _own("RNN", "neural.RNN", extra="neural", cost=200),
 }
 
 
@@ -70,15 +80,25 @@ def estimator_class(kind: str, task: Task) -> type:
     return found
 
 
-def make_estimator(kind: str, params: dict[str, Any], task: Task, seed: int) -> Any:
+def make_estimator(kind: str, params: dict[str, Any], task: Task, seed: int | None) -> Any:
     """A fresh estimator. A dot in a parameter's name reaches a nested one; unset seeds take `seed`."""
     defaults = MODELS[kind].classifier_defaults if kind in MODELS and task == "classification" else {}
     settings = {name.replace(".", "__"): value for name, value in {**defaults, **params}.items()}
     nested = {name: settings.pop(name) for name in list(settings) if "__" in name}
-    estimator = estimator_class(kind, task)(**settings).set_params(**nested)
-    unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.endswith("random_state") and value is None
-    ]
-    return estimator.set_params(**dict.fromkeys(unseeded, seed))
+    build = estimator_class(kind, task)
+    accepted = signature(build).parameters
+    if all(parameter.kind != parameter.VAR_KEYWORD for parameter in accepted.values()):
+        for name in sorted(settings.keys() - accepted.keys()):
+            raise InputError(unknown(f"parameter of {kind}", name, accepted))
+    return seeded(build(**settings).set_params(**nested), seed)
+
+
+def seeded(estimator: Any, seed: int | None) -> Any:
+    """Give `seed` to every `random_state` that is unset, in the estimator and those inside it."""
+    if seed is None:
+        return estimator
+    for deep in (False, True):  # The outer seed comes first, since an ensemble hands it on.
+        params = estimator.get_params(deep=deep)
+        unset = [name for name, value in params.items() if name.endswith("random_state") and value is None]
+        estimator.set_params(**dict.fromkeys(unset, seed))
+    return estimator

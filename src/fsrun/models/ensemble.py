@@ -1,0 +1,237 @@
+"""Models combined by vote, mean or weighted mean."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from scipy.optimize import nnls
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, has_fit_parameter, validate_data
+
+from fsrun.errors import InputError, unknown
+from fsrun.metrics import Array, Task
+from fsrun.models.calibrated import with_probabilities
+from fsrun.models.importance import importance_shares
+from fsrun.models.registry import make_estimator
+from fsrun.splits import k_folds
+
+
+class _Ensemble(BaseEstimator):
+    """Fit several models on the same rows and combine their answers.
+
+    Parameters
+    ----------
+    members : sequence of str or dict
+        Each is a model's name, an import path or `{"type": ..., "name": ..., "params": {...}}`.
+        `svm__C` is the parameter `C` of the member named `svm`.
+    combine : {"mean", "weighted", "vote"}
+        Means are of probabilities, or of numbers. In a vote the mean probability is shared out as one
+        more vote, which settles ties and overturns no lead. For numbers, the vote is the median.
+    weights : sequence of float or None
+        For "weighted". None takes the weights with the least cross-validated squared error.
+    folds : int
+        Of that cross-validation.
+    random_state : int or None
+        Seeds the folds, and every member that has no seed of its own.
+
+    Attributes
+    ----------
+    named_estimators_ : dict of the fitted members
+    weights_ : array that adds up to 1
+    """
+
+    _task: ClassVar[Task]
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "members": [list, tuple],
+        "combine": [StrOptions({"vote", "mean", "weighted"})],
+        "weights": ["array-like", None],
+        "folds": [Interval(Integral, 2, None, closed="left")],
+        "random_state": [Interval(Integral, 0, None, closed="left"), None],
+    }
+
+    def __init__(
+        self,
+        members: Sequence[str | dict[str, Any]] = ("svm", "rf", "lr"),
+        combine: Literal["vote", "mean", "weighted"] = "mean",
+        weights: Sequence[float] | None = None,
+        folds: int = 5,
+        random_state: int | None = None,
+    ) -> None:
+        self.members = members
+        self.combine = combine
+        self.weights = weights
+        self.folds = folds
+        self.random_state = random_state
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = super().get_params(deep=False)
+        if deep and isinstance(self.members, list | tuple):  # `fit` refuses anything else.
+            for name, member in self._unfitted().items():
+                params |= {f"{name}__{key}": value for key, value in member.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        nested = {key: params.pop(key) for key in list(params) if "__" in key}
+        for key, value in params.items():
+            if key not in self._parameter_constraints:
+                raise InputError(unknown("ensemble parameter", key, self._parameter_constraints))
+            setattr(self, key, value)
+        for key, value in nested.items():
+            name, _, inner = key.partition("__")
+            specs = self._specs()
+            if name not in specs:
+                raise InputError(unknown("ensemble member", name, specs))
+            if key not in (known := self.get_params()):
+                raise InputError(
+                    unknown("parameter", key.replace("__", "."), (k.replace("__", ".") for k in known))
+                )
+            specs[name]["params"] = {**specs[name]["params"], inner: value}
+            self.members = list(specs.values())  # So that a clone keeps the value.
+        return self
+
+    def averaged_importance(self, X: Any) -> Array:
+        """Each column's share of a member's importance, averaged with the members' weights."""
+        X = self._checked(X)
+        return self.weights_ @ [importance_shares(member, X) for member in self.named_estimators_.values()]
+
+    def _specs(self) -> dict[str, dict[str, Any]]:
+        specs: dict[str, dict[str, Any]] = {}
+        for member in self.members:
+            spec = {"params": {}, **member} if isinstance(member, dict) else {"type": member, "params": {}}
+            name = spec.setdefault("name", str(spec.get("type")).rpartition(".")[2])
+            if {key: type(value) for key, value in spec.items()} != {
+                "type": str,
+                "name": str,
+                "params": dict,
+            }:
+                raise InputError(
+                    f"write the ensemble member {member!r} as a name or as {{type, name, params}}"
+                )
+            if name in specs or "." in name or "__" in name:
+                raise InputError(f"give the ensemble member {name!r} a `name` of its own, without . or __")
+            specs[name] = spec
+        return specs
+
+    def _unfitted(self) -> dict[str, Any]:
+        return {
+            name: make_estimator(spec["type"], spec["params"], self._task, self.random_state)
+            for name, spec in self._specs().items()
+        }
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        if not self.members:
+            raise InputError("an ensemble needs at least one member")
+        self._given_weights()
+        for member in self._unfitted().values():
+            if hasattr(member, "_parameter_constraints"):
+                member._validate_params()
+
+    def _fit(self, X: Array, y: Array, targets: Array, sample_weight: Any) -> Self:
+        """`targets` is what a perfect member would answer."""
+        self._validate_params()
+        members = self._unfitted()
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(sample_weight, X)
+            for name, member in members.items():
+                if not has_fit_parameter(member, "sample_weight"):
+                    raise InputError(
+                        f"the ensemble member {name!r} takes no row weights; balance another way"
+                    )
+        weights = self._given_weights()
+        if self.combine == "weighted" and self.weights is None:
+            weights = self._best_weights(list(members.values()), X, y, targets, sample_weight)
+        self.weights_ = weights / weights.sum()
+        self.named_estimators_ = {name: _fitted(m, X, y, sample_weight) for name, m in members.items()}
+        return self
+
+    def _given_weights(self) -> Array:
+        n_members = len(self.members)
+        if self.weights is None:
+            return np.ones(n_members)
+        if self.combine != "weighted":
+            raise InputError("an ensemble's `weights` need `combine: weighted`")
+        weights = np.asarray(self.weights, dtype=float)
+        if weights.shape != (n_members,) or weights.min() < 0 or not 0 < weights.sum() < np.inf:
+            raise InputError(f"the ensemble needs {n_members} `weights`, none negative and not all zero")
+        return weights
+
+    def _best_weights(self, members: list[Any], X: Array, y: Array, targets: Array, weight: Any) -> Array:
+        classes = y if self._task == "classification" else None
+        most_folds = len(y) if classes is None else np.unique(y, return_counts=True)[1].max()
+        errors = np.empty((len(members), *targets.shape))
+        for train, valid in k_folds(
+            min(self.folds, most_folds), len(y), classes, None, self.random_state or 0
+        ):
+            for member, error in zip(members, errors, strict=True):
+                fitted = _fitted(member, X[train], y[train], None if weight is None else weight[train])
+                error[valid] = self._answer(fitted, X[valid]).reshape(len(valid), -1) - targets[valid]
+        if weight is not None:
+            errors *= np.sqrt(weight)[:, None]
+        errors = errors.reshape(len(members), -1).T / (np.linalg.norm(errors) or 1.0)
+        # The last row asks for a sum of 1; scaling the solution to meet it gives the constrained optimum.
+        return nnls(np.vstack([errors, np.ones(len(members))]), np.append(np.zeros(len(errors)), 1))[0]
+
+    def _answer(self, member: Any, X: Array) -> Array:
+        return member.predict(X)
+
+    def _answers(self, X: Array) -> Array:
+        return np.array([self._answer(member, X) for member in self.named_estimators_.values()])
+
+    def _checked(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+
+class EnsembleClassifier(ClassifierMixin, _Ensemble):
+    __doc__ = _Ensemble.__doc__
+    _task = "classification"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        return self._fit(X, y, self._one_hot(y), sample_weight)
+
+    def predict_proba(self, X: Any) -> Array:
+        X = self._checked(X)
+        mean = np.average(self._answers(X), axis=0, weights=self.weights_)
+        if self.combine != "vote":
+            return mean
+        votes = [self._one_hot(member.predict(X)) for member in self.named_estimators_.values()]
+        return np.mean([*votes, mean], axis=0)
+
+    def predict(self, X: Any) -> Array:
+        numbers = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[numbers]
+
+    def _answer(self, member: Any, X: Array) -> Array:
+        if hasattr(member, "predict_proba"):  # A fold's member may not have met every class.
+            return member.predict_proba(X) @ self._one_hot(member.classes_)
+        return self._one_hot(member.predict(X))
+
+    def _one_hot(self, labels: Array) -> Array:
+        return (labels[:, None] == self.classes_).astype(float)
+
+
+class EnsembleRegressor(RegressorMixin, _Ensemble):
+    __doc__ = _Ensemble.__doc__
+    _task = "regression"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        return self._fit(X, y, y[:, None], sample_weight)
+
+    def predict(self, X: Any) -> Array:
+        answers = self._answers(self._checked(X))
+        if self.combine == "vote":
+            return np.median(answers, axis=0)
+        return np.average(answers, axis=0, weights=self.weights_)
+
+
+def _fitted(member: Any, X: Array, y: Array, sample_weight: Array | None) -> Any:
+    options = {} if sample_weight is None else {"sample_weight": sample_weight}
+    return with_probabilities(clone(member)).fit(X, y, **options)
