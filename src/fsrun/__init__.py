@@ -8,6 +8,8 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `fsrun --help` does not wait for scikit-learn.
 _EXPORTS = {
     "run": "fsrun.api",
+    "plan": "fsrun.api",
+    "rebuild_report": "fsrun.api",
     "InputError": "fsrun.errors",
     "Preprocessor": "fsrun.models.preprocess",
     "FuzzyCMeansClassifier": "fsrun.models.fcm",

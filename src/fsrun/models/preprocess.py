@@ -28,6 +28,13 @@ class Training:
     weights: Array | None
     owners: Array  # For each column of X, the feature that it codes. Never decreasing.
 
+    def restricted_to(self, mask: Array) -> "Training":
+        """The columns of the features in `mask`, with the features numbered anew."""
+        if mask.all():
+            return self
+        columns = mask[self.owners]
+        return Training(self.X[:, columns], self.y, self.weights, mask.cumsum()[self.owners[columns]] - 1)
+
 
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Prepare numeric and categorical features for an estimator.
@@ -83,16 +90,16 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             y = y[~np.isnan(X).any(axis=1)]
         X = self._complete(X)
         self._learn(X)
-        X, y, weights = resample(self.balance, self._scaled(X), y, list(self.levels_), self.random_state)
+        X, y, weights = resample(self.balance, self.scaled(X), y, list(self.levels_), self.random_state)
         return Training(self._encoded(X), y, weights, self.owners_)
 
     def apply(self, X: Array) -> Array:
         """`transform` for a float array that needs no checks."""
-        return self._encoded(self._scaled(X))
+        return self._encoded(self.scaled(X))
 
     def restricted_to(self, mask: Array) -> Self:
         """The fitted steps of the features in `mask`, for data that hold only those."""
-        kept = np.flatnonzero(mask)
+        kept = np.flatnonzero(mask).tolist()
         subset = copy(self)
         subset.fill_, subset.centre_, subset.spread_ = (
             self.fill_[kept],
@@ -104,6 +111,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         subset.categorical = tuple(subset.levels_)
         subset.n_features_in_ = len(kept)
         return subset
+
+    @property
+    def mixes_columns(self) -> bool:
+        """Whether the training rows that `prepare` gives depend on which other features are present."""
+        return self.missing == "drop" or self.balance == "smote"
 
     @property
     def owners_(self) -> Array:
@@ -187,7 +199,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         numbers[:, list(self.levels_)] = X[:, list(self.levels_)]
         return numbers
 
-    def _scaled(self, X: Array) -> Array:
+    def scaled(self, X: Array) -> Array:
         scaled = self._binned(self._filled(X)) - self.centre_
         scaled /= self.spread_
         return scaled

@@ -1,5 +1,7 @@
 """The settings of one method, from raw columns to predictions."""
 
+from collections.abc import Iterator
+from itertools import product
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
@@ -24,7 +26,7 @@ class PreprocessSettings(Settings):
 
 class SearchSettings(Settings):
     evaluations: int = Field(1000, ge=1, le=MOST_EVALUATIONS)
-    population: int = Field(10, ge=4, le=10_000)
+    population: int = Field(10, ge=4, le=1000)
     folds: int = Field(5, ge=2, le=1000)
     metric: str | None = None  # None is the task's default.
     size_weight: float = Field(0.01, ge=0, lt=1)
@@ -35,6 +37,11 @@ class SelectorSettings(Settings):
     type: str
     params: dict[str, JsonValue] = {}
     after: "SelectorSettings | None" = None
+
+    @property
+    def stages(self) -> list["SelectorSettings"]:
+        """This selector and those that it runs after, in the order that they run."""
+        return [*(self.after.stages if self.after else []), self]
 
 
 class ClassifierSettings(Settings):
@@ -49,3 +56,18 @@ class Recipe(Settings):
     preprocess: PreprocessSettings = PreprocessSettings()
     search: SearchSettings = SearchSettings()
     tune: dict[str, list[Any]] = {}
+
+    def candidates(self) -> Iterator[dict[str, Any]]:
+        """Each combination of the values under `tune`. With nothing to tune, one empty combination."""
+        return (dict(zip(self.tune, values, strict=True)) for values in product(*self.tune.values()))
+
+    def tuned(self, values: dict[str, Any]) -> "Recipe":
+        """The recipe with values set at paths like `classifier.C` or `selector.after.k`."""
+        settings = self.model_dump(exclude={"tune"})
+        for path, value in values.items():
+            part, _, name = path.partition(".")
+            target = settings[part]
+            while name.startswith("after.") and target.get("after"):
+                target, name = target["after"], name.removeprefix("after.")
+            target.get("params", target)[name] = value
+        return Recipe.model_validate(settings)

@@ -1,0 +1,133 @@
+"""`fsrun.run` and its kin. Nothing here prints: progress goes to a callback."""
+
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fsrun import report
+from fsrun.analysis import Study
+from fsrun.config.load import Config, Loaded, load
+from fsrun.data import summarise
+from fsrun.errors import InputError, import_extra
+from fsrun.runner.backends import Backend, local_processes, this_process
+from fsrun.runner.execute import compile_kernels, execute
+from fsrun.runner.folder import claim
+from fsrun.runner.plan import expand
+from fsrun.runner.progress import Listener, Progress
+from fsrun.runner.records import Run
+from fsrun.runner.store import FILE_NAME, open_store
+
+Folder = str | os.PathLike[str]
+
+
+def _quiet(progress: Progress) -> None:
+    pass
+
+
+def run(
+    config: Config,
+    out: Folder | None = None,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    data: pd.DataFrame | None = None,
+    progress: Listener = _quiet,
+) -> Study:
+    """Compute the cells of a study that are not yet stored, and write its tables, figures and report.
+
+    Parameters
+    ----------
+    config : path or mapping
+        A YAML file, or a mapping of the same shape.
+    out : path or None
+        The output folder; by default results/<config name>.
+    jobs : int or None
+        Worker processes; by default one for each core this process may use. 0 runs in this process.
+    scheduler : str or None
+        The address of a Dask scheduler to run on instead.
+    data : DataFrame or None
+        Stands in for the data set's file, as in `{"dataset": {"target": "y"}, ...}`.
+    progress : callable
+        Called with a `Progress` as the run goes.
+
+    Returns
+    -------
+    Study
+        With `cells`, `tables`, `comparisons`, `verdict` and `failures`. A failed cell raises nothing.
+    """
+    if jobs is not None and (jobs < 0 or scheduler is not None):
+        raise InputError("jobs must be 0 or more, and has no meaning with a scheduler")
+    loaded = _load(config, progress, data)
+    folder = _folder(loaded, out)
+    grid = list(expand(loaded))
+    with claim(folder):
+        with open_store(folder, create=True) as store:
+            summaries = [summarise(dataset) for dataset in loaded.datasets]
+            store.begin(Run(experiment=loaded.experiment, datasets=summaries), [cell for cell, _ in grid])
+            finished = store.finished()
+            waiting = [job for _, job in grid if job.key not in finished]
+            progress(Progress("plan", str(folder), len(grid) - len(waiting), len(grid)))
+            if distinct := list({job.key: job for job in waiting}.values()):
+                with _backend(loaded, jobs, scheduler) as backend:
+                    compile_kernels(loaded, distinct, backend, progress)
+                    execute(distinct, len(grid), backend, store, progress)
+        return _report(folder, progress)
+
+
+def plan(config: Config, out: Folder | None = None, *, progress: Listener = _quiet) -> pd.DataFrame:
+    """Check a config, and count its cells and those already stored, by data set, method and split."""
+    loaded = _load(config, progress)
+    folder, finished = _folder(loaded, out), set()
+    if (folder / FILE_NAME).exists():
+        with open_store(folder) as store:
+            finished = store.finished()
+    methods = loaded.experiment.methods
+    cells = pd.DataFrame(
+        [
+            (
+                loaded.datasets[cell.dataset].name,
+                methods[cell.method].name,
+                cell.split,
+                1,
+                cell.key in finished,
+            )
+            for cell, _ in expand(loaded)
+        ],
+        columns=["dataset", "method", "split", "cells", "stored"],
+    )
+    return cells.groupby(["dataset", "method", "split"], sort=False, as_index=False).sum()
+
+
+def rebuild_report(out: Folder) -> Study:
+    """Write a folder's tables, figures and report again from its store, finished or not."""
+    folder = Path(out)
+    with open_store(folder):  # Refuse a wrong folder before putting a lock in it.
+        pass
+    with claim(folder):
+        return _report(folder, _quiet)
+
+
+def _load(config: Config, progress: Listener, frame: Any = None) -> Loaded:
+    return load(config, lambda text, done, total: progress(Progress("download", text, done, total)), frame)
+
+
+def _folder(loaded: Loaded, out: Folder | None) -> Path:
+    return Path("results", loaded.experiment.name) if out is None else Path(out)
+
+
+def _backend(loaded: Loaded, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Backend]:
+    if scheduler is not None:
+        return import_extra("fsrun.runner.cluster", "dask", "--scheduler").dask_cluster(loaded, scheduler)
+    if jobs == 0:
+        return this_process(loaded)
+    return local_processes(loaded, jobs)
+
+
+def _report(folder: Path, progress: Listener) -> Study:
+    progress(Progress("report", str(folder)))
+    study = Study.load(folder)
+    report.write(study, folder)
+    return study

@@ -1,0 +1,163 @@
+"""From a config to an Experiment and its data, with every check made before any work starts."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from fsrun import data
+from fsrun.config.base import ConfigError
+from fsrun.config.document import Document, read_document
+from fsrun.config.experiment import Experiment
+from fsrun.config.methods import Placed, check_method, spell_out
+from fsrun.config.outputs import check_outputs
+from fsrun.config.schema import ConfigFile, explain
+from fsrun.data.checks import require_splittable
+from fsrun.data.dataset import Dataset
+from fsrun.data.spec import DataSpec
+from fsrun.errors import InputError
+from fsrun.selection.problem import Problem
+from fsrun.selection.select import searches
+from fsrun.splits import EXTERNAL, Split
+
+MOST_CELLS = 500_000
+DEFAULT_SPLIT = "80-20"
+
+Config = str | os.PathLike[str] | Mapping[str, Any]
+Download = Callable[[str, int, int | None], None]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    experiment: Experiment
+    datasets: list[Dataset]
+    folder: Path  # Paths in the config start here, and so does the search for its plug-ins.
+
+
+def load(config: Config, progress: Download | None = None, frame: Any = None) -> Loaded:
+    """Read a YAML file, or take a mapping of the same shape. `frame` stands in for the data set's file."""
+    if isinstance(config, Mapping):
+        document, name, folder = Document("config", dict(config)), "study", Path()
+    else:
+        path = Path(config)
+        document, name, folder = read_document(path), path.stem, path.parent
+    allow_plugins(folder.resolve())
+    try:
+        written = _validated(document.content, frame is not None)
+        methods = spell_out(written)
+        specs = _data_specs(written)
+        splits = _splits(written, specs, len(methods))
+        datasets = [data.load(spec, folder, progress, frame=frame) for spec in specs]
+        _check_against_data(written, methods, splits, datasets)
+        published = check_outputs(written.tables, written.figures, _grid(methods, splits, datasets), folder)
+    except ConfigError as error:
+        raise document.error(error.place, str(error)) from error
+    passed_on = ("title", "repeats", "seed", "permutations", "time_limit", "tables", "figures")
+    experiment = Experiment(
+        name=name,
+        datasets=specs,
+        methods=[placed.method for placed in methods],
+        splits=splits,
+        published=published,
+        **{key: getattr(written, key) for key in passed_on},
+    )
+    return Loaded(experiment, datasets, folder.resolve())
+
+
+def allow_plugins(folder: Path) -> None:
+    """Let a config name an estimator in a module beside it. Installed modules win."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def splits_of(splits: list[str], dataset: Dataset) -> list[Split]:
+    return [Split.parse(name) for name in splits if name != EXTERNAL or dataset.n_external]
+
+
+def _validated(content: Any, has_frame: bool) -> ConfigFile:
+    if not isinstance(content, dict):
+        raise ConfigError(
+            (), "a config is `key: value` lines, such as `dataset: wdbc`. `fsrun init` writes one"
+        )
+    if has_frame:
+        if not isinstance(content.get("dataset"), Mapping):
+            raise ConfigError(("dataset",), "with a data frame, this is one mapping such as {target: COLUMN}")
+        content = {**content, "dataset": {"path": "data", **content["dataset"]}}
+    try:
+        return ConfigFile.model_validate(content)
+    except ValidationError as error:
+        raise explain(error) from error
+
+
+def _data_specs(written: ConfigFile) -> list[DataSpec]:
+    specs: list[DataSpec] = []
+    for number, spec in enumerate(written.dataset):
+        if spec.display_name in (earlier.display_name for earlier in specs):
+            raise ConfigError(
+                ("dataset", number), f"{spec.display_name!r} is listed twice; give each a `label`"
+            )
+        if spec.positive is None and written.positive is not None:
+            try:
+                spec = DataSpec.model_validate(
+                    spec.model_dump(exclude_unset=True) | {"positive": written.positive}
+                )
+            except ValidationError as error:
+                raise ConfigError(("positive",), "this should be one class's label") from error
+        specs.append(spec)
+    return specs
+
+
+def _splits(written: ConfigFile, specs: list[DataSpec], n_methods: int) -> list[str]:
+    external = [spec.test is not None for spec in specs]
+    splits = written.splits or [DEFAULT_SPLIT] * (not all(external)) + [EXTERNAL] * any(external)
+    if len(set(splits)) < len(splits):
+        raise ConfigError(("splits",), "a split is listed twice")
+    if any(external) and EXTERNAL not in splits:
+        raise ConfigError(("splits",), f"the data set's `test` file would go unused; add `{EXTERNAL}` here")
+    if EXTERNAL in splits and not (all(external) or (any(external) and len(splits) > 1)):
+        raise ConfigError(("splits",), f"`{EXTERNAL}` needs `test: FILE` in the data set")
+    folds = sum(Split.parse(name).folds for name in splits)
+    cells = len(specs) * folds * n_methods * written.repeats * (1 + written.permutations)
+    if cells > MOST_CELLS:
+        raise ConfigError((), f"the grid has {cells:,} cells, and the limit is {MOST_CELLS:,}")
+    return splits
+
+
+def _check_against_data(
+    written: ConfigFile, methods: list[Placed], splits: list[str], datasets: list[Dataset]
+) -> None:
+    has_published = any(table.published for table in written.tables)
+    recipes = [placed.method.recipe for placed in methods]
+    inner_folds = max(
+        (recipe.search.folds for recipe in recipes if searches(recipe) or recipe.tune), default=0
+    )
+    for dataset in datasets:
+        sample = Problem.of(dataset, np.arange(1))
+        for placed in methods:
+            check_method(placed, sample, has_published)
+        for split in splits_of(splits, dataset):
+            try:
+                require_splittable(dataset, split, inner_folds)
+            except InputError as error:
+                raise ConfigError(("splits",) if written.splits else (), str(error)) from error
+
+
+def _grid(methods: list[Placed], splits: list[str], datasets: list[Dataset]) -> list[dict[str, Any]]:
+    return [
+        {
+            "dataset": dataset.name,
+            "task": dataset.task,
+            "split": split.name,
+            "method": placed.method.name,
+            "selector": placed.method.selector,
+            "classifier": placed.method.classifier,
+        }
+        for dataset in datasets
+        for split in splits_of(splits, dataset)
+        for placed in methods
+    ]

@@ -1,0 +1,152 @@
+"""A config as it is written, and pydantic's complaints about one in plain words."""
+
+from typing import Annotated, Any, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    ValidationError,
+    field_validator,
+)
+
+from fsrun.config.base import ConfigError, Frozen, Place
+from fsrun.config.outputs import FigureSpec, TableSpec
+from fsrun.data.spec import DataSpec
+from fsrun.errors import unknown
+from fsrun.models.registry import MODELS
+from fsrun.selection.recipe import ClassifierSettings, PreprocessSettings, SearchSettings, SelectorSettings
+from fsrun.selection.registry import SELECTORS
+from fsrun.splits import Split
+
+
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _short_for(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+def _as_python(value: Any) -> Any:
+    """Parameters get copied from Python code, where null is spelt None."""
+    if isinstance(value, dict):
+        return {key: _as_python(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_python(item) for item in value]
+    return None if isinstance(value, str) and value == "None" else value
+
+
+OneOrMore = BeforeValidator(_listed)
+Params = Annotated[dict[str, JsonValue], BeforeValidator(_as_python)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Values = Annotated[list[JsonValue], Field(min_length=1), OneOrMore]
+
+
+class SelectorEntry(Frozen):
+    type: str
+    name: Name | None = None
+    params: Params = {}
+    after: "Selector | None" = None
+
+    @field_validator("type")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name.lower() not in SELECTORS:
+            raise ValueError(unknown("selector", name, SELECTORS))
+        return name.lower()
+
+    @property
+    def settings(self) -> SelectorSettings:
+        return SelectorSettings(
+            type=self.type, params=self.params, after=self.after.settings if self.after else None
+        )
+
+
+class ClassifierEntry(Frozen):
+    type: str
+    name: Name | None = None
+    params: Params = {}
+    search_params: Params = {}
+
+    @field_validator("type")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if "." in name:
+            return name
+        if name.lower() not in MODELS:
+            raise ValueError(unknown("classifier", name, MODELS))
+        return name.lower()
+
+    @property
+    def settings(self) -> ClassifierSettings:
+        return ClassifierSettings(type=self.type, params=self.params, search_params=self.search_params)
+
+
+Selector = Annotated[SelectorEntry, _short_for("type")]
+Classifier = Annotated[ClassifierEntry, _short_for("type")]
+SelectorEntry.model_rebuild()
+
+
+class MethodEntry(Frozen):
+    name: Name
+    selector: Selector = SelectorEntry(type="all")
+    classifier: Classifier
+    preprocess: PreprocessSettings = PreprocessSettings()
+    search: SearchSettings = SearchSettings()
+    tune: Annotated[dict[str, Values], BeforeValidator(_as_python)] = {}
+
+
+class ConfigFile(Frozen):
+    title: Name | None = None
+    dataset: Annotated[list[Annotated[DataSpec, _short_for("name")]], Field(min_length=1), OneOrMore]
+    positive: Any = None
+    preprocess: PreprocessSettings = PreprocessSettings()
+    selectors: Annotated[list[Selector], OneOrMore] = []
+    classifiers: Annotated[list[Classifier], OneOrMore] = []
+    methods: Annotated[list[MethodEntry], OneOrMore] = []
+    splits: Annotated[
+        list[Annotated[str, AfterValidator(lambda text: Split.parse(text).name)]], OneOrMore
+    ] = []
+    repeats: int = Field(1, ge=1)
+    seed: int = Field(42, ge=0, le=2**31)
+    search: SearchSettings = SearchSettings()
+    permutations: int = Field(0, ge=0)
+    time_limit: Annotated[float, Field(gt=0, le=1e6)] | None = None
+    tables: Annotated[list[TableSpec], OneOrMore] = []
+    figures: Annotated[list[FigureSpec], OneOrMore] = []
+
+
+def explain(error: ValidationError, model: type[BaseModel] = ConfigFile, within: Place = ()) -> ConfigError:
+    """The first fault. An unknown key comes first: a misspelt key is also a missing one."""
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    place, value, kind = fault["loc"], fault["input"], fault["type"]
+    if kind == "extra_forbidden":
+        message = unknown("key", place[-1], _model_at(model, place[:-1]).model_fields)
+    elif kind == "missing":
+        place, message = place[:-1], f"`{place[-1]}` is required"
+    elif kind == "literal_error":
+        choices = str(fault["ctx"]["expected"]).replace(" or ", ", ").replace("'", "").split(", ")
+        message = unknown("value", value, choices)
+    elif kind == "value_error":
+        message = str(fault["ctx"]["error"])
+    else:
+        wanted = "should be `key: value` pairs" if kind in ("model_type", "dict_type") else fault["msg"]
+        given = "nothing" if value is None else f"{value!r:.60}"
+        message = f"{wanted.removeprefix('Input ')}; found {given}"
+    return ConfigError((*within, *place), message)
+
+
+def _model_at(model: type[BaseModel], place: Place) -> type[BaseModel]:
+    for step in place:
+        if step in model.model_fields:
+            model = next(iter(_models_in(model.model_fields[str(step)].annotation)), model)
+    return model
+
+
+def _models_in(annotation: Any) -> list[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [model for part in get_args(annotation) for model in _models_in(part)]

@@ -1,0 +1,65 @@
+"""Hand jobs to workers, and store each cell as soon as it is finished."""
+
+import time
+from collections import deque
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from fsrun.config.load import Loaded
+from fsrun.fitness import needs_compiling
+from fsrun.runner.backends import Backend
+from fsrun.runner.keys import library_versions
+from fsrun.runner.plan import Job, tasks
+from fsrun.runner.progress import Forecast, Listener, Progress
+from fsrun.runner.store import Store
+from fsrun.runner.work import Done, Fit, Rank, Warm, search_estimator
+from fsrun.selection.select import Memo, searches
+
+WAKE_SECONDS = 0.25  # Also how soon Ctrl-C is seen on Windows, where it cannot break a wait.
+
+
+def compile_kernels(loaded: Loaded, jobs: list[Job], backend: Backend, listener: Listener) -> None:
+    """Compile each kernel that the jobs need in one worker, so that the others find it on disk."""
+    wanted = {}
+    for job in {job.kind: job for job in jobs if searches(job.recipe)}.values():
+        if needs_compiling(search_estimator(job.recipe, loaded.datasets[job.kind[0]].task)):
+            wanted[job.recipe.classifier.type] = job
+    if wanted:
+        listener(Progress("compile", ", ".join(wanted)))
+        running = {backend.submit(Warm(job.partition, job.recipe)) for job in wanted.values()}
+        while running := wait(running, WAKE_SECONDS).not_done:
+            backend.workers()
+
+
+def execute(jobs: list[Job], total: int, backend: Backend, store: Store, listener: Listener) -> None:
+    # A task of several jobs first has its rankings made; then each job returns to the front with them.
+    queue: deque[tuple[list[Job], Memo | None]] = deque((task, None) for task in tasks(jobs))
+    running: dict[Future[Done], list[Job]] = {}
+    versions = {job.kind: library_versions(job.recipe) for job in {job.kind: job for job in jobs}.values()}
+    forecast, done, told = Forecast(jobs), total - len(jobs), 0.0
+    while queue or running:
+        workers = backend.workers()
+        # With a job waiting behind each running one, no worker idles while the store is written.
+        while queue and len(running) < max(1, 2 * workers):
+            task, memo = queue.popleft()
+            job = task[0]
+            if len(task) > 1:
+                running[backend.submit(Rank(job.partition, [each.recipe for each in task]))] = task
+            else:
+                running[backend.submit(Fit(job.partition, job.recipe, memo, versions[job.kind]))] = task
+        records, failures = [], []
+        for future in wait(running, WAKE_SECONDS, FIRST_COMPLETED).done:
+            task, result = running.pop(future), future.result()
+            if len(task) > 1:  # If ranking failed, each cell tries for itself and tells its own cause.
+                memo = result.value if isinstance(result.value, Memo) else None
+                queue.extendleft(([job], memo) for job in reversed(task))
+                continue
+            if result.failure is None:
+                records.append((task[0].key, str(result.value)))
+            else:
+                failures.append((task[0].key, result.failure))
+            forecast.finished(task[0], result.seconds)
+        store.add(records, failures)
+        done += len(records) + len(failures)
+        if done == total or time.monotonic() - told > WAKE_SECONDS / 2:
+            listener(Progress("cells", "", done, total, forecast.seconds_left(workers)))
+            told = time.monotonic()

@@ -1,0 +1,74 @@
+"""From an Experiment to its cells, and from unfinished cells to jobs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from itertools import product
+from math import prod
+
+from fsrun.config.load import Loaded, splits_of
+from fsrun.data.dataset import Dataset
+from fsrun.models.registry import MODELS
+from fsrun.runner.cell import Partition
+from fsrun.runner.keys import digest, method_digest
+from fsrun.runner.records import Cell
+from fsrun.selection.recipe import Recipe
+from fsrun.selection.registry import RANKERS, SEARCHES
+from fsrun.selection.select import ranker_options
+
+UNKNOWN_MODEL_COST = 50
+PLAIN_FIT_COST = 30  # A fit through scikit-learn, against one compiled evaluation of a subset.
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    key: str
+    partition: Partition
+    recipe: Recipe
+    kind: tuple[int, int]  # Data set and method: cells of a kind take about as long as each other.
+    cost: float
+
+
+def expand(loaded: Loaded) -> Iterator[tuple[Cell, Job]]:
+    experiment = loaded.experiment
+    for d, dataset in enumerate(loaded.datasets):
+        recipes = [method.recipe for method in experiment.methods]
+        methods = [
+            ((d, m), method_digest(recipe, dataset), _cost(recipe, dataset))
+            for m, recipe in enumerate(recipes)
+        ]
+        for permutation, split, repeat in product(
+            range(experiment.permutations + 1),
+            splits_of(experiment.splits, dataset),
+            range(experiment.repeats),
+        ):
+            for fold in range(split.folds):
+                partition = Partition(dataset.digest, split.name, experiment.seed + repeat, fold, permutation)
+                where = astuple(partition)
+                place = {"split": split.name, "repeat": repeat, "fold": fold, "permutation": permutation}
+                for recipe, (kind, method, cost) in zip(recipes, methods, strict=True):
+                    key = digest(method, where)
+                    cell = Cell.model_validate({"key": key, "dataset": d, "method": kind[1], **place})
+                    yield cell, Job(key, partition, recipe, kind, cost)
+
+
+def _cost(recipe: Recipe, dataset: Dataset) -> float:
+    """A rough guess, to start long cells first and to tell the time left before any has finished."""
+    model = MODELS.get(recipe.classifier.type)
+    n_searches = sum(stage.type in SEARCHES for stage in recipe.selector.stages)
+    fits = PLAIN_FIT_COST + n_searches * recipe.search.evaluations * recipe.search.folds
+    tuning = prod(map(len, recipe.tune.values())) * recipe.search.folds if recipe.tune else 0
+    return (model.cost if model else UNKNOWN_MODEL_COST) * fits * (1 + tuning) * len(dataset.y)
+
+
+def tasks(jobs: list[Job]) -> list[list[Job]]:
+    """Group the jobs that start from the same ranking. The longest come first."""
+    groups: dict[object, list[Job]] = defaultdict(list)
+    for job in sorted(jobs, key=lambda job: -job.cost):
+        first = job.recipe.selector.stages[0]
+        if first.type in RANKERS:
+            options = repr(sorted(ranker_options(first).items()))
+            groups[job.partition, job.recipe.preprocess, first.type, options].append(job)
+        else:
+            groups[job.key].append(job)
+    return list(groups.values())

@@ -1,0 +1,116 @@
+"""Worker processes that can each be lost or killed without harm to the others.
+
+One loky executor aborts all its work when any worker dies, so each process has an executor to itself.
+"""
+
+import os
+import signal
+import threading
+import time
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import suppress
+from pathlib import Path
+
+import loky
+import psutil
+
+from fsrun.config.load import allow_plugins
+from fsrun.data.dataset import Dataset
+from fsrun.runner.work import Done, Fit, Warm, Work, attempt
+
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# loky would take a large data set for a leak, and replace the process that holds it.
+_ENVIRONMENT = {**dict.fromkeys(_THREAD_LIMITS, "1"), "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+DIED = "the worker process died (a crash, or out of memory)"
+
+_datasets: dict[str, Dataset] = {}  # In a worker: what it has been sent.
+
+
+def _start_worker(parent: int, folder: Path) -> None:
+    # Ctrl-C and a cluster's SIGTERM reach every process. Only the parent acts on them.
+    for stop in _STOP_SIGNALS:
+        signal.signal(stop, signal.SIG_IGN)
+    allow_plugins(folder)
+    threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.25)
+    os._exit(1)
+
+
+def _receive(key: str, data: Dataset) -> None:
+    _datasets[key] = data
+
+
+def _perform(work: Work) -> Done:
+    return attempt(work, _datasets[work.partition.data])
+
+
+class _Process:
+    def __init__(self, folder: Path) -> None:
+        self._executor = loky.ProcessPoolExecutor(
+            1, env=_ENVIRONMENT, initializer=_start_worker, initargs=(os.getpid(), folder)
+        )
+        self._sent: set[str] = set()
+        self._warm: set[tuple[str, str]] = set()
+
+    def run(self, work: Work, data: Dataset, time_limit: float | None) -> Done:
+        key = work.partition.data
+        if key not in self._sent:
+            self._executor.submit(_receive, key, data).result()
+            self._sent.add(key)
+        if (
+            isinstance(work, Fit)
+            and (key, kind := work.recipe.model_dump_json(include=_WARMED)) not in self._warm
+        ):
+            self._executor.submit(_perform, Warm(work.partition, work.recipe)).result()
+            self._warm.add((key, kind))
+        return self._executor.submit(_perform, work).result(None if isinstance(work, Warm) else time_limit)
+
+    def kill(self) -> None:
+        self._executor.shutdown(wait=True, kill_workers=True)
+
+
+_WARMED = {"selector", "classifier"}
+
+
+class Processes:
+    """Runs work from any number of threads, each in a process that it has to itself meanwhile."""
+
+    def __init__(self, datasets: list[Dataset], folder: Path, time_limit: float | None) -> None:
+        self._datasets = {data.digest: data for data in datasets}
+        self._folder, self._time_limit = folder, time_limit
+        self._lock = threading.Lock()
+        self._all: set[_Process] = set()
+        self._idle: list[_Process] = []
+        self._closed = False
+
+    def run(self, work: Work) -> Done:
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            process = self._idle.pop() if self._idle else _Process(self._folder)
+            self._all.add(process)
+        started = time.perf_counter()
+        try:
+            done = process.run(work, self._datasets[work.partition.data], self._time_limit)
+        except (TimeoutError, BrokenExecutor) as error:
+            process.kill()
+            self._all.discard(process)
+            cause = (
+                f"over the time limit of {self._time_limit:g} s" if isinstance(error, TimeoutError) else DIED
+            )
+            return Done(failure=cause, seconds=time.perf_counter() - started)
+        self._idle.append(process)
+        return done
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for process in list(self._all):
+            process.kill()

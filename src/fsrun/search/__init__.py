@@ -1,0 +1,1 @@
+"""The optimisers. They see masks and scores, never data."""

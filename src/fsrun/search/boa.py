@@ -1,0 +1,63 @@
+"""Butterfly optimisation (Arora and Singh 2019) in our binary form. Equations are the thyroid paper's."""
+
+from collections.abc import Iterator
+from math import pi, sin
+
+import numpy as np
+
+from fsrun.metrics import Array
+from fsrun.search.de import draw_partners
+from fsrun.search.objective import Objective
+from fsrun.search.transfer import sigmoid
+
+# A position is its mask, coded -4 or +4. Left continuous, it drifts to the origin and loses to random search.
+CODE = 4.0
+
+
+def coded(masks: Array) -> Array:
+    return np.where(masks, CODE, -CODE)
+
+
+def senses(c: float, iterations: int) -> Iterator[tuple[float, float]]:
+    """Each iteration's sensory modality c and power a (eq. 9)."""
+    for t in range(iterations):
+        yield c, 0.1 + 0.2 * sin(pi / 2 * (t / iterations) ** 2)
+        c += 0.025 / (c * iterations)
+
+
+def flight(x: Array, towards: Array, away: Array, r: float, fitness: float, c: float, a: float) -> Array:
+    """Eq. 7 with the best and the agent itself; eq. 8 with two others."""
+    fragrance = c * abs(fitness) ** a  # Eq. 6.
+    return x + fragrance * (r**2 * towards - away)
+
+
+class Butterflies:
+    def __init__(self, objective: Objective, population: int, rng: np.random.Generator, p: float) -> None:
+        self._objective, self._rng, self._p = objective, rng, p
+        masks = objective.random_masks(population, rng)
+        self.x, self.fitness = coded(masks), objective.fitness(masks).tolist()
+
+    def fly(self, agent: int, others: list[int], c: float, a: float) -> None:
+        x = self.x
+        switch, r = self._rng.random(2).tolist()
+        if switch < self._p:
+            towards, away = coded(self._objective.best_mask), x[agent]
+        else:
+            towards, away = x[others[0]], x[others[1]]
+        self.offer(agent, flight(x[agent], towards, away, r, self.fitness[agent], c, a))
+
+    def offer(self, agent: int, position: Array) -> None:
+        """Draw a mask at `position`, and keep it if it is no worse."""
+        mask = self._objective.draw(sigmoid(position)[None], self._rng)
+        [value] = self._objective.fitness(mask, self.fitness[agent]).tolist()
+        if value <= self.fitness[agent]:
+            self.x[agent], self.fitness[agent] = coded(mask[0]), value
+
+
+def boa(
+    objective: Objective, population: int, rng: np.random.Generator, *, c: float = 0.01, p: float = 0.8
+) -> None:
+    swarm = Butterflies(objective, population, rng, p)
+    for modality, power in senses(c, objective.iterations(population)):
+        for agent, others in enumerate(draw_partners(population, rng)):
+            swarm.fly(agent, others, modality, power)

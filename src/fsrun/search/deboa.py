@@ -1,0 +1,26 @@
+"""DE-BOA, as we read the thyroid paper: each agent makes a BOA move, then a DE trial."""
+
+import numpy as np
+
+from fsrun.search.boa import Butterflies, senses
+from fsrun.search.de import draw_crossover, draw_partners, trial_position
+from fsrun.search.objective import Objective
+
+
+def deboa(
+    objective: Objective,
+    population: int,
+    rng: np.random.Generator,
+    *,
+    c: float = 0.01,
+    p: float = 0.8,
+    f: float = 0.5,
+    cr: float = 0.5,
+) -> None:
+    swarm = Butterflies(objective, population, rng, p)
+    for modality, power in senses(c, objective.iterations(2 * population)):
+        others, partners = draw_partners(population, rng), draw_partners(population, rng)
+        crossed = draw_crossover(swarm.x.shape, cr, rng)
+        for agent in range(population):
+            swarm.fly(agent, others[agent], modality, power)
+            swarm.offer(agent, trial_position(swarm.x, agent, partners[agent], crossed[agent], f))

@@ -1,0 +1,50 @@
+"""Binary grey wolf optimiser (Mirjalili 2014, Emary 2016). Equations are the WDBC paper's."""
+
+from math import inf
+
+import numpy as np
+
+from fsrun.metrics import Array
+from fsrun.search.objective import Objective
+from fsrun.search.transfer import steep_sigmoid
+
+
+class Leaders:
+    """The three best distinct masks so far. A displaced leader moves down a rank."""
+
+    def __init__(self, objective: Objective) -> None:
+        self._objective = objective
+        self._ranked: list[tuple[float, bytes]] = []
+
+    def challenge(self, masks: Array) -> None:
+        bar = self._ranked[2][0] if len(self._ranked) == 3 else inf
+        fitness = self._objective.fitness(masks, bar)
+        rivals = [(fitness[row], masks[row].tobytes()) for row in np.flatnonzero(fitness < bar)]
+        self._ranked = sorted(dict.fromkeys(self._ranked + rivals), key=lambda pair: pair[0])[:3]
+
+    @property
+    def masks(self) -> Array:
+        """Shaped 3 x 1 x features, to meet a whole pack at once. With under three, the best fill in."""
+        bits = b"".join(mask for _, mask in (self._ranked * 3)[:3])
+        return np.frombuffer(bits, dtype=bool).reshape(3, 1, -1).astype(float)
+
+
+def stride(draws: Array, progress: float) -> Array:
+    """A = a(2U - 1), with a falling from 2 to 0."""
+    return 2 * (1 - progress) * (2 * draws - 1)
+
+
+def next_chances(x: Array, leaders: Array, draws: Array, progress: float) -> Array:
+    """Eq. 32-34, with the division by 3 that eq. 34 lacks."""
+    aims = leaders - stride(draws[0], progress) * np.abs(2 * draws[1] * leaders - x)
+    return steep_sigmoid(aims.sum(axis=0) / 3)
+
+
+def gwo(objective: Objective, population: int, rng: np.random.Generator) -> None:
+    x = objective.random_masks(population, rng)
+    leaders = Leaders(objective)
+    leaders.challenge(x)
+    iterations = objective.iterations(population)
+    for t in range(iterations):
+        x = objective.draw(next_chances(x, leaders.masks, rng.random((2, 3, *x.shape)), t / iterations), rng)
+        leaders.challenge(x)

@@ -1,0 +1,33 @@
+"""Hybrid of PSO and GWO (Singh and Singh 2017). Equations are the WDBC paper's."""
+
+import numpy as np
+
+from fsrun.metrics import Array
+from fsrun.search.gwo import Leaders, stride
+from fsrun.search.objective import Objective
+from fsrun.search.transfer import steep_sigmoid
+
+
+def next_velocity(
+    velocity: Array, x: Array, leaders: Array, draws: Array, progress: float, w: float
+) -> Array:
+    aims = leaders - stride(draws[0], progress) * np.abs(0.5 * leaders - w * x)  # Eq. 35.
+    return w * (velocity + 0.5 * (draws[1] * (aims - x)).sum(axis=0))  # Eq. 36.
+
+
+def next_chances(x: Array, velocity: Array) -> Array:
+    """Eq. 38, then our reading of the bit rule: PSO's own did no better than random search."""
+    return steep_sigmoid((x + velocity).clip(0, 1))
+
+
+def hpsogwo(objective: Objective, population: int, rng: np.random.Generator) -> None:
+    x = objective.random_masks(population, rng)
+    velocity = rng.normal(0, 0.3, x.shape)
+    w = 0.5 + rng.random() / 2
+    leaders = Leaders(objective)
+    leaders.challenge(x)
+    iterations = objective.iterations(population)
+    for t in range(iterations):
+        velocity = next_velocity(velocity, x, leaders.masks, rng.random((2, 3, *x.shape)), t / iterations, w)
+        x = objective.draw(next_chances(x, velocity), rng)
+        leaders.challenge(x)

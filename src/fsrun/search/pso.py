@@ -1,0 +1,38 @@
+"""Binary particle swarm optimisation (Kennedy and Eberhart 1997). Equations are the WDBC paper's."""
+
+import numpy as np
+
+from fsrun.metrics import Array
+from fsrun.search.objective import Objective
+from fsrun.search.transfer import sigmoid
+
+
+def next_velocity(
+    velocity: Array, x: Array, own_best: Array, swarm_best: Array, pulls: Array, w: float, vmax: float
+) -> Array:
+    """Eq. 26, where `pulls` holds c1 U and c2 U."""
+    x = x.astype(float)
+    return (w * velocity + pulls[0] * (own_best - x) + pulls[1] * (swarm_best - x)).clip(-vmax, vmax)
+
+
+def pso(
+    objective: Objective,
+    population: int,
+    rng: np.random.Generator,
+    *,
+    w: float = 1.0,  # Below 1, velocities decay to 0, where a bit is a coin toss.
+    c1: float = 2.0,
+    c2: float = 2.0,
+    vmax: float = 6.0,
+) -> None:
+    x = objective.random_masks(population, rng)
+    velocity = np.zeros(x.shape)
+    own_best, own_fitness = x.copy(), objective.fitness(x)
+    strengths = np.array([c1, c2])[:, None, None]
+    while objective.remaining:
+        pulls = strengths * rng.random((2, *x.shape))
+        velocity = next_velocity(velocity, x, own_best, objective.best_mask, pulls, w, vmax)
+        x = objective.draw(sigmoid(velocity), rng)  # Eq. 28-29.
+        fitness = objective.fitness(x, own_fitness)
+        better = fitness < own_fitness
+        own_best[better], own_fitness[better] = x[better], fitness[better]

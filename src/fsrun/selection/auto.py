@@ -1,0 +1,1 @@
+from fsrun.selection.strategies import forward_selection as auto  # noqa

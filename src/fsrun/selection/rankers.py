@@ -1,0 +1,154 @@
+"""Rankings of columns that need no classifier. None depends on how many features will be kept."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import feature_selection
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.svm import l1_min_c
+
+from fsrun.metrics import Array
+from fsrun.models.preprocess import Training
+from fsrun.models.registry import make_estimator
+
+MRMR_LEAST_REDUNDANCY = 0.001  # Keeps the quotient finite.
+LASSO_PATH = np.geomspace(1.01, 1000, 40)  # Times the weakest setting that admits a feature.
+RFE_ONE_BY_ONE = 100  # With more columns left than this, each round drops 5% of all of them.
+
+
+@dataclass(frozen=True)
+class Ranking:
+    order: Array  # Best first.
+    importance: Array  # By column or feature, not by rank.
+    additive: bool = False  # The columns of a categorical feature share its importance between them.
+    oob_error: float | None = None
+
+    @classmethod
+    def by(cls, importance: Array, *tie_breaks: Array, **rest: Any) -> "Ranking":
+        return cls(np.lexsort([-key for key in (*tie_breaks[::-1], importance)]), importance, **rest)
+
+    def of_features(self, owners: Array) -> "Ranking":
+        """Rank features from their columns' ranking: by the sum if additive, else by the best column."""
+        if self.additive:
+            return Ranking.by(np.bincount(owners, self.importance), oob_error=self.oob_error)
+        _, first = np.unique(owners[self.order], return_index=True)
+        return Ranking(first.argsort(), self.importance[self.order[first]])
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a ranker is given."""
+
+    rows: Training
+    classify: bool
+    seed: int
+    depth: int  # Stepwise rankers order this many columns, and leave the rest to the F statistic.
+
+    @property
+    def standardised(self) -> Array:
+        X = self.rows.X
+        return (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+
+    @property
+    def f_statistic(self) -> Array:
+        test = feature_selection.f_classif if self.classify else feature_selection.f_regression
+        with warnings.catch_warnings(action="ignore"):  # A constant column is simply last.
+            values = np.nan_to_num(test(self.rows.X, self.rows.y)[0], nan=0, posinf=1e300, neginf=1e300)
+        # Rounding can leave a perfect separator's zero variance slightly negative.
+        return np.where(np.ptp(self.rows.X, axis=0) > 0, np.abs(values), 0)
+
+
+def anova(request: Request) -> Ranking:
+    return Ranking.by(request.f_statistic)
+
+
+def mutual_info(request: Request, *, n_neighbors: int = 3) -> Ranking:
+    X, y = request.rows.X, request.rows.y
+    estimate = (
+        feature_selection.mutual_info_classif
+        if request.classify
+        else feature_selection.mutual_info_regression
+    )
+    high = X.max(axis=0) == X
+    two_valued = (high | (X.min(axis=0) == X)).all(axis=0)
+    information = estimate(
+        np.where(two_valued, high, X),
+        y,
+        discrete_features=two_valued,
+        n_neighbors=n_neighbors,
+        random_state=request.seed,
+    )
+    return Ranking.by(information, request.f_statistic)
+
+
+def mrmr(request: Request) -> Ranking:
+    """F statistic over mean absolute correlation with the columns already taken (Ding and Peng's FCQ)."""
+    X, relevance = request.standardised, request.f_statistic
+    redundancy, quotient = np.zeros_like(relevance), relevance
+    importance, turn = np.zeros_like(relevance), np.full(len(relevance), np.inf)
+    for step in range(min(request.depth, len(relevance))):
+        best = np.where(np.isinf(turn), quotient, -1).argmax()
+        importance[best], turn[best] = quotient[best], step
+        redundancy += np.maximum(np.abs(X[:, best] @ X) / len(X), MRMR_LEAST_REDUNDANCY)
+        quotient = relevance * (step + 1) / redundancy
+    return Ranking(np.lexsort([-relevance, turn]), importance)
+
+
+def lasso(request: Request) -> Ranking:
+    """The order in which columns enter as an L1 penalty is relaxed. Importance is the relative penalty."""
+    X, y, weights = request.standardised, request.rows.y, request.rows.weights
+    entry, size = np.zeros(X.shape[1]), np.zeros(X.shape[1])
+    if request.classify:
+        labels = np.unique(y)
+        targets = [y == label for label in (labels[1:] if len(labels) == 2 else labels)]
+        start = min(l1_min_c(X, target, loss="log") for target in targets)
+    else:
+        targets, start = [y], len(y) / (np.abs(X.T @ (y - y.mean())).max() or 1)
+    for ease in LASSO_PATH:
+        model = (
+            LogisticRegression(C=start * ease, l1_ratio=1, solver="liblinear", random_state=request.seed)
+            if request.classify
+            else Lasso(alpha=1 / (start * ease))
+        )
+        sizes = np.max(
+            [np.abs(model.fit(X, t, sample_weight=weights).coef_).ravel() for t in targets], axis=0
+        )
+        new = (sizes > 0) & (entry == 0)
+        entry[new], size[new] = 1 / ease, sizes[new]
+        if np.count_nonzero(entry) >= min(request.depth, len(entry)):
+            break
+    return Ranking.by(entry, size, request.f_statistic)
+
+
+def rfe(request: Request) -> Ranking:
+    """Recursive elimination with an L2-penalised linear model. Importance is the rounds survived."""
+    X, rows = request.standardised, request.rows
+    model = LogisticRegression(max_iter=1000) if request.classify else Ridge()
+    weights = {} if rows.weights is None else {"sample_weight": rows.weights}
+    alive, rounds = np.arange(X.shape[1]), np.zeros(X.shape[1])
+    for keep, step in [(RFE_ONE_BY_ONE, 0.05), (1, 1)]:
+        if len(alive) > keep:
+            eliminator = feature_selection.RFE(model, n_features_to_select=keep, step=step)
+            ranks = eliminator.fit(X[:, alive], rows.y, **weights).ranking_
+            rounds[alive] += ranks.max() - ranks
+            alive = alive[ranks == 1]
+    return Ranking.by(rounds, request.f_statistic)
+
+
+def rf_importance(request: Request, **params: Any) -> Ranking:
+    """A random forest's mean decrease in impurity, with its out-of-bag error."""
+    rows = request.rows
+    # scikit-learn's regression default tries every column at every split, which takes hours on omics data.
+    settings = {"max_features": "sqrt", "oob_score": params.get("bootstrap", True), **params}
+    forest = make_estimator(
+        "rf", settings, "classification" if request.classify else "regression", request.seed
+    )
+    forest.fit(rows.X, rows.y, sample_weight=rows.weights)
+    oob_error = None
+    if forest.oob_score:
+        oob_error = float(
+            1 - forest.oob_score_ if request.classify else (1 - forest.oob_score_) * rows.y.var()
+        )
+    return Ranking.by(forest.feature_importances_, additive=True, oob_error=oob_error)

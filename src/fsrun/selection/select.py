@@ -1,0 +1,122 @@
+"""Run a recipe's selector, and whatever comes before it, on training rows."""
+
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from fsrun.metrics import Array, get_metric
+from fsrun.selection.base import mask_of
+from fsrun.selection.problem import Problem
+from fsrun.selection.rankers import Ranking
+from fsrun.selection.ranking import rank
+from fsrun.selection.recipe import Recipe, SelectorSettings
+from fsrun.selection.registry import DEFAULT_K, RANKERS, SEARCHES
+from fsrun.selection.wrapper import WrapperSelector
+
+
+@dataclass(frozen=True)
+class Selection:
+    mask: Array
+    search: WrapperSelector | None = None  # The last search, fitted.
+    importance: Array = field(default_factory=lambda: np.empty(0))  # A ranker's, of the kept features.
+    oob_error: float | None = None
+    evaluations: int = 0
+
+
+@dataclass(frozen=True)
+class _Ranked:
+    ranking: Ranking
+    depth: int
+    seconds: float
+
+
+@dataclass
+class Memo:
+    """Work that several cells or tuning candidates share, by training set and settings."""
+
+    depth: int = 0  # The largest k that will be asked of a ranking.
+    rankings: dict[Any, _Ranked] = field(default_factory=dict)
+    searches: dict[Any, WrapperSelector] = field(default_factory=dict)
+    borrowed: dict[Any, float] = field(default_factory=dict)  # Seconds of the rankings used but made earlier.
+    _own: set[Any] = field(default_factory=set)
+
+    def lend(self) -> "Memo":
+        """The rankings alone, for another cell."""
+        return Memo(self.depth, dict(self.rankings))
+
+
+def searches(recipe: Recipe) -> bool:
+    return any(stage.type in SEARCHES for stage in recipe.selector.stages)
+
+
+def top_k(selector: SelectorSettings) -> int:
+    return int(selector.params.get("k", DEFAULT_K))  # type: ignore[arg-type]
+
+
+def ranker_options(selector: SelectorSettings) -> dict[str, Any]:
+    return {name: value for name, value in selector.params.items() if name != "k"}
+
+
+def select(selector: SelectorSettings, recipe: Recipe, problem: Problem, seed: int, memo: Memo) -> Selection:
+    n_features = problem.X.shape[1]
+    before = Selection(np.ones(n_features, dtype=bool))
+    if selector.after is not None:
+        before = select(selector.after, recipe, problem, seed, memo)
+    if selector.type in SEARCHES:
+        search = _search(selector, recipe, problem, before.mask, seed, memo)
+        return Selection(search.support_, search, evaluations=before.evaluations + search.n_evaluations_)
+    if selector.type in RANKERS:
+        ranking = _ranking(selector, recipe, problem, before.mask, seed, memo)
+        kept = np.sort(ranking.order[: min(top_k(selector), recipe.search.max_features or n_features)])
+        mask = mask_of(np.flatnonzero(before.mask)[kept], n_features)
+        return Selection(mask, None, ranking.importance[kept], ranking.oob_error, before.evaluations)
+    return before
+
+
+def _ranking(
+    selector: SelectorSettings, recipe: Recipe, problem: Problem, pool: Array, seed: int, memo: Memo
+) -> Ranking:
+    options = ranker_options(selector)
+    key = (
+        problem.digest,
+        recipe.preprocess,
+        np.packbits(pool).tobytes(),
+        selector.type,
+        repr(sorted(options.items())),
+    )
+    known = memo.rankings.get(key)
+    if known is None or known.depth < top_k(selector):
+        started, depth = perf_counter(), max(memo.depth, top_k(selector))
+        rows = problem.preprocessor(recipe.preprocess, seed).prepare(problem.X, problem.y)
+        ranking = rank(selector.type, options, rows, pool, bool(problem.classes), seed, depth)
+        known = memo.rankings[key] = _Ranked(ranking, depth, perf_counter() - started)
+        memo._own.add(key)
+    if key not in memo._own:
+        memo.borrowed[key] = known.seconds
+    return known.ranking
+
+
+def _search(
+    selector: SelectorSettings, recipe: Recipe, problem: Problem, pool: Array, seed: int, memo: Memo
+) -> WrapperSelector:
+    settings, classifier = recipe.search, recipe.classifier
+    params = {**classifier.params, **classifier.search_params}
+    key = (problem.digest, recipe.preprocess, repr((selector, sorted(params.items()))))
+    if key not in memo.searches:
+        memo.searches[key] = WrapperSelector(
+            problem.estimator(classifier.type, params, seed),
+            search=selector.type,
+            evaluations=settings.evaluations,
+            population=settings.population,
+            cv=settings.folds,
+            scoring=get_metric(settings.metric, problem.task).name,
+            size_weight=settings.size_weight,
+            max_features=settings.max_features,
+            random_state=seed,
+            preprocessor=problem.preprocessor(recipe.preprocess, seed),
+            positive=problem.positive,
+            options=selector.params,  # type: ignore[arg-type]
+        ).fit(problem.X, problem.y, groups=problem.groups, candidates=pool)
+    return memo.searches[key]
