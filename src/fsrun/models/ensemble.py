@@ -100,7 +100,7 @@ class _Ensemble(BaseEstimator):
     def _specs(self) -> dict[str, dict[str, Any]]:
         specs: dict[str, dict[str, Any]] = {}
         for member in self.members:
-            spec = {"params": {}, **member} if isinstance(member, dict) else {"type": member, "params": {}}
+            spec: dict[str, Any] = {"params": {}} | (member if isinstance(member, dict) else {"type": member})
             name = spec.setdefault("name", str(spec.get("type")).rpartition(".")[2])
             if {key: type(value) for key, value in spec.items()} != {
                 "type": str,

@@ -79,7 +79,8 @@ class FuzzyCMeansClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self._validate_params()
         X, y = validate_data(self, X, y, dtype=np.float64, order="C")
-        check_classification_targets(y)
+        if y.dtype.kind not in "iub":  # These are always classes, and the check is a tenth of a small fit.
+            check_classification_targets(y)
         weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
         self.classes_, numbers = np.unique(y, return_inverse=True)
         clusterings = self._learn(X, numbers, len(self.classes_), weights)
@@ -142,10 +143,10 @@ class FuzzyCMeansClassifier(ClassifierMixin, BaseEstimator):
         order = kernel.row_keys(X.view(np.uint64), y).argsort()
         # Measured from one of the rows and within [-1, 1], data of any offset and unit suit float32.
         self._origin = X[order[0]].copy()
-        X = X - self._origin
-        self._scale = float(max(X.max(), -X.min())) or 1.0
-        X /= self._scale
-        blocks, masses, starts = kernel.pack(X, y, weights.astype(np.float64), order, n_classes)
+        self._scale = kernel.reach(X, self._origin) or 1.0
+        blocks, masses, starts = kernel.pack(
+            X, y, weights.astype(np.float64), order, n_classes, self._origin, self._scale
+        )
         return blocks, (masses / masses.max()).astype(np.float32), [slice(*ends) for ends in pairwise(starts)]
 
     def _probabilities(self, X: Array) -> Array:

@@ -12,6 +12,7 @@ from fsrun.metrics import Array
 BLOCK = 256
 STRIDE = 4  # Columns handled in one pass over a block.
 NEAREST = 1e-30  # A floor on squared distances gives a row on a centre all its membership there.
+MIXER = np.uint64(0x9E3779B97F4A7C15)
 FAST = {"reassoc", "contract", "nsz", "arcp", "nnan", "ninf"}
 
 
@@ -22,14 +23,27 @@ def row_keys(bits: Array, y: Array) -> Array:
     for row in range(len(y)):
         key = np.uint64(0)
         for column in range(bits.shape[1]):
-            key = (key ^ bits[row, column]) * np.uint64(0x9E3779B97F4A7C15)
-            key ^= key >> np.uint64(32)
+            mixed = (bits[row, column] ^ bits[row, column] >> np.uint64(32)) * MIXER
+            key = (key << np.uint64(5) | key >> np.uint64(59)) + mixed
+        key = (key ^ key >> np.uint64(32)) * MIXER
         keys[row] = (np.uint64(y[row]) << np.uint64(44)) | (key >> np.uint64(20))
     return keys
 
 
+@compiled(fastmath=FAST)
+def reach(X: Array, origin: Array) -> float:
+    """The farthest that any value lies from `origin`."""
+    farthest = np.zeros(len(origin))
+    for row in range(len(X)):
+        for column in range(len(origin)):
+            farthest[column] = max(farthest[column], abs(X[row, column] - origin[column]))
+    return farthest.max()
+
+
 @compiled()
-def pack(X: Array, y: Array, weights: Array, order: Array, n_classes: int) -> tuple[Array, Array, Array]:
+def pack(
+    X: Array, y: Array, weights: Array, order: Array, n_classes: int, origin: Array, scale: float
+) -> tuple[Array, Array, Array]:
     """Blocks of the distinct rows, their summed weights, and the block at which each class starts."""
     n_columns = X.shape[1]
     n_blocks = len(order) // BLOCK + n_classes
@@ -45,7 +59,7 @@ def pack(X: Array, y: Array, weights: Array, order: Array, n_classes: int) -> tu
         if column < n_columns:
             place = place + 1 if same_class else (place // BLOCK + 1) * BLOCK
             for column in range(n_columns):
-                blocks[place // BLOCK, column, place % BLOCK] = X[row, column]
+                blocks[place // BLOCK, column, place % BLOCK] = (X[row, column] - origin[column]) / scale
             starts[y[row] + 1] = place // BLOCK + 1
         masses[place // BLOCK, place % BLOCK] += weights[row]
         last = row
@@ -57,27 +71,26 @@ def pack(X: Array, y: Array, weights: Array, order: Array, n_classes: int) -> tu
 @compiled(fastmath=FAST)
 def _describe(blocks: Array, weights: Array, mean: Array) -> tuple[float, int]:
     """Write the weighted mean, and return the scatter about it and the column that has most of it."""
-    scatter, widest, most = 0.0, 0, 0.0
-    total = 0.0
+    scatter, widest, most, total = 0.0, 0, 0.0, 0.0
     for block in range(len(blocks)):
         part = np.float32(0)
         for row in range(BLOCK):
             part += weights[block, row]
-        total += part
+        total += float(part)
     for column in range(blocks.shape[1]):
         first, second = 0.0, 0.0
         for block in range(len(blocks)):
             part = np.float32(0)
             for row in range(BLOCK):
                 part += weights[block, row] * blocks[block, column, row]
-            first += part
+            first += float(part)
         middle = mean[column] = np.float32(first / total)
         for block in range(len(blocks)):
             part = np.float32(0)
             for row in range(BLOCK):
                 gap = blocks[block, column, row] - middle
                 part += weights[block, row] * gap * gap
-            second += part
+            second += float(part)
         scatter += second
         if second > 1.001 * most:  # Standardised columns tie, and rounding must not choose among them.
             widest, most = column, second
@@ -189,7 +202,7 @@ def sweep(blocks: Array, weights: Array, centres: Array, m: float) -> tuple[Arra
         for row in range(BLOCK):
             a += weights[number, row] * scratch[0, row]
             b += weights[number, row]
-        error, weight = error + a, weight + b
+        error, weight = error + float(a), weight + float(b)
         for c in range(len(centres)):
             a = np.float32(0)
             for row in range(BLOCK):

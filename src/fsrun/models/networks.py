@@ -95,4 +95,4 @@ def program(network: Any, n_columns: int, n_outputs: int, *sizes: int) -> Progra
         )
         return parameters - rate * direction, state
 
-    return Program(*map(jax.jit, (start, step, outputs, loss)))
+    return Program(jax.jit(start), jax.jit(step), jax.jit(outputs), jax.jit(loss))
