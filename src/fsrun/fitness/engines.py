@@ -1,11 +1,127 @@
-"""Which kernel serves which estimator."""
+"""Which kernel serves which estimator, and compiling it ahead of a search."""
 
-from typing import Any
+from dataclasses import replace
+from importlib import import_module
+from inspect import signature
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import is_regressor
+
+from fsrun.fitness.folds import Fold, class_name, per_column_steps, prepare_fold
+from fsrun.metrics import Array
+
+if TYPE_CHECKING:
+    from fsrun.fitness.kernels.base import Kernel
+
+# By the exact class, since a subclass may do anything. Named, so that numba loads only when it is needed.
+KERNELS = {
+    "sklearn.KNeighborsClassifier": "knn.Neighbours",
+    "sklearn.KNeighborsRegressor": "knn.Neighbours",
+    "sklearn.LogisticRegression": "logistic.Logistic",
+    "sklearn.SVC": "svm.SupportVectors",
+    "sklearn.SVR": "svm.SupportVectors",
+    "sklearn.RandomForestClassifier": "forest.Forest",
+    "sklearn.RandomForestRegressor": "forest.Forest",
+    "sklearn.DecisionTreeClassifier": "forest.Tree",
+    "sklearn.DecisionTreeRegressor": "forest.Tree",
+    "sklearn.MLPClassifier": "mlp.Network",
+    "fsrun.FuzzyCMeansClassifier": "fcm.FuzzyCMeans",
+}
+NARROWEST, LARGEST = 1e-12, 1e12  # Values whose squares are well inside float32's range.
 
 
-def needs_compiling(estimator: Any) -> bool:
-    return False
+def kernel_for(estimator: Any) -> "type[Kernel] | None":
+    """The kernel that implements this estimator with every one of its parameters."""
+    path = KERNELS.get(class_name(estimator))
+    if path is None:
+        return None
+    try:
+        estimator._validate_params()
+    except ValueError:  # The generic way will report it.
+        return None
+    module, name = path.split(".")
+    kernel = getattr(import_module(f"fsrun.fitness.kernels.{module}"), name)
+    params, defaults = estimator.get_params(), signature(type(estimator)).parameters
+    untouched = all(
+        np.array_equal(params[key], defaults[key].default) for key in params.keys() - kernel.options
+    )
+    return kernel if untouched and kernel.implements(params) else None
+
+
+class Shortcut:
+    """A kernel on one fold. It hides classes that the training rows lack, and columns that float32 cannot hold."""
+
+    def __init__(
+        self, kernel: "type[Kernel]", estimator: Any, fold: Fold, n_classes: int, graded: bool
+    ) -> None:
+        params = estimator.get_params()
+        self._n_classes, self._present = n_classes, None
+        if n_classes and len(present := np.unique(fold.y)) < n_classes:
+            self._present, n_classes = present, len(present)
+            fold = replace(fold, y=present.searchsorted(fold.y))
+        weights = params.get("class_weight")
+        plain_weights = not isinstance(weights, dict | list) or (
+            isinstance(weights, dict)
+            and self._present is None
+            and all(label in range(n_classes) and weight > 0 for label, weight in weights.items())
+        )
+        serves = n_classes != 1 and plain_weights and kernel.suits(params, fold)
+        self.kernel = kernel(params, fold, n_classes, graded) if serves else None
+        low, high = fold.train.min(axis=1), fold.train.max(axis=1)
+        sizes = np.max([-low, high, np.abs(fold.valid).max(axis=1)], axis=0)
+        widths = np.where(sizes < LARGEST, high - low, np.inf)  # Also infinite where a value is missing.
+        self._widths = None if _fit_float32(widths).all() else widths
+
+    def __call__(self, columns: Array) -> Array | None:
+        """The kernel's answer, or None if this subset must take the generic way."""
+        if self.kernel is None or not (self._widths is None or _fit_float32(self._widths[columns].max())):
+            return None
+        answer = self.kernel(columns)
+        if answer is None or self._present is None:
+            return answer
+        scores = np.full((len(answer), self._n_classes), 0.0 if self.kernel.graded else -np.inf)
+        scores[:, self._present] = answer
+        return scores
+
+
+def _fit_float32(widths: Array) -> Array:
+    return (widths == 0) | ((widths > NARROWEST) & (widths < np.inf))
 
 
 def compile_for(estimator: Any) -> None:
-    pass
+    """Compile the estimator's kernel, or load it from disk, by running it on a few made-up rows."""
+    _, estimator = per_column_steps(estimator)
+    if (kernel := kernel_for(estimator)) is None:
+        return
+    params = estimator.get_params()
+    if isinstance(params.get("class_weight"), dict | list):  # Its keys name other classes than these.
+        params["class_weight"] = None
+    rows = np.arange(128)
+    X, n_classes = np.random.default_rng(0).random((len(rows), 2)), 0 if is_regressor(estimator) else 2
+    fold = prepare_fold(X, rows % 2 if n_classes else X[:, 0], rows[4:], rows[:4], None)
+    kernel(params, fold, n_classes, False)(np.arange(2))
+
+
+def needs_compiling(estimator: Any) -> bool:
+    """Whether the estimator has a kernel that is neither in memory nor on disk."""
+    if kernel_for(per_column_steps(estimator)[1]) is None:
+        return False
+    from numba.core import event
+
+    class CompilerStartedError(Exception):
+        pass
+
+    class Tripwire(event.Listener):
+        def on_start(self, _: Any) -> None:
+            raise CompilerStartedError
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    try:
+        with event.install_listener("numba:compile", Tripwire()):
+            compile_for(estimator)
+    except CompilerStartedError:
+        return True
+    return False

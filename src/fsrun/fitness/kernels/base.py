@@ -1,0 +1,103 @@
+"""What every kernel is, and how its code is compiled."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+from zlib import crc32
+
+import numpy as np
+from sklearn.utils import check_random_state, compute_class_weight
+
+from fsrun.fitness.folds import Fold
+from fsrun.fitness.kernels.lanes import WIDTH
+from fsrun.jit import compiled
+from fsrun.metrics import Array
+
+_SHARED_FILES = ("lanes", "base", "algebra", "distances", "splitting")
+_SHARED_DIGEST = crc32(
+    b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SHARED_FILES)
+)
+
+
+def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    def decorate(function: Callable[..., Any]) -> Any:
+        # numba's cache misses edits to other files. It is kept by name, so those files enter the name.
+        function.__qualname__ += f"_{_SHARED_DIGEST:x}"
+        return compiled(no_cfunc_wrapper=True, **options)(function)
+
+    return decorate
+
+
+entry = _compiler()  # Called from Python.
+builder = _compiler(no_cpython_wrapper=True)  # Called from compiled code, and makes arrays.
+step = _compiler(no_cpython_wrapper=True, _nrt=False)  # Makes no array, so need not count references.
+inline = _compiler(no_cpython_wrapper=True, _nrt=False, forceinline=True)
+
+
+class Kernel:
+    """One estimator on one fold, whose training classes are numbered without gaps.
+
+    `n_classes` is 0 in regression. `graded` says that the metric reads the scores, not only their winner.
+    """
+
+    name: ClassVar[str]
+    options: ClassVar[set[str]]  # The parameters that may differ from the estimator's defaults.
+
+    def __init__(self, params: dict[str, Any], fold: Fold, n_classes: int, graded: bool) -> None:
+        self.params, self.fold, self.n_classes, self.graded = params, fold, n_classes, graded
+        self.prepare()
+
+    @staticmethod
+    def implements(params: dict[str, Any]) -> bool:
+        """Whether these values of the options are served."""
+        return True
+
+    @staticmethod
+    def suits(params: dict[str, Any], fold: Fold) -> bool:
+        """Whether this fold is served."""
+        return True
+
+    def prepare(self) -> None:
+        """Do the work that every subset shares."""
+
+    def __call__(self, columns: Array) -> Array | None:
+        """Validation rows x classes of scores, or x 1 of values. None leaves the subset to scikit-learn."""
+        raise NotImplementedError
+
+    def row_weights(self, class_weight: Any = None, balance_by_weight: bool = True) -> Array:
+        """Sample weights times class weights."""
+        y, given = self.fold.y, self.fold.weights
+        weights = np.ones(len(y)) if given is None else given.astype(float)
+        if class_weight is None:
+            return weights
+        classes, counted = np.arange(self.n_classes), given if balance_by_weight else None
+        return weights * compute_class_weight(class_weight, classes=classes, y=y, sample_weight=counted)[y]
+
+    def targets(self) -> Array:
+        """Outputs x training rows: an indicator of each class, or of the second class of two."""
+        indicators = self.fold.y == np.arange(self.n_classes)[:, None]
+        return indicators[int(self.n_classes == 2) :].astype(np.float32)
+
+    def seed(self) -> int:
+        """One seed for every subset, even where `random_state` is unset or a generator."""
+        state = self.params["random_state"]
+        return int(state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31))
+
+
+def with_padding(values: Array) -> Array:
+    """As float32, with zeros that fill the last axis to whole lanes."""
+    result = np.zeros((*values.shape[:-1], padded.py_func(values.shape[-1])), np.float32)
+    result[..., : values.shape[-1]] = values
+    return result
+
+
+@inline
+def padded(count: int) -> int:
+    return (count + WIDTH - 1) // WIDTH * WIDTH
+
+
+@inline
+def random_below(state: Array, count: int) -> int:
+    """The next draw of a 64-bit congruential generator (Knuth's constants), from its high bits."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64((state[0] >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))

@@ -1,0 +1,125 @@
+"""Nearest neighbours by brute force, for sixteen validation rows at a time. Ties go to the earlier row."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fsrun.fitness.folds import Fold
+from fsrun.fitness.kernels.base import Kernel, entry, inline, step
+from fsrun.fitness.kernels.distances import MANHATTAN, SQUARED, origins, row_numbers, tiled, to_four_rows
+from fsrun.fitness.kernels.lanes import WIDTH, Lanes, copies, larger, load, smaller, store, where
+from fsrun.metrics import Array
+
+MEASURES = {
+    "euclidean": SQUARED,
+    "l2": SQUARED,
+    "manhattan": MANHATTAN,
+    "cityblock": MANHATTAN,
+    "l1": MANHATTAN,
+}
+MOST_NEIGHBOURS = 100  # Keeping them in order costs their number squared.
+
+
+def _measure(params: dict[str, Any]) -> int | None:
+    if params["metric"] == "minkowski":
+        return {1: MANHATTAN, 2: SQUARED}.get(params["p"])
+    return MEASURES.get(params["metric"])
+
+
+class Neighbours(Kernel):
+    name = "knn"
+    options: ClassVar = {"n_neighbors", "weights", "metric", "p", "algorithm", "leaf_size", "n_jobs"}
+
+    @staticmethod
+    def implements(params: dict[str, Any]) -> bool:
+        return (
+            params["weights"] in ("uniform", "distance")
+            and _measure(params) is not None
+            and params["n_neighbors"] in range(MOST_NEIGHBOURS + 1)
+        )
+
+    @staticmethod
+    def suits(params: dict[str, Any], fold: Fold) -> bool:
+        return fold.weights is None and params["n_neighbors"] <= len(fold.y)
+
+    def prepare(self) -> None:
+        fold, params = self.fold, self.params
+        self._tables = (fold.train, fold.valid, origins(fold.train))
+        self._rows = (row_numbers(np.arange(len(fold.y))), row_numbers(np.arange(len(fold.truth))))
+        self._y = fold.y.astype(float)
+        self._settings = (int(params["n_neighbors"]), _measure(params), params["weights"] == "distance")
+        # scikit-learn's tree wins on many rows of few columns, and each column takes about twice the rows.
+        self._fewest_columns = np.log2(len(fold.y) / 25_000)
+
+    def __call__(self, columns: Array) -> Array | None:
+        if len(columns) < self._fewest_columns:
+            return None
+        return _predict(*self._tables, columns, *self._rows, self._y, self.n_classes, *self._settings)
+
+
+@inline
+def _insert(distance: Lanes, row: int, nearest: Array, owners: Array) -> None:
+    """Put a row in its place in each lane's list, which is in order of distance."""
+    owner, carried = copies(row), distance
+    for place in range(len(nearest)):
+        held, holder = load(nearest, (place, 0)), load(owners, (place, 0))
+        moves = distance < held
+        store(nearest, (place, 0), smaller(carried, held))
+        store(owners, (place, 0), where(moves, owner, holder))
+        carried, owner = larger(carried, held), where(moves, holder, owner)
+
+
+@step
+def _search(tile: Array, train: Array, n_rows: int, measure: int, nearest: Array, owners: Array) -> None:
+    last = len(nearest) - 1
+    for place in range(len(nearest)):
+        store(nearest, (place, 0), copies(np.inf))
+        store(owners, (place, 0), copies(0))
+    for row in range(0, n_rows, 4):
+        four = to_four_rows(tile, train, (row, row + 1, row + 2, row + 3), measure)
+        if smaller(smaller(four[0], four[1]), smaller(four[2], four[3])) < load(nearest, (last, 0)):
+            for offset in range(4):
+                if row + offset < n_rows and four[offset] < load(nearest, (last, 0)):
+                    _insert(four[offset], row + offset, nearest, owners)
+
+
+@inline
+def _weight(distance: float, closest: float, measure: int) -> float:
+    """One over the distance, unless some neighbours are at no distance: then only they count."""
+    if closest == 0:
+        return 1.0 if distance == 0 else 0.0
+    return 1.0 / (np.sqrt(distance) if measure == SQUARED else distance)
+
+
+@entry
+def _predict(
+    train: Array,
+    valid: Array,
+    origin: Array,
+    columns: Array,
+    train_rows: Array,
+    valid_rows: Array,
+    y: Array,
+    n_classes: int,
+    k: int,
+    measure: int,
+    weighted: bool,
+) -> Array:
+    known, asked = tiled(train, origin, columns, train_rows), tiled(valid, origin, columns, valid_rows)
+    nearest, owners = np.empty((k, WIDTH), np.float32), np.empty((k, WIDTH), np.float32)
+    result = np.zeros((valid.shape[1], max(n_classes, 1)))
+    for row in range(len(result)):
+        lane, mass = row % WIDTH, 0.0
+        if lane == 0:
+            _search(asked[row // WIDTH], known, len(y), measure, nearest, owners)
+        for place in range(k):
+            weight = _weight(nearest[place, lane], nearest[0, lane], measure) if weighted else 1.0
+            answer = y[int(owners[place, lane])]
+            if n_classes:
+                result[row, int(answer)] += weight
+            else:
+                result[row, 0] += weight * answer
+            mass += weight
+        for output in range(result.shape[1]):
+            result[row, output] /= mass
+    return result

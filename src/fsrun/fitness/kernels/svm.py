@@ -1,0 +1,293 @@
+"""Support vector machines by sequential minimal optimisation (Fan, Chen and Lin 2005).
+
+A row's coefficient carries its sign, and lies between 0 and its signed bound. Its residual is its target
+less the decision function without the intercept. Each step moves weight from a row with a low residual to
+one with a high residual, until no such pair differs by the tolerance.
+"""
+
+from itertools import combinations
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from fsrun.fitness.kernels.algebra import exp
+from fsrun.fitness.kernels.base import Kernel, builder, entry, inline, step, with_padding
+from fsrun.fitness.kernels.distances import (
+    PRODUCT,
+    SQUARED,
+    origins,
+    row_numbers,
+    tiled,
+    to_four_rows,
+    to_one_row,
+)
+from fsrun.fitness.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    copies,
+    greatest,
+    lane_numbers,
+    larger,
+    least,
+    load,
+    smaller,
+    store,
+    where,
+)
+from fsrun.metrics import Array
+
+LEAST_CURVATURE = 1e-12
+MOST_STEPS_PER_ROW = 2000
+WIDE = 48  # From this many columns, computing every kernel row at once beats computing each on demand.
+LARGEST_TERM = 1e5  # A sum with larger terms has lost the tolerance to float32's rounding.
+
+
+class Gram(NamedTuple):
+    """The kernel matrix, of which a bounded number of rows is kept."""
+
+    tiles: Array
+    measure: int
+    gamma: float
+    diagonal: Array
+    kept: Array
+    slots: Array  # For each row, its place in `kept`, or -1.
+    tenants: Array  # For each place, its row, or -1. The last item is the place to fill next.
+
+
+class SupportVectors(Kernel):
+    name = "svm"
+    options: ClassVar = {
+        *("C", "kernel", "gamma", "tol", "class_weight", "break_ties", "epsilon"),
+        *("cache_size", "shrinking", "random_state", "degree", "coef0"),  # No effect on these two kernels.
+    }
+
+    @staticmethod
+    def implements(params: dict[str, Any]) -> bool:
+        return (
+            params["kernel"] in ("rbf", "linear") and 1e-5 <= params["tol"] <= 1e-3 and params["C"] < np.inf
+        )
+
+    def prepare(self) -> None:
+        fold, params = self.fold, self.params
+        self._tables = (fold.train, fold.valid, origins(fold.train))
+        self._valid_rows = row_numbers(np.arange(len(fold.truth)))
+        measure = SQUARED if params["kernel"] == "rbf" else PRODUCT
+        self._settings = (measure, float(params["tol"]), int(params["cache_size"] * 2**20))
+        bounds = params["C"] * self.row_weights(params.get("class_weight"), balance_by_weight=False)
+        self._problems = self._duels(bounds) if self.n_classes else [self._tube(bounds)]
+
+    def _duels(self, bounds: Array) -> list[tuple[Array, ...]]:
+        """A problem for each pair of classes, whose decision is positive for the first."""
+        y, problems = self.fold.y, []
+        pairs = np.array(list(combinations(range(self.n_classes), 2)))
+        for first, second in pairs:
+            rows = np.flatnonzero((y == first) | (y == second))
+            signs = np.where(y[rows] == first, 1.0, -1.0)
+            problems.append((row_numbers(rows), with_padding(signs), with_padding(signs * bounds[rows])))
+        firsts, seconds = np.eye(self.n_classes)[pairs.T]
+        self._swings, self._default_votes = firsts - seconds, seconds.sum(axis=0)
+        return problems
+
+    def _tube(self, bounds: Array) -> tuple[Array, ...]:
+        """Regression: each row twice, pulling up from under the tube and down from over it."""
+        self._centre = np.median(self.fold.y)
+        rows, signs = np.tile(np.arange(len(bounds)), 2), np.repeat([1.0, -1.0], len(bounds))
+        targets = self.fold.y[rows] - self._centre - signs * self.params["epsilon"]
+        return row_numbers(rows), with_padding(targets), with_padding(signs * bounds[rows])
+
+    def __call__(self, columns: Array) -> Array | None:
+        gamma = self.params["gamma"]
+        if isinstance(gamma, str):
+            gamma = (1 / _variance(self.fold.train, columns) if gamma == "scale" else 1) / len(columns)
+        decisions = np.empty((len(self._problems), len(self.fold.truth)))
+        for problem, out in zip(self._problems, decisions, strict=True):
+            if not _decide(
+                self._tables, columns, self._valid_rows, problem, float(gamma), self._settings, out
+            ):
+                return None
+        if not self.n_classes:
+            return decisions.T + self._centre
+        votes = np.dot(decisions.T > 0, self._swings) + self._default_votes
+        if self.graded or self.params["break_ties"]:
+            confidence = decisions.T @ self._swings
+            votes += confidence / (3 * (np.abs(confidence) + 1))
+        return votes
+
+
+@entry
+def _variance(lines: Array, columns: Array) -> float:
+    """Of all the values in some columns, or 1 if they are all the same."""
+    shift, count = lines[columns[0], 0], len(columns) * lines.shape[1]
+    sums, squares = np.zeros(lines.shape[1]), np.zeros(lines.shape[1])
+    for column in columns:
+        line = lines[column]
+        for row in range(len(line)):
+            value = line[row] - shift
+            sums[row] += value
+            squares[row] += value * value
+    mean = square = 0.0
+    for row in range(len(sums)):
+        mean += sums[row] / count
+        square += squares[row] / count
+    return square - mean * mean if square > mean * mean else 1.0
+
+
+@inline
+def _similarity(gram: Gram, lanes: Lanes) -> Lanes:
+    return lanes if gram.measure == PRODUCT else exp(lanes * -gram.gamma)
+
+
+@step
+def _keep_all_rows(gram: Gram) -> None:
+    """Compute the tiles on and under the diagonal, and mirror them."""
+    for row in range(0, len(gram.slots), 4):
+        for tile in range(row // WIDTH + 1):
+            four = to_four_rows(gram.tiles[tile], gram.tiles, (row, row + 1, row + 2, row + 3), gram.measure)
+            for offset in range(4):
+                store(gram.kept, (row + offset, tile * WIDTH), _similarity(gram, four[offset]))
+    for at in range(0, len(gram.slots), WIDTH):
+        for row in range(at):
+            for other in range(at, at + WIDTH):
+                gram.kept[row, np.uintp(other)] = gram.kept[np.uintp(other), row]
+    for row in range(len(gram.slots)):
+        gram.slots[row] = row
+
+
+@builder
+def _gram(tiles: Array, measure: int, gamma: float, most_bytes: int) -> Gram:
+    count = len(tiles) * WIDTH
+    room = min(count, max(most_bytes // (4 * count), 2))
+    diagonal, kept = np.empty(count, np.float32), np.empty((room, count), np.float32)
+    gram = Gram(tiles, measure, gamma, diagonal, kept, np.full(count, -1), np.full(room + 1, -1))
+    for tile in range(len(tiles)):
+        squares = copies(0)
+        for column in range(tiles.shape[1] if measure == PRODUCT else 0):
+            squares += load(tiles, (tile, column, 0)) * load(tiles, (tile, column, 0))
+        store(diagonal, tile * WIDTH, _similarity(gram, squares))
+    if room == count and tiles.shape[1] >= WIDE:
+        _keep_all_rows(gram)
+    return gram
+
+
+@step
+def _fetch(gram: Gram, row: int, in_use: int) -> int:
+    """The place of a kernel row. A new one takes the oldest place other than `in_use`."""
+    if gram.slots[row] < 0:
+        slot = (gram.tenants[-1] + 1) % len(gram.kept)
+        if slot == in_use:
+            slot = (slot + 1) % len(gram.kept)
+        if gram.tenants[slot] >= 0:
+            gram.slots[gram.tenants[slot]] = -1
+        gram.slots[row], gram.tenants[slot], gram.tenants[-1] = slot, row, slot
+        for tile in range(len(gram.tiles)):
+            store(
+                gram.kept, (slot, tile * WIDTH), to_one_row(gram.tiles[tile], gram.tiles, row, gram.measure)
+            )
+        for at in range(0, len(gram.slots), WIDTH):
+            store(gram.kept, (slot, at), _similarity(gram, load(gram.kept, (slot, at))))
+    return gram.slots[row]
+
+
+@inline
+def _winner(values: Lanes, starts: Lanes) -> int:
+    """The row of the greatest value, given each lane's best and the start of the tile that it is in."""
+    return int(greatest(where(values >= greatest(values), starts + lane_numbers(), 0)))
+
+
+@inline
+def _highest_riser(residuals: Array, barriers: Array) -> tuple[int, float, float]:
+    """Of the rows that can rise, the highest and its residual; of those that can fall, the lowest residual."""
+    highest, lowest, starts = copies(-np.inf), copies(np.inf), copies(0)
+    for at in range(0, len(residuals), WIDTH):
+        residual = load(residuals, at)
+        rising = residual - load(barriers, (0, at))
+        starts, highest = where(rising >= highest, at, starts), larger(rising, highest)
+        lowest = smaller(residual + load(barriers, (1, at)), lowest)
+    return _winner(highest, starts), greatest(highest), least(lowest)
+
+
+@inline
+def _best_partner(gram: Gram, riser: int, slot: int, residuals: Array, barriers: Array) -> int:
+    """The row whose fall gains most, by the second-order estimate."""
+    best, starts, high, own = copies(0), copies(0), residuals[riser], gram.diagonal[riser]
+    for at in range(0, len(residuals), WIDTH):
+        gap = larger(high - load(residuals, at) - load(barriers, (1, at)), 0)
+        curvature = own + load(gram.diagonal, at) - 2 * load(gram.kept, (slot, at))
+        gain = gap * gap / larger(curvature, LEAST_CURVATURE)
+        starts, best = where(gain >= best, at, starts), larger(gain, best)
+    return _winner(best, starts)
+
+
+@inline
+def _mark(row: int, coefficients: Array, bounds: Array, barriers: Array) -> None:
+    """A barrier is infinite where a row cannot rise (line 0) or fall (line 1), and otherwise 0."""
+    barriers[0, row] = 0 if coefficients[row] < max(bounds[row], 0) else np.inf
+    barriers[1, row] = 0 if coefficients[row] > min(bounds[row], 0) else np.inf
+
+
+@builder
+def _solve(gram: Gram, targets: Array, bounds: Array, tolerance: float) -> tuple[Array, float]:
+    """The coefficients and the intercept, which is NaN if the steps ran out."""
+    coefficients, residuals = np.zeros(len(targets)), np.empty(len(targets), np.float32)
+    barriers = np.empty((2, len(targets)), np.float32)
+    for row in range(len(targets)):
+        residuals[row] = targets[row]
+        _mark(row, coefficients, bounds, barriers)
+    falling = np.int64(-1)
+    for _ in range(MOST_STEPS_PER_ROW * len(targets)):
+        i, high, low = _highest_riser(residuals, barriers)
+        if high - low < tolerance:
+            return coefficients, (high + low) / 2
+        rising = _fetch(gram, i, falling)
+        j = _best_partner(gram, i, rising, residuals, barriers)
+        falling = _fetch(gram, j, rising)
+        curvature = max(gram.diagonal[i] + gram.diagonal[j] - 2 * gram.kept[rising, j], LEAST_CURVATURE)
+        ceiling, floor = max(bounds[i], 0.0), min(bounds[j], 0.0)
+        headroom, legroom = ceiling - coefficients[i], coefficients[j] - floor
+        move = min((high - residuals[j]) / curvature, min(headroom, legroom))
+        coefficients[i] = ceiling if move == headroom else coefficients[i] + move
+        coefficients[j] = floor if move == legroom else coefficients[j] - move
+        _mark(i, coefficients, bounds, barriers)
+        _mark(j, coefficients, bounds, barriers)
+        for at in range(0, len(residuals), WIDTH):
+            change = load(gram.kept, (rising, at)) - load(gram.kept, (falling, at))
+            store(residuals, at, load(residuals, at) - move * change)
+    return coefficients, np.nan
+
+
+@entry
+def _decide(
+    tables: tuple[Array, Array, Array],
+    columns: Array,
+    valid_rows: Array,
+    problem: tuple[Array, Array, Array],
+    gamma: float,
+    settings: tuple[int, float, int],
+    out: Array,
+) -> bool:
+    """Write the validation rows' decision values, and say whether they can be trusted."""
+    (train, valid, origin), (rows, targets, bounds), (measure, tolerance, most_bytes) = (
+        tables,
+        problem,
+        settings,
+    )
+    gram = _gram(tiled(train, origin, columns, rows), measure, gamma, most_bytes)
+    coefficients, intercept = _solve(gram, targets, bounds, tolerance)
+    support, shares, count = np.full(len(rows) + 3, 0), np.zeros(len(rows) + 3), 0
+    for row in range(len(rows)):
+        if abs(coefficients[row]) * gram.diagonal[row] > LARGEST_TERM:
+            return False
+        support[count], shares[count] = row, coefficients[row]
+        count += coefficients[row] != 0
+    asked, sums = tiled(valid, origin, columns, valid_rows), np.empty(len(valid_rows), np.float32)
+    for tile in range(len(asked)):
+        lanes = copies(0)
+        for at in range(0, count, 4):
+            some = (support[at], support[at + 1], support[at + 2], support[at + 3])
+            four = to_four_rows(asked[tile], gram.tiles, some, measure)
+            for offset in range(4):
+                lanes += shares[at + offset] * _similarity(gram, four[offset])
+        store(sums, tile * WIDTH, lanes)
+    for row in range(len(out)):
+        out[row] = sums[row] + intercept
+    return abs(intercept) < np.inf
