@@ -59,7 +59,10 @@ def test_they_learn_an_interaction_repeat_exactly_and_can_be_saved(planted, kind
 def test_row_weights_and_seeds_reach_a_network(planted):
     X, y = planted[0], np.arange(900) % 2
     shares = [
-        CNNClassifier(max_epochs=5, random_state=seed).fit(X, y, 1 + 8 * y).predict_proba(X)[:, 1].mean()
+        CNNClassifier(learning_rate=0.01, max_epochs=5, random_state=seed)
+        .fit(X, y, 1 + 8 * y)
+        .predict_proba(X)[:, 1]
+        .mean()
         for seed in (0, 1)
     ]
     assert shares == pytest.approx([0.9, 0.9], abs=0.04)

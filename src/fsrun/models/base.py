@@ -21,7 +21,7 @@ class Learner(BaseEstimator, ABC):
 
     @abstractmethod
     def _outputs(self, X: Array) -> Array:
-        """Shaped like `targets`: log-probabilities but for a constant, or standardised numbers."""
+        """One column of standardised numbers or log-odds, or a logit for each class."""
 
     def _training(self, X: Any, y: Any, sample_weight: Any, numeric: bool) -> tuple[Array, Array, Array]:
         self._validate_params()
@@ -32,6 +32,14 @@ class Learner(BaseEstimator, ABC):
     def _checked_outputs(self, X: Any) -> Array:
         check_is_fitted(self)
         return self._outputs(validate_data(self, X, dtype=np.float64, reset=False)).astype(np.float64)
+
+
+class Linear(Learner):
+    coef_: Array  # Outputs x columns.
+    intercept_: Array
+
+    def _outputs(self, X: Array) -> Array:
+        return X @ self.coef_.T + self.intercept_
 
 
 class Classifies(ClassifierMixin, Learner):
@@ -45,11 +53,15 @@ class Classifies(ClassifierMixin, Learner):
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        return softmax(self._checked_outputs(X), axis=1)
+        return softmax(self._logits(X), axis=1)
 
     def predict(self, X: Any) -> Array:
-        numbers = self._checked_outputs(X).argmax(axis=1)
+        numbers = self._logits(X).argmax(axis=1)
         return self.classes_[numbers]
+
+    def _logits(self, X: Any) -> Array:
+        outputs = self._checked_outputs(X)
+        return outputs if outputs.shape[1] > 1 else np.column_stack([np.zeros(len(outputs)), outputs])
 
 
 class Regresses(RegressorMixin, Learner):

@@ -8,13 +8,13 @@ from sklearn.utils._param_validation import Interval
 
 from fsrun.errors import InputError
 from fsrun.metrics import Array
-from fsrun.models.base import Classifies, Learner, Regresses
+from fsrun.models.base import Classifies, Linear, Regresses
 
 MOST_COLUMNS = 10_000  # Their correlations take 800 MB.
 LEAST_VARIANCE = 1e-9  # Of a column's own, for one that the target fixes exactly.
 
 
-class _BayesNet(Learner):
+class _BayesNet(Linear):
     """Each feature is normal, with a mean that is linear in the target and in its parent features.
 
     Features join the network one by one: next comes the one most correlated, given the target, with a
@@ -72,12 +72,6 @@ class _BayesNet(Learner):
             edges += [(parent, child) for parent in parents]
         self.edges_ = np.array(edges, dtype=int).reshape(-1, 2)
         return mean, effects, slopes / spreads
-
-    def _outputs(self, X: Array) -> Array:
-        return X @ self.coef_.T + self.intercept_
-
-    coef_: Array
-    intercept_: Array
 
 
 class BayesNetClassifier(Classifies, _BayesNet):

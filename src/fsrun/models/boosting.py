@@ -70,7 +70,7 @@ class _Boosted(Learner):
         gains = np.array([by_name.get(f"f{column}", 0.0) for column in range(X.shape[1])])
         self.feature_importances_ = gains / (gains.sum() or 1.0)
 
-    def _margins(self, X: Array) -> Array:
+    def _outputs(self, X: Array) -> Array:
         booster = xgboost.Booster({"nthread": 1}, model_file=bytearray(self.booster_))
         return booster.inplace_predict(X, predict_type="margin").reshape(len(X), -1)
 
@@ -86,16 +86,9 @@ class XGBoostClassifier(Classifies, _Boosted):
                 X, targets.argmax(axis=1), weights, objective="multi:softprob", num_class=targets.shape[1]
             )
 
-    def _outputs(self, X: Array) -> Array:
-        margins = self._margins(X)
-        return margins if margins.shape[1] > 1 else np.column_stack([np.zeros(len(X)), margins])
-
 
 class XGBoostRegressor(Regresses, _Boosted):
     __doc__ = _Boosted.__doc__
 
     def _learn(self, X: Array, targets: Array, weights: Array) -> None:
         self._boost(X, targets[:, 0], weights, objective="reg:squarederror")
-
-    def _outputs(self, X: Array) -> Array:
-        return self._margins(X)

@@ -1,6 +1,6 @@
 """Estimators by name."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import import_module
 from inspect import signature
 from typing import Any
@@ -16,7 +16,6 @@ class Model:
     label: str
     classifier: str
     regressor: str | None = None
-    classifier_defaults: dict[str, Any] = field(default_factory=dict)
     extra: str | None = None
     cost: float = 1.0  # Rough time of a fit against logistic regression's, to start long cells first.
 
@@ -45,13 +44,7 @@ MODELS = {
         cost=1000,
     ),
     "majority": Model("Majority class", "sklearn.dummy.DummyClassifier", "sklearn.dummy.DummyRegressor"),
-    "elastic_net": Model(
-        "Elastic net",
-        "sklearn.linear_model.LogisticRegression",
-        "sklearn.linear_model.ElasticNet",
-        classifier_defaults={"solver": "saga", "l1_ratio": 0.5, "max_iter": 1000},
-        cost=200,
-    ),
+    "elastic_net": _own("Elastic net", "elastic_net.ElasticNet", cost=100),
     "ensemble": _own("Ensemble", "ensemble.Ensemble", cost=60),
     "xgboost": _own("XGBoost", "boosting.XGBoost", extra="xgboost", cost=100),
     "bayes_net": _own("Bayesian network", "bayes_net.BayesNet", cost=5),
@@ -82,8 +75,7 @@ def estimator_class(kind: str, task: Task) -> type:
 
 def make_estimator(kind: str, params: dict[str, Any], task: Task, seed: int | None) -> Any:
     """A fresh estimator. A dot in a parameter's name reaches a nested one; unset seeds take `seed`."""
-    defaults = MODELS[kind].classifier_defaults if kind in MODELS and task == "classification" else {}
-    settings = {name.replace(".", "__"): value for name, value in {**defaults, **params}.items()}
+    settings = {name.replace(".", "__"): value for name, value in params.items()}
     nested = {name: settings.pop(name) for name in list(settings) if "__" in name}
     build = estimator_class(kind, task)
     accepted = signature(build).parameters
