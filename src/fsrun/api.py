@@ -66,7 +66,9 @@ def run(
     with claim(folder):
         with open_store(folder, create=True) as store:
             summaries = [summarise(dataset) for dataset in loaded.datasets]
-            store.begin(Run(experiment=loaded.experiment, datasets=summaries), [cell for cell, _ in grid])
+            latest = Run(experiment=loaded.experiment, datasets=summaries)
+            report.retire(folder, latest)
+            store.begin(latest, [cell for cell, _ in grid])
             finished = store.finished()
             waiting = [job for _, job in grid if job.key not in finished]
             progress(Progress("plan", str(folder), len(grid) - len(waiting), len(grid)))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import fsrun
+from fsrun.cli.audit import audit
 from fsrun.cli.guard import guarded
 from fsrun.cli.listing import list_names
 from fsrun.cli.run import report, run
@@ -37,6 +38,7 @@ def main(
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run,
     "report": report,
+    "audit": audit,
     "list": list_names,
 }
 for name, command in COMMANDS.items():

@@ -28,12 +28,12 @@ PUBLISHED_SUFFIX = "-published"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # No file names on Windows.
-_TAKEN = ("cells", "comparisons", "readme")
+_TAKEN = ("cells", "comparisons", "tables", "readme")
 
 Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 TableKind = Literal[
-    "scores", "features", "data", "ranking", "ensemble", "panels", "search", "differences", "ranks",
-    "permutations",
+    "scores", "differences", "intervals", "ranks", "permutations", "search", "classes", "features", "panels",
+    "ranking", "ensemble", "data",
 ]  # fmt: skip
 FigureKind = Literal["bars", "differences", "convergence", "size", "frequency", "roc", "confusion"]
 
@@ -47,6 +47,20 @@ class Output(Frozen):
     metric_from: dict[str, str] = {}  # The one data set that a metric is read from.
     published: str | None = None
 
+    @property
+    def layout(self) -> dict[str, list[str]]:
+        """The dimensions under each of the keys that place them."""
+        raise NotImplementedError
+
+    @property
+    def dimensions(self) -> list[str]:
+        return [dimension for dimensions in self.layout.values() for dimension in dimensions]
+
+    @property
+    def rows_chosen(self) -> bool:
+        """Whether `rows` or `x` is given. If not, it takes every dimension that varies."""
+        return bool(next(iter(self.layout.values())))
+
     def keeps(self, cell: dict[str, Any]) -> bool:
         return all(cell[dimension] in values for dimension, values in self.where.items())
 
@@ -55,7 +69,7 @@ class TableSpec(Output):
     kind: TableKind = "scores"
     rows: Names = []
     columns: Names = []
-    digits: int = Field(3, ge=0, le=12)
+    digits: Annotated[int, Field(ge=0, le=12)] | None = None  # None suits each metric.
 
     @property
     def layout(self) -> dict[str, list[str]]:
@@ -187,7 +201,7 @@ def _check_metrics(spec: Spec, cells: Grid, place: Place) -> dict[str, set[Task]
         }
         for metric in [*METRIC_NAMES, *MEASURES]
     }
-    dimensions = {dimension for dimensions in spec.layout.values() for dimension in dimensions}
+    dimensions = spec.dimensions
     for position, metric in enumerate(spec.metrics):
         here = (*place, "metrics", position)
         _require("metric", metric, tasks, here)
@@ -196,7 +210,12 @@ def _check_metrics(spec: Spec, cells: Grid, place: Place) -> dict[str, set[Task]
         if not tasks[metric]:
             other = next(task for task in METRICS if applies(metric, task))
             raise ConfigError(here, f"{metric!r} is a {other} metric, and no {other} cell is shown here")
-        if len(tasks[metric]) > 1 and metric not in MEASURES and dimensions and "dataset" not in dimensions:
+        if (
+            len(tasks[metric]) > 1
+            and metric not in MEASURES
+            and spec.rows_chosen
+            and "dataset" not in dimensions
+        ):
             raise ConfigError(
                 here,
                 f"{metric!r} means one thing for classes and another for numbers, so it cannot be averaged "
@@ -214,8 +233,8 @@ def _check_metrics(spec: Spec, cells: Grid, place: Place) -> dict[str, set[Task]
 def _published_rows(spec: Spec, path: Path, cells: Grid, tasks: dict[str, set[Task]]) -> list[Row]:
     if not spec.metrics:
         raise InputError("list the `metrics` to set beside the published numbers")
-    dimensions = [dimension for dimensions in spec.layout.values() for dimension in dimensions]
-    if finer := [dimension for dimension in dimensions if dimension not in (*GRID, "metric")]:
+    shown = [dimension for dimension in spec.dimensions if dimension != "metric"]
+    if finer := [dimension for dimension in shown if dimension not in GRID]:
         raise InputError(f"published numbers cannot be matched by {finer[0]}; show that in another table")
     fractions = [
         metric
@@ -223,5 +242,5 @@ def _published_rows(spec: Spec, path: Path, cells: Grid, tasks: dict[str, set[Ta
         if metric not in spec.percent and all(is_rate(metric, task) for task in tasks[metric])
     ]
     levels = [{dimension: cell[dimension] for dimension in GRID} for cell in cells]
-    shown = [dimension for dimension in dimensions if dimension != "metric"]
+    shown = shown if spec.rows_chosen else list(GRID)
     return read_published(path, levels, shown, spec.metrics, list(tasks), fractions)

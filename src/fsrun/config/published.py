@@ -1,6 +1,7 @@
 """A file of published numbers: a column for each dimension and for each metric."""
 
 import csv
+import io
 import math
 from contextlib import suppress
 from pathlib import Path
@@ -9,24 +10,23 @@ from fsrun.errors import InputError, unknown
 from fsrun.splits import Split
 
 Row = dict[str, str]  # Numbers stay text, since their digits say how they were rounded.
-MOST_BYTES = 10_000_000
+MOST_CHARACTERS = 10_000_000
 
 
 def read_rows(path: Path) -> dict[int, Row]:
     """The rows of a small CSV file with a header, by line number."""
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path} is over {MOST_BYTES // 10**6} MB, too large for a published table")
         with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file)
-            lines = {reader.line_num: [field.strip() for field in fields] for fields in reader}
+            text = file.read(MOST_CHARACTERS + 1)
+        reader = csv.reader(io.StringIO(text, newline=""))
+        lines = [(reader.line_num, [field.strip() for field in fields]) for fields in reader]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, csv.Error) as error:
-        if isinstance(error, InputError):
-            raise
         raise InputError(f"cannot read {path}: {error}. Save it as CSV in UTF-8") from error
-    filled = [(number, fields) for number, fields in lines.items() if any(fields)]
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"{path} is over {MOST_CHARACTERS // 10**6} MB, too large for a published table")
+    filled = [(number, fields) for number, fields in lines if any(fields)]
     if len(filled) < 2:
         raise InputError(f"{path} needs a header and at least one row")
     header = filled[0][1]
@@ -61,9 +61,8 @@ def read_published(
     numbers = [column for column in header if column in metrics]
     if not numbers:
         raise InputError(f"{path} has a column for none of {', '.join(metrics)}")
-    for dimension in cells[0]:
-        if len({cell[dimension] for cell in cells}) > 1 and shown and dimension in keys:
-            _require_shown(path, dimension, shown, cells)
+    for dimension in keys:
+        _require_shown(path, dimension, shown, cells)
     places = _places(cells, keys, shown)
     seen: dict[tuple[str, ...], int] = {}
     for line, row in rows.items():

@@ -1,0 +1,212 @@
+"""Each selector against all features and random search; methods across data sets; scores against chance."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fsrun.analysis import statistics
+from fsrun.analysis.series import Series, defined, group_by, mean_of
+from fsrun.analysis.statistics import ALPHA, Difference
+from fsrun.metrics import Array, Metric, get_metric
+from fsrun.selection.recipe import Recipe
+
+_ROWS_DEPEND_ON_METHOD = ("precision", "npv")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    ours: Series
+    baseline: Series
+    difference: Difference  # Ours minus the baseline's, on our primary metric.
+    n_pairs: int
+    mcnemar_p: float = np.nan  # Of accuracy, whatever the primary metric.
+    p_adjusted: float = np.nan
+
+    @property
+    def against_random(self) -> bool:
+        return self.baseline.selects
+
+    @property
+    def finding(self) -> str:
+        if np.isnan(self.p_adjusted):
+            return "no test"
+        if self.p_adjusted >= ALPHA:
+            return "no detectable difference"
+        return "better" if (self.difference.value < 0) == self.ours.primary.lower_is_better else "worse"
+
+
+class TestSet:
+    """The methods that share one fixed set of test rows."""
+
+    def __init__(self, many: Sequence[Series]) -> None:
+        self._many = [series for series in many if series.outcomes]
+        self._resampled: dict[str, dict[Series, Array]] = {}
+
+    @cached_property
+    def units(self) -> Array:
+        return statistics.units_of(len(self._many[0].outcomes[0].truth), self._many[0].groups)
+
+    def resampled(self, series: Series, metric: Metric) -> Array:
+        """The series' score on each bootstrap resample, averaged over its repeats."""
+        if metric.name not in self._resampled:
+            outcomes = [outcome for each in self._many for outcome in each.outcomes]
+            scores = iter(statistics.bootstrap(metric, outcomes, self.units))
+            self._resampled[metric.name] = {
+                each: np.mean([next(scores) for _ in each.outcomes], axis=0) for each in self._many
+            }
+        return self._resampled[metric.name][series]
+
+    def _successes(self, series: Series, metric: Metric) -> Array | None:
+        """None unless the metric is a proportion of independent rows, under one set of predictions."""
+        first = series.outcomes[0]
+        alike = all(np.array_equal(first.predicted, other.predicted) for other in series.outcomes[1:])
+        if not (alike and first.n_classes and self.units.max() + 1 == len(self.units)):
+            return None
+        return statistics.successes(metric, first)
+
+    def interval(self, series: Series, metric: Metric) -> tuple[float, float]:
+        """Wilson's 95% interval for a proportion, else the bootstrap's percentiles."""
+        if not series.outcomes or np.isnan(series.mean(metric.name)):
+            return np.nan, np.nan
+        if (hits := self._successes(series, metric)) is not None:
+            return statistics.wilson(int(hits.sum()), len(hits))
+        scores = defined(self.resampled(series, metric))
+        if len(scores) < 2 or scores.min() == scores.max():  # A perfect score is not a certain one.
+            return np.nan, np.nan
+        low, high = np.quantile(scores, [ALPHA / 2, 1 - ALPHA / 2])
+        return float(low), float(high)
+
+    def mcnemar(self, ours: Series, baseline: Series, metric: Metric) -> Difference | None:
+        first, second = self._successes(ours, metric), self._successes(baseline, metric)
+        if first is None or second is None or metric.name in _ROWS_DEPEND_ON_METHOD:
+            return None
+        return statistics.mcnemar(first, second)
+
+    def compare(self, ours: Series, baseline: Series) -> Comparison:
+        metric = ours.primary
+        difference = self.mcnemar(ours, baseline, metric) or self._bootstrap(ours, baseline, metric)
+        right = self.mcnemar(ours, baseline, get_metric("accuracy", "classification"))
+        return Comparison(ours, baseline, difference, 1, right.p_value if right else np.nan)
+
+    def _bootstrap(self, ours: Series, baseline: Series, metric: Metric) -> Difference:
+        differs = np.full(len(self.units), metric.needs_scores)
+        for outcome in (*ours.outcomes, *baseline.outcomes):
+            differs |= outcome.predicted != ours.outcomes[0].predicted
+        return statistics.paired_bootstrap(
+            ours.mean(metric.name) - baseline.mean(metric.name),
+            self.resampled(ours, metric) - self.resampled(baseline, metric),
+            int(self.units.max()) + 1,
+            len(np.unique(self.units[differs])),
+        )
+
+
+def _compare_resampled(ours: Series, baseline: Series) -> Comparison:
+    differences = defined(ours.values(ours.primary.name) - baseline.values(ours.primary.name))
+    # Our method may have dropped training rows, so the smaller training set is the safer one.
+    test_to_train = ours.mean("n_test") / min(ours.mean("n_train"), baseline.mean("n_train"))
+    return Comparison(ours, baseline, statistics.corrected_t(differences, test_to_train), len(differences))
+
+
+def other_settings(ours: Recipe, theirs: Recipe) -> list[str]:
+    """What two recipes differ in, besides their selectors."""
+
+    def tuning(recipe: Recipe) -> dict[str, list[object]]:
+        return {name: values for name, values in recipe.tune.items() if not name.startswith("selector.")}
+
+    differs = {
+        "classifier parameters": ours.classifier.params != theirs.classifier.params,
+        "preprocessing": ours.preprocess != theirs.preprocess,
+        "tuning": tuning(ours) != tuning(theirs),
+    }
+    return [name for name, unequal in differs.items() if unequal]
+
+
+def _nearest(ours: Series, candidates: list[Series]) -> Series | None:
+    recipe = ours.method.recipe
+
+    def distance(other: Series) -> tuple[int | bool, ...]:
+        theirs = other.method.recipe
+        return (
+            recipe.classifier.params != theirs.classifier.params,
+            len(other_settings(recipe, theirs)),
+            ours.method.classifier != other.method.classifier,
+            recipe.selector.after != theirs.selector.after,
+            recipe.search != theirs.search,
+        )
+
+    return min(candidates, key=distance, default=None)
+
+
+def partners(family: Sequence[Series]) -> list[tuple[Series, Series]]:
+    """Each selecting method with its all-features baseline and its random control: the likest of each."""
+    controls: dict[tuple[str, str], list[Series]] = {}
+    for series in family:
+        recipe = series.method.recipe
+        if not series.selects or recipe.selector.type == "random":
+            controls.setdefault((recipe.selector.type, recipe.classifier.type), []).append(series)
+    pairs = []
+    for series in (each for each in family if each.selects):
+        recipe = series.method.recipe
+        for kind in ["all"] if recipe.selector.type == "random" else ["all", "random"]:
+            if partner := _nearest(series, controls.get((kind, recipe.classifier.type), [])):
+                pairs.append((series, partner))
+    return pairs
+
+
+def compare(family: Sequence[Series], test_set: TestSet) -> list[Comparison]:
+    """The comparisons within one data set and split, which make one family for Holm's correction."""
+    found = [
+        test_set.compare(ours, baseline) if ours.one_test_set else _compare_resampled(ours, baseline)
+        for ours, baseline in partners(family)
+        if ours.finished and baseline.finished
+    ]
+    adjusted = statistics.holm([each.difference.p_value for each in found])
+    return [replace(each, p_adjusted=float(p)) for each, p in zip(found, adjusted, strict=True)]
+
+
+def main_metric(many: Sequence[Series]) -> Metric:
+    """The primary metric of most of these series."""
+    return Counter(series.primary for series in many).most_common(1)[0][0]
+
+
+@dataclass(frozen=True)
+class Ranks:
+    split: str
+    metric: Metric
+    n_datasets: int
+    mean_ranks: dict[str, float]  # By method, best first.
+    p_value: float
+
+
+def rank_methods(many: Sequence[Series]) -> list[Ranks]:
+    """Mean ranks over the data sets of each task, for the methods that finished on them all."""
+    found = []
+    for (split,), of_split in group_by(many, "split").items():
+        for task in dict.fromkeys(series.data.task for series in of_split):
+            alike = [series for series in of_split if series.data.task == task]
+            metric, n_datasets = main_metric(alike), len(group_by(alike, "dataset"))
+            sign = 1 if metric.lower_is_better else -1
+            losses = {
+                method: [sign * series.mean(metric.name) for series in across]
+                for (method,), across in group_by(alike, "method").items()
+                if all(len(series.finished) == len(series.places) for series in across)
+            }
+            losses = {method: row for method, row in losses.items() if len(defined(row)) == n_datasets}
+            if n_datasets > 1 and len(losses) > 1:
+                ranks, p_value = statistics.friedman(np.array(list(losses.values())).T)
+                ordered = sorted(zip(losses, ranks.tolist(), strict=True), key=lambda pair: pair[1])
+                found.append(Ranks(split, metric, n_datasets, dict(ordered), p_value))
+    return found
+
+
+def permutation_test(series: Series) -> tuple[Array, float]:
+    """The mean score under each finished shuffle of the target, and the chance of ours among them."""
+    whole = [scores for scores in series.shuffled.values() if len(scores) == len(series.places)]
+    null, observed = defined([mean_of(scores) for scores in whole]), series.mean(series.primary.name)
+    if not len(null) or np.isnan(observed) or len(series.finished) < len(series.places):
+        return null, np.nan
+    gaps = (observed - null if series.primary.lower_is_better else null - observed).round(12)
+    return null, float((1 + (gaps >= 0).sum()) / (1 + len(null)))

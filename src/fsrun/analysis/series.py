@@ -1,0 +1,205 @@
+"""The cells of one data set, split and method, reduced to what reports need as the records stream by."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fsrun.config.experiment import Method
+from fsrun.config.outputs import canonical
+from fsrun.data.summary import DataSummary
+from fsrun.metrics import METRICS, Array, Metric, Outcome, get_metric
+from fsrun.runner.records import Cell, Record
+from fsrun.splits import EXTERNAL
+
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
+
+
+@dataclass
+class PanelResults:
+    """What the best subsets of one size gave, over the cells."""
+
+    subsets: Counter[tuple[int, ...]] = field(default_factory=Counter)
+    search_scores: list[float] = field(default_factory=list)
+    test_scores: list[float] = field(default_factory=list)
+
+
+class Series:
+    """Arrays have a place for each planned cell, with NaN where it is unfinished."""
+
+    def __init__(self, data: DataSummary, split: str, method: Method, one_test_set: bool) -> None:
+        self.data, self.split, self.method = data, split, method
+        self.one_test_set = one_test_set or split == EXTERNAL
+        self.primary: Metric = get_metric(method.recipe.search.metric, data.task)
+        self.labels = {
+            "dataset": data.name,
+            "split": split,
+            "method": method.name,
+            "selector": method.selector,
+            "classifier": method.classifier,
+        }
+        self.places: list[tuple[int, int]] = []  # Repeat and fold.
+        self.finished: list[int] = []  # Positions in `places`. The next three lists follow this one.
+        self.subsets: list[Array] = []
+        self.params: list[dict[str, Any]] = []
+        self.matrices: list[Array] = []
+        self.outcomes: list[Outcome] = []  # Kept for one test set only, whose statistics need its rows.
+        self.groups: Array | None = None
+        self.curves: list[Array] = []
+        self.roc_total = np.zeros(len(FALSE_POSITIVE_RATES))
+        self.roc_count = 0
+        self.panels: dict[int, PanelResults] = defaultdict(PanelResults)
+        self.ranking: dict[int, list[float]] = defaultdict(lambda: [0.0, 0])  # Total and count, by column.
+        self.importance: dict[int, list[float]] = defaultdict(lambda: [0.0, 0])
+        self.members: dict[str, dict[int, float]] = defaultdict(dict)  # Scores, by position.
+        self.shuffled: dict[int, list[float]] = defaultdict(list)  # Scores, by permutation.
+        self._measured: dict[tuple[str, int | None], list[float]] = defaultdict(list)
+        self._arrays: dict[tuple[str, int | None], Array] = {}
+
+    @property
+    def selects(self) -> bool:
+        selector = self.method.recipe.selector
+        return selector.type != "all" or selector.after is not None
+
+    @property
+    def width(self) -> int:
+        return len(self.data.features)
+
+    def add(self, cell: Cell, record: Record | None, by_class: bool) -> None:
+        if cell.permutation:
+            if record is not None:
+                self.shuffled[cell.permutation].append(self.primary.score(record.outcome(self.data)))
+            return
+        self.places.append((cell.repeat, cell.fold))
+        if record is None:
+            return
+        self.finished.append(len(self.places) - 1)
+        self.params.append(record.params)
+        subset = np.array(record.features, dtype=np.int32)
+        unchanged = self.subsets and np.array_equal(subset, self.subsets[-1])
+        self.subsets.append(self.subsets[-1] if unchanged else subset)
+        outcome = record.outcome(self.data)
+        if self.one_test_set:
+            self.outcomes.append(outcome)
+            self.groups = None if record.groups is None else np.array(record.groups)
+        self._add_measures(record)
+        self._add_scores(outcome, by_class)
+        self._add_details(record)
+
+    def _add_measures(self, record: Record) -> None:
+        measures = {
+            "n_features": len(record.features),
+            "evaluations": record.evaluations,
+            "search_score": record.search_score,
+            "oob_error": record.oob_error,
+            "select_seconds": record.select_seconds,
+            "fit_seconds": record.fit_seconds,
+            "seconds": record.select_seconds + record.fit_seconds,
+            "n_train": record.n_train,
+            "n_test": len(record.rows),
+        }
+        for name, value in measures.items():
+            self._measured[name, None].append(np.nan if value is None else value)
+
+    def _add_scores(self, outcome: Outcome, by_class: bool) -> None:
+        for metric in METRICS[self.data.task].values():
+            if not metric.from_counts:
+                self._measured[metric.name, None].append(metric.score(outcome))
+                for number in range(outcome.n_classes if by_class and metric.per_class else 0):
+                    self._measured[metric.name, number].append(metric.score(outcome.for_class(number)))
+        if outcome.n_classes:
+            self.matrices.append(outcome.confusion().astype(np.int32))
+            if (curve := roc_curve(outcome)) is not None:
+                self.roc_total += curve
+                self.roc_count += 1
+
+    def _add_details(self, record: Record) -> None:
+        if record.curve:
+            self.curves.append(np.array(record.curve))
+        for panel in record.panels:
+            results = self.panels[len(panel.features)]
+            results.subsets[tuple(sorted(panel.features))] += 1
+            results.search_scores.append(panel.search_score)
+            results.test_scores.append(self.primary.score(record.outcome(self.data, panel.test)))
+        for totals, values in ((self.ranking, record.ranking), (self.importance, record.importance)):
+            for column, value in zip(record.features, values, strict=False):
+                totals[column][0] += value
+                totals[column][1] += 1
+        for name, made in record.members.items():
+            self.members[name][self.finished[-1]] = self.primary.score(record.outcome(self.data, made))
+
+    def values(self, name: str, number: int | None = None) -> Array:
+        """A metric or measure for each planned cell; with `number`, for that class against the rest."""
+        name = canonical(name)
+        metric = METRICS[self.data.task].get(name)
+        number = number if metric and metric.per_class else None
+        if (name, number) not in self._arrays:
+            values = np.full(len(self.places), np.nan)
+            if metric and metric.from_counts and self.finished:
+                positive = self.data.positive if number is None else number
+                values[self.finished] = metric.score_counts(np.array(self.matrices), positive)
+            else:
+                values[self.finished] = self._measured[name, number]
+            self._arrays[name, number] = values
+        return self._arrays[name, number]
+
+    def mean(self, name: str) -> float:
+        return mean_of(self.values(name))
+
+    @cached_property
+    def chosen(self) -> Counter[int]:
+        """In how many cells each column was selected."""
+        columns, counts = np.unique(np.concatenate([np.empty(0, int), *self.subsets]), return_counts=True)
+        return Counter(dict(zip(columns.tolist(), counts.tolist(), strict=True)))
+
+    def names(self, columns: Iterable[int]) -> list[str]:
+        return [self.data.features[column].name for column in columns]
+
+
+def defined(values: Sequence[float] | Array) -> Array:
+    values = np.asarray(values, dtype=float)
+    return values[np.isfinite(values)]
+
+
+def mean_of(values: Sequence[float] | Array) -> float:
+    kept = defined(values)
+    return float(kept.mean()) if len(kept) else np.nan
+
+
+def spread_of(values: Sequence[float] | Array) -> float:
+    kept = defined(values)
+    return float(kept.std(ddof=1)) if len(kept) > 1 else np.nan
+
+
+def roc_curve(outcome: Outcome) -> Array | None:
+    """The true positive rate at each of FALSE_POSITIVE_RATES, averaged over classes if none is positive."""
+    if outcome.scores is None:
+        return None
+    curves = []
+    for number in range(outcome.n_classes) if outcome.positive is None else [outcome.positive]:
+        order = np.argsort(-outcome.scores[:, number])
+        member = outcome.truth[order] == number
+        if member.all() or not member.any():
+            return None
+        # Rows with equal scores cross a threshold together.
+        ends = np.append(np.flatnonzero(np.diff(outcome.scores[order, number])), len(order) - 1)
+        true, false = np.append(0, member.cumsum()[ends]), np.append(0, (~member).cumsum()[ends])
+        curves.append(np.interp(FALSE_POSITIVE_RATES, false / false[-1], true / true[-1]))
+    return np.mean(curves, axis=0)
+
+
+def group_by(many: Iterable[Series], *dimensions: str) -> dict[tuple[str, ...], list[Series]]:
+    groups = defaultdict(list)
+    for series in many:
+        groups[tuple(series.labels[dimension] for dimension in dimensions)].append(series)
+    return dict(groups)
+
+
+def telling_dimensions(many: Sequence[Series]) -> list[str]:
+    """The dimensions that tell these series apart, and always at least the method."""
+    crossed = all(each.method.name == f"{each.method.selector}+{each.method.classifier}" for each in many)
+    dimensions = [dimension for dimension in ("dataset", "split") if len(group_by(many, dimension)) > 1]
+    return [*dimensions, *(["classifier", "selector"] if crossed else ["method"])]

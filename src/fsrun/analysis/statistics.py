@@ -1,0 +1,185 @@
+"""Tests and intervals, on plain arrays. docs/statistics.md gives the reasons for each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse, special
+
+from fsrun.metrics import Array, Metric, Outcome
+
+ALPHA = 0.05
+RESAMPLES = 1000
+_Z = float(special.ndtri(1 - ALPHA / 2))
+_WEIGHTS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A paired difference with its 95% interval. What cannot be estimated is NaN."""
+
+    test: str
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    p_value: float = np.nan
+
+
+def corrected_t(differences: Array, test_to_train: float) -> Difference:
+    """Nadeau and Bengio's (2003) t test, which allows for the overlap of resampled training sets."""
+    count = len(differences)
+    result = Difference("corrected t", float(differences.mean()) if count else np.nan)
+    if count < 2:
+        return result
+    error = np.sqrt((1 / count + test_to_train) * differences.var(ddof=1))
+    return _with_error(result, error, count - 1)
+
+
+def _with_error(result: Difference, error: float, freedom: int) -> Difference:
+    # Equal differences leave rounding noise, which would pass for a tiny error.
+    if not error > 1e-9 * abs(result.value) or freedom < 1:
+        return result
+    half = float(special.stdtrit(freedom, 1 - ALPHA / 2) * error)
+    p_value = float(2 * special.stdtr(freedom, -abs(result.value) / error))
+    return replace(result, low=result.value - half, high=result.value + half, p_value=p_value)
+
+
+def wilson(hits: int, total: int) -> tuple[float, float]:
+    if not total:
+        return np.nan, np.nan
+    centre = (hits + _Z**2 / 2) / (total + _Z**2)
+    half = _Z * np.sqrt(hits * (total - hits) / total + _Z**2 / 4) / (total + _Z**2)
+    return max(0.0, float(centre - half)), min(1.0, float(centre + half))
+
+
+def mcnemar(ours: Array, theirs: Array) -> Difference:
+    """The exact test of two proportions on the same rows, with Newcombe's (1998) interval from Wilson's."""
+    total = len(ours)
+    if not total:
+        return Difference("McNemar")
+    both, gained, lost = int((ours & theirs).sum()), int((ours & ~theirs).sum()), int((~ours & theirs).sum())
+    p_value = min(1.0, 2 * float(special.bdtr(min(gained, lost), gained + lost, 0.5)))
+    first, second = both + gained, both + lost
+    excess = both * (total - first - lost) - gained * lost
+    excess_corrected = max(excess - total / 2, 0) if excess > 0 else excess
+    margins = first * (total - first) * second * (total - second)
+    correlation = excess_corrected / margins**0.5 if margins else 0.0
+
+    def reach(a: float, b: float) -> float:
+        return max(a * a - 2 * correlation * a * b + b * b, 0) ** 0.5
+
+    (low_1, high_1), (low_2, high_2) = wilson(first, total), wilson(second, total)
+    share_1, share_2 = first / total, second / total
+    value = (gained - lost) / total
+    low, high = (
+        value - reach(share_1 - low_1, high_2 - share_2),
+        value + reach(high_1 - share_1, share_2 - low_2),
+    )
+    return Difference("McNemar", value, low, high, p_value)
+
+
+def successes(metric: Metric, outcome: Outcome) -> Array | None:
+    """For a metric that is a proportion of some rows, whether each of those rows counts towards it."""
+    right = outcome.truth == outcome.predicted
+    if metric.name == "accuracy":
+        return right
+    if outcome.positive is None:
+        return None
+    member, called = outcome.truth == outcome.positive, outcome.predicted == outcome.positive
+    return {
+        "recall": called[member],
+        "fnr": ~called[member],
+        "specificity": ~called[~member],
+        "fpr": called[~member],
+        "precision": member[called],
+        "npv": ~member[~called],
+    }.get(metric.name)
+
+
+def _resamples(units: Array) -> Iterator[Array]:
+    """How often each row is drawn, for a block of resamples at a time. The same for every method."""
+    generator = np.random.default_rng(0)
+    n_units = int(units.max()) + 1
+    block = max(1, _WEIGHTS_AT_ONCE // len(units))
+    for start in range(0, RESAMPLES, block):
+        size = min(block, RESAMPLES - start)
+        draws = generator.integers(n_units, size=(size, n_units)) + n_units * np.arange(size)[:, None]
+        yield np.bincount(draws.ravel(), minlength=size * n_units).reshape(size, n_units)[:, units]
+
+
+def units_of(n_rows: int, groups: Array | None) -> Array:
+    """The independent unit of each row, numbered from 0: its group, or else itself."""
+    return np.arange(n_rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+
+
+def bootstrap(metric: Metric, outcomes: Sequence[Outcome], units: Array) -> Array:
+    """Scores on resamples of the units that the outcomes share, shaped outcomes x resamples."""
+    blocks = [[_resampled(metric, outcome, weights) for outcome in outcomes] for weights in _resamples(units)]
+    return np.concatenate(blocks, axis=1)
+
+
+def _resampled(metric: Metric, outcome: Outcome, weights: Array) -> Array:
+    rows = np.arange(len(outcome.truth))
+    if metric.from_counts:
+        k = outcome.n_classes
+        places = (outcome.truth * k + outcome.predicted, rows)
+        entries = sparse.csr_array((np.ones(len(rows), dtype=int), places), shape=(k * k, len(rows)))
+        return metric.score_counts((entries @ weights.T).T.reshape(-1, k, k), outcome.positive)
+    scores = []
+    for times in weights:
+        drawn = np.repeat(rows, times)
+        ranks = None if outcome.scores is None else outcome.scores[drawn]
+        sample = Outcome(
+            outcome.truth[drawn], outcome.predicted[drawn], ranks, outcome.n_classes, outcome.positive
+        )
+        scores.append(metric.score(sample))
+    return np.array(scores)
+
+
+def paired_bootstrap(value: float, resampled: Array, n_units: int, n_differing: int) -> Difference:
+    """A t test with the bootstrap's standard error, given the difference on each resample."""
+    result = Difference("paired bootstrap", value)
+    resampled = resampled[np.isfinite(resampled)]
+    if len(resampled) < 2:
+        return result
+    result = _with_error(result, float(resampled.std(ddof=1)), n_units - 1)
+    # The bootstrap is too bold when few units tell the methods apart: they are worth a sign test at most.
+    return replace(result, p_value=float(np.maximum(result.p_value, min(1.0, 2.0 ** (1 - n_differing)))))
+
+
+def holm(p_values: Sequence[float]) -> Array:
+    """Holm's step-down adjustment. A missing p-value stays missing and is no part of the family."""
+    adjusted = np.array(p_values, dtype=float)
+    order = np.argsort(adjusted)[: np.isfinite(adjusted).sum()]
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(adjusted[order] * np.arange(len(order), 0, -1)))
+    return adjusted
+
+
+def friedman(losses: Array) -> tuple[Array, float]:
+    """Mean ranks (1 is best) and Friedman's p-value with ties allowed for, from data sets x methods."""
+    n, k = losses.shape
+    losses = losses.round(12)
+    ordered = np.sort(losses, axis=1)
+    ranks = np.array(
+        [
+            (line.searchsorted(row, "left") + line.searchsorted(row, "right") + 1) / 2
+            for line, row in zip(ordered, losses, strict=True)
+        ]
+    )
+    centred = ranks - (k + 1) / 2
+    if not centred.any():
+        return ranks.mean(axis=0), np.nan
+    statistic = (k - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum()
+    return ranks.sum(axis=0) / n, float(special.chdtrc(k - 1, statistic))
+
+
+def stability(counts: Sequence[int], n_subsets: int, width: int) -> float:
+    """Nogueira et al. (2018): 1 when the subsets are all alike, about 0 when they are drawn at random."""
+    if n_subsets < 2:
+        return np.nan
+    shares = np.array(counts) / n_subsets
+    share = shares.sum() / width
+    if share >= 1:
+        return np.nan
+    variance = n_subsets / (n_subsets - 1) * (shares * (1 - shares)).sum() / width
+    return float(1 - variance / (share * (1 - share)))

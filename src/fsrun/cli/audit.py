@@ -1,0 +1,186 @@
+"""`fsrun audit`."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fsrun.errors import InputError
+
+if TYPE_CHECKING:
+    from fsrun.analysis.audit import Audited, Population
+    from fsrun.analysis.printed import PrintedTable
+
+_MOST_IN_A_CLASS = 1_000_000
+_RESULT_COLUMNS = ["possible", "reason", "checked_against", "tp", "fn", "fp", "tn"]
+
+
+def audit(
+    table: Annotated[
+        Path, typer.Argument(metavar="TABLE.csv", help="A row for each result, a column for each metric.")
+    ],
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The built-in data set that the table is about.")
+    ] = None,
+    positive: Annotated[str | None, typer.Option(metavar="CLASS", help="Its positive class.")] = None,
+    class_counts: Annotated[
+        str | None, typer.Option(metavar="POS,NEG", help="Or the positives and negatives of the whole data.")
+    ] = None,
+    test_counts: Annotated[
+        str | None, typer.Option(metavar="POS,NEG", help="Or those of the one test set.")
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="80-20", help="The split, if the table has no column for it.")
+    ] = None,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(metavar="POINTS", help="How far off a figure may be.  [default: 1 in its last digit]"),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write every row's result.")] = None,
+) -> None:
+    """Check whether any confusion matrix can give the figures in each row of a published table."""
+    from fsrun.analysis import audit as auditing
+    from fsrun.analysis.printed import read_table
+
+    if tolerance is not None and not 0 <= tolerance <= 100:
+        raise InputError("--tolerance is in percentage points, from 0 to 100")
+    printed = read_table(table)
+    results = auditing.audit(
+        printed, _population(dataset, positive, class_counts, test_counts, split), tolerance
+    )
+    if out is not None:
+        _write(out, table, printed, results)
+    _show(printed, results, tolerance)
+
+
+def _population(
+    dataset: str | None, positive: str | None, whole: str | None, test: str | None, split: str | None
+) -> "Population":
+    from fsrun.analysis.audit import Population
+    from fsrun.splits import Split
+
+    if sum(source is not None for source in (dataset, whole, test)) > 1:
+        raise InputError("give only one of --dataset, --class-counts and --test-counts")
+    if positive is not None and dataset is None:
+        raise InputError("--positive goes with --dataset; with counts, put the positives first")
+    if split is not None and dataset is None and whole is None:
+        raise InputError("--split goes with --dataset or --class-counts")
+    usual = None if split is None else Split.parse(split)
+    if (counts := test if whole is None else whole) is not None:
+        return Population(_counts(counts), positive=0, is_test_set=whole is None, split=usual)
+    if dataset is None:
+        return Population()
+    from fsrun import data
+    from fsrun.errors import unknown
+
+    if dataset not in data.BUILT_IN:
+        raise InputError(f"{unknown('data set', dataset, data.BUILT_IN)} For other data, give --class-counts")
+    summary = data.summarise(data.load(data.DataSpec(name=dataset, positive=positive), Path()))
+    return Population(
+        tuple(summary.class_counts), tuple(summary.classes), summary.positive, False, usual, dataset
+    )
+
+
+def _counts(text: str) -> tuple[int, ...]:
+    parts = [part.strip() for part in text.split(",")]
+    if len(parts) != 2 or not all(
+        part.isdecimal() and len(part) < 9 and 0 < int(part) <= _MOST_IN_A_CLASS for part in parts
+    ):
+        raise InputError(
+            f"{text!r} is not two counts from 1 to {_MOST_IN_A_CLASS:,}. Write them like 357,212"
+        )
+    return tuple(map(int, parts))
+
+
+def _nearest(printed: "PrintedTable", result: "Audited", metric: str) -> str:
+    from fsrun.analysis.wording import decimals, fixed
+
+    value = result.finding.nearest.get(metric, math.nan) * (100 if metric in printed.percent else 1)
+    return fixed(
+        value, max(decimals(result.line.figures.get(metric, "0")), 2 if metric in printed.percent else 4)
+    )
+
+
+def _labels(results: Sequence["Audited"]) -> list[str]:
+    return list(dict.fromkeys(column for result in results for column in result.line.labels))
+
+
+def _write(out: Path, source: Path, printed: "PrintedTable", results: Sequence["Audited"]) -> None:
+    from fsrun.report.plain import csv_text
+
+    nearest = [f"nearest_{metric}" for metric in printed.headings]
+    labels = [column for column in _labels(results) if column not in (*_RESULT_COLUMNS, *nearest)]
+    rows = (
+        [
+            *map(result.line.labels.get, labels),
+            *map(result.line.figures.get, printed.headings),
+            result.finding.possible,
+            "; ".join(result.finding.reasons),
+            result.basis,
+            *(result.finding.matrix or [""] * 4),
+            *(_nearest(printed, result, metric) for metric in printed.headings),
+        ]
+        for result in results
+    )
+    text = csv_text([*labels, *printed.headings.values(), *_RESULT_COLUMNS, *nearest], rows)
+    try:
+        if out.exists() and (out.samefile(source) or not _is_an_audit(out)):
+            raise InputError(f"{out} exists and is not an earlier audit; choose another file for --out")
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(text.encode())
+    except OSError as error:
+        raise InputError(f"cannot write {out}: {error.strerror}") from error
+
+
+def _is_an_audit(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.readline(100_000)
+    return not header or ",".join(_RESULT_COLUMNS).encode() in header
+
+
+def _show(printed: "PrintedTable", results: Sequence["Audited"], tolerance: float | None) -> None:
+    from rich.console import Console
+
+    from fsrun.analysis.table import Entry, Table
+    from fsrun.analysis.wording import count, listed
+    from fsrun.cli.show import say, show_table
+
+    console = Console()
+    failed = [result for result in results if not result.finding.possible]
+    if failed:
+        labels = _labels(failed)[:6] or [""]
+        sides = ["Printed", "Nearest"] if any(result.listed for result in failed) else ["Printed"]
+        columns: list[tuple[str, ...]] = [
+            (heading, side) for heading in printed.headings.values() for side in sides
+        ]
+        rows = []
+        for result in failed:
+            texts = [
+                (result.line.figures.get(name, ""), _nearest(printed, result, name))
+                for name in printed.headings
+            ]
+            entries = [Entry(text, math.nan) for pair in texts for text in pair[: len(sides)]]
+            rows.append((tuple(result.line.labels.get(column, "") for column in labels), entries))
+        show_table(Table("audit", "Rows that are not possible", labels, columns, rows), console)
+        for reason, times in Counter(
+            reason for each in failed for reason in each.finding.reasons
+        ).most_common(12):
+            say(console, f"{count(times, 'row')}: {reason}.")
+        console.print()
+    bases = Counter(result.basis for result in results)
+    say(
+        console,
+        f"Checked against: {listed((f'{basis} ({times})' for basis, times in bases.items()), 8, '; ')}.",
+        "dim",
+    )
+    if any(result.listed for result in failed):
+        say(
+            console,
+            "A misprint, a mean over runs or classes, or another test set can each explain such a row.",
+            "dim",
+        )
+    within = "one unit of the last digit" if tolerance is None else f"{tolerance:g} points"
+    say(console, f"{len(failed):,} of {count(len(results), 'row')} not possible, to within {within}.", "bold")

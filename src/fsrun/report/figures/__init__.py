@@ -1,0 +1,88 @@
+"""The figures that the config names, and one of each other kind that the run has something for."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+
+from fsrun.analysis import notes
+from fsrun.analysis.pivot import chosen
+from fsrun.analysis.series import Series, group_by
+from fsrun.analysis.study import Study, unnamed
+from fsrun.config.outputs import FigureKind, FigureSpec
+from fsrun.report.figures import bars, canvas, curves, grids
+from fsrun.report.figures.canvas import Drawing
+
+MOST_DATASETS = 3  # For a figure that the config does not name.
+_OF_ONE_SPLIT = {
+    "convergence": curves.convergence,
+    "size": curves.size,
+    "roc": curves.roc,
+    "confusion": grids.confusion,
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    kind: str
+    title: str
+    caption: str
+    inches: float  # Across.
+    fits_a_screen: bool
+    png: bytes
+    pdf: bytes
+
+
+def pictures(study: Study) -> list[Picture]:
+    named = study.experiment.figures
+    made: dict[str, Picture] = {}
+    with canvas.house_style():
+        for spec in [*named, *unnamed(FigureSpec, get_args(FigureKind)[1:], named)]:
+            for drawing in _drawings(study, spec, None if spec in named else MOST_DATASETS):
+                name = "-".join([spec.name, *map(_slug, drawing.suffix)])[:150]
+                while name.casefold() in made or (
+                    drawing.suffix and any(name == each.name for each in named)
+                ):
+                    name += "_"
+                width, height = drawing.figure.get_size_inches()
+                title, files = drawing.title.rstrip("."), canvas.render(drawing.figure)
+                made[name.casefold()] = Picture(
+                    name, spec.kind, title, drawing.caption, width, height < 5, *files
+                )
+    return list(made.values())
+
+
+def _slug(text: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", text).lower()))[:40] or "x"
+
+
+def _drawings(study: Study, spec: FigureSpec, most_datasets: int | None) -> Iterator[Drawing]:
+    if spec.kind == "bars":
+        yield from bars.bars(study, spec)
+        return
+    datasets = group_by(chosen(study.series, spec), "dataset")
+    shown = list(datasets.items())[:most_datasets]
+    for (dataset,), many in shown:
+        if spec.kind == "frequency":
+            drawings = grids.frequency(many)
+        elif spec.kind == "differences":
+            kept = set(_fullest_split(many))
+            drawings = curves.differences([each for each in study.compared if each.ours in kept])
+        else:
+            many = _fullest_split(many)
+            drawings = _OF_ONE_SPLIT[spec.kind](many)
+        for drawing in drawings:
+            caption = " ".join([drawing.caption, *notes.gap_notes(many)])
+            caption += canvas.left_out(len(shown), len(datasets), "data sets have this figure")
+            suffix = [dataset] if len(datasets) > 1 else []
+            yield replace(drawing, title=spec.title or drawing.title, caption=caption, suffix=suffix)
+
+
+def _fullest_split(many: Sequence[Series]) -> list[Series]:
+    """The series of the split that tested most rows."""
+    splits = group_by(many, "split").values()
+    return max(splits, key=lambda some: sum(np.nansum(series.values("n_test")) for series in some))

@@ -1,0 +1,143 @@
+"""What all figures share: style, layout and saving."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from fsrun.analysis.series import Series, group_by, telling_dimensions
+from fsrun.report.plain import printable
+
+# Okabe and Ito's colours, which stay distinct with any common colour blindness.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777", "#F0E442"]
+DASHES = ["-", "--", "-.", ":"]
+MARKERS = "osD^vPXh"
+PAGE_WIDTH = 7.2  # Inches: two columns of a journal.
+MOST_PANELS = 12
+MOST_LINES = len(COLOURS)
+
+_STYLE: dict[Any, Any] = {
+    "figure.dpi": 200,
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.titley": 1.0,  # A fixed place spares matplotlib a costly search for one.
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "xtick.labelsize": 7.5,
+    "ytick.labelsize": 7.5,
+    "grid.color": "#e3e6ea",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.3,
+    "legend.frameon": False,
+    "legend.fontsize": 7.5,
+    "text.parse_math": False,  # A name like $x$ is no formula.
+    "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
+}
+
+
+@dataclass(frozen=True)
+class Drawing:
+    figure: Figure
+    title: str
+    caption: str
+    suffix: Sequence[str] = ()  # Tells apart the files of one spec.
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Our style, whatever the user's matplotlibrc says."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def short(text: str, most: int = 36) -> str:
+    """A label that fits. The middle goes, since long names tend to differ at their ends."""
+    text = printable(text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
+def panels(
+    count: int, width: float, height: float, most_across: int = 3, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """A grid of axes, each about `width` by `height` inches."""
+    down = math.ceil(count / most_across)
+    across = math.ceil(count / down)
+    figure = Figure((width * across + 0.5, height * down + 0.4), layout="constrained")
+    FigureCanvasAgg(figure)
+    axes = list(figure.subplots(down, across, squeeze=False, **shared).flat)
+    for position in range(count, len(axes)):
+        axes[position].remove()
+        axes[position - across].tick_params(labelbottom=True)
+    return figure, axes[:count]
+
+
+def label_axes(figure: Figure, axes: Sequence[Axes], x: str, y: str) -> None:
+    if len(axes) == 1:
+        axes[0].set(xlabel=x, ylabel=y)
+    else:
+        figure.supxlabel(x, fontsize=8)
+        figure.supylabel(y, fontsize=8)
+
+
+def legend(figure: Figure, handles: dict[str, Any]) -> None:
+    labels = [short(label) for label in handles]
+    across = max(1, int((figure.get_figwidth() - 0.2) / (0.5 + 0.058 * max(map(len, labels)))))
+    down = math.ceil(len(labels) / across)
+    figure.set_figheight(figure.get_figheight() + 0.17 * down)
+    options = {"ncols": math.ceil(len(labels) / down), "columnspacing": 1.2, "handletextpad": 0.5}
+    figure.legend(list(handles.values()), labels, loc="outside upper center", **options)
+
+
+def arrange(many: Sequence[Series]) -> tuple[list[tuple[str, dict[str, Series]]], str]:
+    """Panels of labelled lines, one for each classifier in a crossed grid; and a note if some are left out."""
+    crossed = "selector" in telling_dimensions(many) and len(group_by(many, "selector")) > 1
+    if crossed:
+        groups = [(name, some) for (name,), some in group_by(many, "classifier").items()]
+    else:
+        groups = [("", list(many))]
+    dimension = (
+        "selector" if crossed else "classifier" if "selector" in telling_dimensions(many) else "method"
+    )
+    arranged = []
+    for title, some in groups:
+        size = math.ceil(len(some) / math.ceil(len(some) / MOST_LINES))
+        for start in range(0, len(some), size):
+            arranged.append(
+                (short(title), {each.labels[dimension]: each for each in some[start : start + size]})
+            )
+    shown = sum(len(lines) for _, lines in arranged[:MOST_PANELS])
+    return arranged[:MOST_PANELS], left_out(shown, len(many), "methods")
+
+
+def left_out(shown: int, total: int, things: str) -> str:
+    return f" The first {shown} of {total:,} {things}; choose others with `where`." if shown < total else ""
+
+
+def render(figure: Figure) -> tuple[bytes, bytes]:
+    """The figure as PNG and as PDF."""
+    engine = figure.get_layout_engine()
+    assert engine is not None
+    engine.execute(figure)
+    figure.set_layout_engine(None)  # Or each format would be laid out again.
+    pixels, _ = FigureCanvasAgg(figure).print_to_buffer()
+    png, pdf = io.BytesIO(), io.BytesIO()
+    image = Image.frombuffer("RGBA", figure.canvas.get_width_height(), pixels).convert("RGB")
+    # A palette makes the file, and the page that embeds it, a third of the size.
+    image.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png", dpi=(figure.dpi, figure.dpi))
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": "fsrun", "Producer": None})
+    return png.getvalue(), pdf.getvalue()

@@ -1,0 +1,150 @@
+"""Line and point figures: differences, convergence, score against size, and ROC."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
+from fsrun.analysis import notes
+from fsrun.analysis.comparisons import Comparison, main_metric
+from fsrun.analysis.series import FALSE_POSITIVE_RATES, Series, mean_of, spread_of
+from fsrun.analysis.verdict import subject
+from fsrun.analysis.wording import in_points, in_sentence
+from fsrun.report.figures import canvas
+from fsrun.report.figures.canvas import COLOURS, DASHES, MARKERS, Drawing, short
+
+MOST_DIFFERENCES = 60
+Draw = Callable[[Axes, Series, dict[str, Any]], Any]  # Returns the legend's handle.
+
+
+def _lines(
+    many: Sequence[Series], draw: Draw, x: str, y: str, **shared: Any
+) -> tuple[Figure, list[Axes], str]:
+    arranged, cut = canvas.arrange(many)
+    labels = list(dict.fromkeys(label for _, lines in arranged for label in lines))
+    common = len(labels) <= canvas.MOST_LINES  # Then a label keeps its colour, and one legend serves.
+    size = (3.6, 2.6) if len(arranged) == 1 else (2.25, 1.9) if common else (3.3, 3.3)
+    figure, axes = canvas.panels(len(arranged), *size, 3 if common else 2, **shared)
+    handles = {}
+    for (title, lines), ax in zip(arranged, axes, strict=True):
+        for position, (label, series) in enumerate(lines.items()):
+            n = labels.index(label) if common else position
+            style = {"color": COLOURS[n], "linestyle": DASHES[n % len(DASHES)], "marker": MARKERS[n]}
+            handles[label] = draw(ax, series, style)
+        ax.set_title(title)
+        ax.grid()
+        if not common:
+            below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.1), "ncols": 2, "fontsize": 6.5}
+            ax.legend([handles[label] for label in lines], [short(label, 24) for label in lines], **below)
+    canvas.label_axes(figure, axes, x, y)
+    if common:
+        canvas.legend(figure, handles)
+    return figure, axes, cut
+
+
+def _over(many: Sequence[Series]) -> str:
+    return f"{many[0].data.name}, {many[0].split}, {notes.cells_text(many)}."
+
+
+def convergence(many: Sequence[Series]) -> Iterator[Drawing]:
+    def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
+        start = max(curve[0, 0] for curve in series.curves)
+        end = max(np.nanmax(series.values("evaluations")), start)
+        spent = np.unique(np.linspace(start, end, 250).round())
+        best = [curve[curve[:, 0].searchsorted(spent, "right") - 1, 1] for curve in series.curves]
+        return ax.plot(spent, np.mean(best, axis=0), drawstyle="steps-post", **{**style, "marker": ""})[0]
+
+    if searched := [series for series in many if series.curves]:
+        figure, _, cut = _lines(searched, draw, "Evaluations", "Best fitness (lower is better)")
+        caption = "The best fitness so far, averaged over cells: the inner folds' loss, with a small weight on size."
+        yield Drawing(figure, "Convergence of the searches", f"{_over(many)} {caption}{cut}")
+
+
+def size(many: Sequence[Series]) -> Iterator[Drawing]:
+    metric = main_metric(many)
+
+    def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
+        sizes = sorted(series.panels) if series.primary == metric else []
+        scores = [mean_of(series.panels[each].test_scores) for each in sizes]
+        ax.plot(sizes, scores, **{**style, "marker": ""}, linewidth=0.9)
+        x, y = series.mean("n_features"), series.mean(metric.name)
+        dx, dy = spread_of(series.values("n_features")), spread_of(series.values(metric.name))
+        cross = [max(x - dx, 1), x + dx, np.nan, x, x], [y, y, np.nan, y - dy, y + dy]
+        ax.plot(*cross, color=style["color"], linewidth=0.6)
+        return ax.plot(x, y, **{**style, "linestyle": ""}, markersize=5, mec="white", mew=0.4, zorder=3)[0]
+
+    scored = [series for series in many if not np.isnan(series.mean(metric.name))]
+    if not any(series.selects for series in scored):
+        return
+    label = f"Test {in_sentence(metric.label)}"
+    figure, axes, cut = _lines(scored, draw, "Features", label, sharex=True, sharey=True)
+    if max(series.mean("n_features") for series in scored) > notes.WIDE:
+        axes[0].set_xscale("log")
+        axes[0].xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
+        axes[0].xaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes[0].set_xlim(left=0)
+        axes[0].xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
+    caption = " Points are means, with one standard deviation." * (len(many[0].places) > 1)
+    caption += " Curves follow the best subset at each size." * any(series.panels for series in scored)
+    yield Drawing(figure, "Score against the number of features", f"{_over(many)}{caption}{cut}")
+
+
+def roc(many: Sequence[Series]) -> Iterator[Drawing]:
+    def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
+        if not ax.lines:
+            ax.plot([0, 1], [0, 1], color="#aaaaaa", linewidth=0.6)
+        curve = np.append(0, FALSE_POSITIVE_RATES), np.append(0, series.roc_total / series.roc_count)
+        return ax.plot(*curve, **{**style, "marker": ""}, linewidth=1.1)[0]
+
+    if scored := [series for series in many if series.roc_count]:
+        figure, _, cut = _lines(
+            scored, draw, "False positive rate", "True positive rate", sharex=True, sharey=True
+        )
+        averaged = ["Curves are averaged vertically over cells."] * (len(many[0].places) > 1)
+        caption = " ".join([_over(many), *averaged, *notes.class_notes(scored, ["auc"])])
+        yield Drawing(figure, "ROC curves", caption + cut)
+
+
+def differences(comparisons: Sequence[Comparison]) -> Iterator[Drawing]:
+    """A forest plot, with a panel for each kind of baseline."""
+    if not comparisons:
+        return
+    metric = main_metric([each.ours for each in comparisons])
+    alike = [each for each in comparisons if each.ours.primary == metric]
+    methods = list(dict.fromkeys(each.ours for each in alike))
+    classifiers = list(dict.fromkeys(series.method.classifier for series in methods))
+    shown = sorted(methods, key=lambda series: classifiers.index(series.method.classifier))[:MOST_DIFFERENCES]
+    sides = sorted({each.against_random for each in alike})
+    factor, unit = (100, " (points)") if in_points(metric) else (1, "")
+    figure, axes = canvas.panels(
+        len(sides), 3.4 if len(sides) > 1 else 5.2, 0.45 + 0.15 * len(shown), sharex=True, sharey=True
+    )
+    for against_random, ax in zip(sides, axes, strict=True):
+        ax.axvline(0, color="#222222", linewidth=0.6)
+        for finding, colour in (("better", COLOURS[2]), ("worse", COLOURS[5]), ("no", COLOURS[0])):
+            here = [each for each in alike if each.against_random == against_random and each.ours in shown]
+            here = [each for each in here if each.finding.startswith(finding)]
+            y = [shown.index(each.ours) for each in here]
+            value, low, high = (
+                [getattr(each.difference, name) * factor for each in here]
+                for name in ("value", "low", "high")
+            )
+            ax.hlines(y, low, high, color=colour, linewidth=1.2)
+            ax.plot(value, y, "o", color=colour, mfc="white" if finding == "no" else colour, markersize=4)
+        ax.set_title("Against random search" if against_random else "Against all features")
+        ax.set_xlabel(f"Change in test {in_sentence(metric.label)}{unit}")
+        ax.grid(axis="x")
+        ax.tick_params(axis="y", length=0)
+        ax.spines["left"].set_visible(False)
+    axes[0].set_yticks(range(len(shown)), [short(subject(series, methods)) for series in shown])
+    axes[0].set_ylim(len(shown) - 0.4, -0.6)
+    caption = (
+        f"{_over(shown)} Paired differences with 95% intervals; {'left' if metric.lower_is_better else 'right'} of "
+        "zero favours the selector. A filled point is a detectable difference after Holm's correction."
+    )
+    cut = canvas.left_out(len(shown), len({each.ours for each in comparisons}), "methods")
+    yield Drawing(figure, "What selection changed", caption + cut)

@@ -1,0 +1,118 @@
+"""Heat maps: how often each feature was chosen, and confusion matrices."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.ticker import PercentFormatter
+
+from fsrun.analysis import notes
+from fsrun.analysis.series import Series, group_by
+from fsrun.analysis.verdict import subject
+from fsrun.analysis.wording import count, listed, span
+from fsrun.report.figures import canvas
+from fsrun.report.figures.canvas import Drawing, short
+
+MOST_FEATURES = 40
+MOST_METHODS = 30
+MOST_MATRICES = 20
+MOST_NUMBERED_CLASSES = 8
+MOST_NAMED_CLASSES = 30
+
+
+def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
+    """Pools a method's cells over every split."""
+    selecting = [series for series in many if series.selects and series.finished]
+    if not selecting:
+        return
+    every = list(group_by(selecting, "method").values())
+    methods = every[:MOST_METHODS]
+    cells = [sum(len(series.finished) for series in some) for some in methods]
+    shares = np.zeros((len(methods), many[0].width))
+    for row, some, total in zip(shares, methods, cells, strict=True):
+        chosen = sum((series.chosen for series in some), Counter())
+        row[list(chosen)] = np.array(list(chosen.values())) / total
+    columns = np.argsort(-shares.sum(axis=0), kind="stable")[:MOST_FEATURES]
+    names = [short(name, 28) for name in many[0].names(columns)]
+    firsts = [some[0] for some in methods]
+    labels = [short(subject(series, firsts, places=False), 30) for series in firsts]
+    width = max(1.2, 0.16 * len(columns)) + 0.06 * max(map(len, labels)) + 0.5
+    height = max(0.7, 0.16 * len(methods)) + 0.055 * max(map(len, names))
+    figure, (ax,) = canvas.panels(1, width, height)
+    mesh = ax.pcolormesh(shares[:, columns], cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.4)
+    ax.set_xticks(
+        np.arange(len(names)) + 0.5, names, rotation=60, ha="right", rotation_mode="anchor", fontsize=7
+    )
+    ax.set_yticks(np.arange(len(labels)) + 0.5, labels, fontsize=7)
+    ax.invert_yaxis()
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    bar = figure.colorbar(
+        mesh, ticks=[0, 0.5, 1], format=PercentFormatter(1), pad=0.015, aspect=max(6, len(methods))
+    )
+    bar.set_label("Chosen")
+    caption = (
+        f"{many[0].data.name}, {listed(series.split for series in selecting)}. The share of each method's "
+        f"{span(cells)} cell{'s' * (max(cells) > 1)} that kept the feature, most chosen first."
+    )
+    if len(columns) < many[0].width:
+        caption += f" The top {len(columns)} of {count(many[0].width, 'feature')}."
+    yield Drawing(
+        figure,
+        "How often each feature was chosen",
+        caption + canvas.left_out(len(methods), len(every), "methods"),
+    )
+
+
+def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
+    every = [series for series in many if series.matrices]
+    if not every:
+        return
+    classes = [short(name, 12) for name in every[0].data.classes]
+    k = len(classes)
+    shown = every[: MOST_MATRICES if k <= 4 else 6]
+    side = min(0.7 + 0.3 * k, 3.3)
+    figure, axes = canvas.panels(len(shown), side + 0.15, side, max(2, int(canvas.PAGE_WIDTH / side)))
+    ticks = np.arange(k if k <= MOST_NAMED_CLASSES else 0) + 0.5
+    upright = max(map(len, classes)) * k * 0.06 > side - 0.1
+    across = axes[0].get_gridspec().ncols  # type: ignore[union-attr]
+    for position, (series, ax) in enumerate(zip(shown, axes, strict=True)):
+        matrix = np.sum(series.matrices, axis=0)
+        shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+        ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, rasterized=k > MOST_NAMED_CLASSES)
+        for (true, predicted), rows in np.ndenumerate(matrix) if k <= MOST_NUMBERED_CLASSES else []:
+            colour = "white" if shares[true, predicted] > 0.6 else "black"
+            ax.text(
+                predicted + 0.5,
+                true + 0.5,
+                str(rows),
+                ha="center",
+                va="center",
+                color=colour,
+                fontsize=7,
+                in_layout=False,
+            )
+        ax.set_title(short(subject(series, shown), int(side * 18)), fontsize=7.5)
+        x, y = (
+            ticks if outer else ticks[:0]
+            for outer in (position >= len(shown) - across, position % across == 0)
+        )
+        ax.set_xticks(
+            x,
+            classes[: len(x)],
+            fontsize=7,
+            **({"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if upright else {}),
+        )
+        ax.set_yticks(y, classes[: len(y)], fontsize=7)
+        ax.set_ylim(k, 0)
+        ax.tick_params(length=0)
+        ax.spines[:].set_visible(False)
+    figure.set_size_inches(
+        figure.get_size_inches() + 0.05 * max(map(len, classes)) * np.array([1, 0.6 * upright])
+    )
+    canvas.label_axes(figure, axes, "Predicted class", "True class")
+    summed = f", summed over {notes.cells_text(shown)}" * (len(shown[0].places) > 1)
+    caption = (
+        f"{shown[0].data.name}, {shown[0].split}. Test rows{summed}; shading is the share of the true class."
+    )
+    yield Drawing(figure, "Confusion matrices", caption + canvas.left_out(len(shown), len(every), "methods"))

@@ -1,0 +1,122 @@
+"""The output folder. A manifest says which files fsrun wrote, and it touches no others."""
+
+import hashlib
+import os
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+from pydantic import BaseModel, StringConstraints, ValidationError
+
+from fsrun.errors import InputError
+
+MANIFEST = ".fsrun-files.json"
+_PARTIAL = ".fsrun-partial"
+
+Name = Annotated[str, StringConstraints(pattern=r"^(figures/)?[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+
+
+class Manifest(BaseModel):
+    run: str = ""
+    fingerprint: str = ""  # Empty until every file is in place.
+    files: dict[Name, list[str]] = {}  # Hashes: both the old and the new while files are being replaced.
+    diverted: dict[Name, Name] = {}  # A user's file, and where ours went.
+    outdated: list[Name] = []  # Files of an earlier report that the user has edited.
+
+
+def _hash(content: bytes) -> str:
+    # Git may change line ends at checkout, which is no edit.
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = Manifest()
+        # Without a readable manifest every file counts as the user's, which is safe.
+        with suppress(OSError, ValidationError):
+            self.manifest = Manifest.model_validate_json((path / MANIFEST).read_bytes())
+
+    def paths(self) -> list[Path]:
+        return [self.path / name for name in self.manifest.files]
+
+    def shows(self, fingerprint: str) -> bool:
+        """Whether that report is here, whole."""
+        return (
+            self.manifest.fingerprint == fingerprint
+            and all(map(self._is_ours, self.manifest.files))
+            and all(map(self._exists, self.manifest.diverted))
+        )
+
+    def notes(self) -> list[str]:
+        diverted = [
+            f"{theirs} is not as fsrun wrote it, so it was left alone; the current one is {ours}."
+            for theirs, ours in self.manifest.diverted.items()
+        ]
+        return diverted + [
+            f"{name} is from an earlier run, and was left alone because it has been edited."
+            for name in self.manifest.outdated
+            if self._exists(name)
+        ]
+
+    def replace(self, contents: Mapping[str, bytes], run: str, fingerprint: str) -> None:
+        """Put these files in place of our earlier ones. Stopped at any point, it can be run again."""
+        try:
+            self._replace(contents, run, fingerprint)
+        except OSError as error:
+            raise InputError(
+                f"cannot write the report in {self.path}: {error}. The cells are kept: mend this, "
+                "then run `fsrun report`"
+            ) from error
+
+    def _replace(self, contents: Mapping[str, bytes], run: str, fingerprint: str) -> None:
+        old = self.manifest
+        placed = {name: self._place(name, content, contents) for name, content in contents.items()}
+        hashes = {placed[name]: [_hash(content)] for name, content in contents.items()}
+        both = {name: [*old.files.get(name, []), *hashes.get(name, [])] for name in {**old.files, **hashes}}
+        self._save(old.model_copy(update={"files": both, "fingerprint": "", "run": ""}))
+        for name in old.files:
+            if name not in hashes and self._is_ours(name):
+                (self.path / name).unlink()
+        for name, content in contents.items():
+            self._put(placed[name], content)
+        earlier = {*old.files, *old.diverted, *old.outdated} - {*contents, *hashes}
+        self._save(
+            Manifest(
+                run=run,
+                fingerprint=fingerprint,
+                files=hashes,
+                diverted={name: place for name, place in placed.items() if place != name},
+                outdated=sorted(filter(self._exists, earlier)),
+            )
+        )
+
+    def _place(self, name: str, content: bytes, wanted: Collection[str]) -> str:
+        place = PurePosixPath(name)
+        while (str(place) != name and str(place) in wanted) or (
+            self._exists(str(place)) and not self._is_ours(str(place), _hash(content))
+        ):
+            place = place.with_suffix(f".new{place.suffix}")
+        return str(place)
+
+    def _exists(self, name: str) -> bool:
+        return os.path.lexists(self.path / name)
+
+    def _is_ours(self, name: str, *also: str) -> bool:
+        path, known = self.path / name, [*self.manifest.files.get(name, []), *also]
+        return path.is_file() and not path.is_symlink() and _hash(path.read_bytes()) in known
+
+    def _save(self, manifest: Manifest) -> None:
+        self._put(MANIFEST, manifest.model_dump_json(indent=1, exclude_defaults=True).encode() + b"\n")
+        self.manifest = manifest
+
+    def _put(self, name: str, content: bytes) -> None:
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(_PARTIAL)
+        try:
+            partial.write_bytes(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,162 @@
+"""The methods paragraphs, written from the config."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import fsrun
+from fsrun.analysis import notes
+from fsrun.analysis.evidence import TESTS
+from fsrun.analysis.series import Series, group_by
+from fsrun.analysis.study import Study
+from fsrun.analysis.wording import count, in_sentence, listed
+from fsrun.models.registry import MODELS
+from fsrun.selection.recipe import SelectorSettings
+from fsrun.selection.registry import SELECTORS
+from fsrun.splits import EXTERNAL, Split
+
+_MOST = 30
+REFERENCES = {
+    "scikit-learn": "Pedregosa F, et al. (2011). Scikit-learn: machine learning in Python. JMLR 12:2825-2830.",
+    "Nadeau": "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning 52:239-281.",
+    "McNemar": "McNemar Q (1947). Note on the sampling error of the difference between correlated proportions "
+    "or percentages. Psychometrika 12:153-157.",
+    "Newcombe": "Newcombe RG (1998). Improved confidence intervals for the difference between binomial "
+    "proportions based on paired data. Statistics in Medicine 17:2635-2650.",
+    "Wilson": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
+    "JASA 22:209-212.",
+    "Holm": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
+    "Statistics 6:65-70.",
+    "Friedman": "Demšar J (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7:1-30.",
+    "Nogueira": "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection algorithms. "
+    "JMLR 18(174):1-54.",
+}
+
+
+def paragraphs(study: Study) -> list[str]:
+    parts = (_protocol(study), _selection(study.series), _statistics(study))
+    return [" ".join(sentences) for sentences in parts]
+
+
+def references(texts: Sequence[str]) -> list[str]:
+    return sorted(reference for word, reference in REFERENCES.items() if any(word in text for text in texts))
+
+
+def _by_method(many: Sequence[Series], describe: Callable[[Series], str]) -> Iterator[str]:
+    """Each distinct description once, with the methods that it is for unless it is for all."""
+    users: dict[str, list[str]] = {}
+    for series in many:
+        users.setdefault(describe(series), []).append(series.method.name)
+    for text, names in list(users.items())[:_MOST]:
+        if text:
+            yield f"{text[0].upper()}{text[1:]}." if len(users) == 1 else f"For {listed(names)}, {text}."
+
+
+def _split_text(name: str, series: Series) -> str:
+    if name == EXTERNAL:
+        return "a separate test file"
+    stratified = "stratified " * bool(series.data.class_counts)
+    split = Split.parse(name)
+    return (
+        f"{stratified}{name} cross-validation" if split.folds > 1 else f"a {stratified}{name} hold-out split"
+    )
+
+
+def _protocol(study: Study) -> Iterator[str]:
+    experiment, many = study.experiment, study.series
+    splits = listed((_split_text(series.split, series) for series in many), _MOST)
+    seeds = f"once (seed {experiment.seed})"
+    if experiment.repeats > 1:
+        seeds = f"{experiment.repeats} times (seeds {experiment.seed} to {experiment.seed + experiment.repeats - 1})"
+    methods, datasets = (
+        count(len(experiment.methods), "method"),
+        listed((each.name for each in study.run.datasets), _MOST),
+    )
+    yield f"We evaluated {methods} on {datasets} with {splits}, run {seeds}; all methods shared each split."
+    if any(data.n_groups for data in study.run.datasets):
+        yield "The rows of a group were kept on one side of every outer and inner split."
+    yield from _by_method(many, _preprocessing)
+    leaky = any(series.method.recipe.preprocess.fit_on == "all_rows" for series in many)
+    steps = "Selection, tuning and any balancing" if leaky else "Preprocessing, selection and tuning"
+    yield f"{steps} used training rows only."
+    yield from notes.protocol_notes(many)
+
+
+def _preprocessing(series: Series) -> str:
+    settings = series.method.recipe.preprocess
+    steps = [f"missing values: {settings.missing}", f"scaling: {settings.scale}"]
+    if settings.bins:
+        steps.append(f"{settings.bins} {settings.binning} bins")
+    if settings.balance != "none":
+        steps.append(f"class balancing: {settings.balance}")
+    return f"preprocessing was set as follows ({'; '.join(steps)})"
+
+
+def _named(label: str, *details: str) -> str:
+    return f"{label} ({'; '.join(filter(None, details))})" if any(details) else label
+
+
+def _selector_text(selector: SelectorSettings, shown: str = "") -> str:
+    kind = SELECTORS.get(selector.type)
+    label, about = (kind.label, [kind.description, kind.citation]) if kind else (selector.type, [])
+    text = _named(
+        label if shown in ("", selector.type) else shown, *about, notes.settings_text(selector.params)
+    )
+    return f"{text} after {_selector_text(selector.after)}" if selector.after else text
+
+
+def _classifier_text(series: Series) -> str:
+    classifier, shown = series.method.recipe.classifier, series.method.classifier
+    label = MODELS[classifier.type].label if classifier.type in MODELS else classifier.type
+    shown = label if shown == classifier.type else shown
+    return _named(shown, label * (shown != label), notes.settings_text(classifier.params))
+
+
+def _search_text(series: Series) -> str:
+    if not series.mean("evaluations") > 0:
+        return ""
+    search, kind = series.method.recipe.search, SELECTORS.get(series.method.recipe.selector.type)
+    swarm = f" with a population of {search.population}" * (kind is None or kind.is_swarm)
+    limit = f", and kept at most {search.max_features} features" if search.max_features else ""
+    return (
+        f"the search scored up to {search.evaluations:,} subsets{swarm} by {in_sentence(series.primary.label)} over "
+        f"{search.folds} inner folds, with a weight of {search.size_weight:g} on the share of features kept{limit}"
+    )
+
+
+def _tuning_text(series: Series) -> str:
+    recipe = series.method.recipe
+    grid = notes.settings_text(recipe.tune)
+    return grid and f"{recipe.search.folds}-fold cross-validation inside each training set chose among {grid}"
+
+
+def _selection(many: Sequence[Series]) -> Iterator[str]:
+    selecting = [series for series in many if series.selects]
+    if selecting:
+        selectors = (_selector_text(each.method.recipe.selector, each.method.selector) for each in selecting)
+        yield f"Features were selected by {listed(selectors, _MOST)}."
+        yield from _by_method([each for each in selecting if _search_text(each)], _search_text)
+    yield from _by_method(many, _tuning_text)
+    yield (
+        f"The models were {listed(map(_classifier_text, many), _MOST)}, with default settings except as stated. "
+        "Each was refitted on the training rows and its features, then scored once on the test rows."
+    )
+
+
+def _statistics(study: Study) -> Iterator[str]:
+    if compared := study.compared:
+        baselines = listed("random search" if each.against_random else "all features" for each in compared)
+        metrics = listed(in_sentence(each.ours.primary.label) for each in compared)
+        yield (
+            f"Each selector was compared with {baselines}, under the same classifier, on {metrics}, by "
+            f"{listed(TESTS[each.difference.test] for each in compared)}. P-values are two-sided, and were "
+            "adjusted by Holm's method within each data set and split, with 0.05 as the threshold."
+        )
+    if any(series.outcomes for series in study.series):
+        yield "Scores on one test set have 95% intervals: Wilson's for proportions, otherwise the bootstrap's."
+    if any(series.selects and len(series.finished) > 1 for series in study.series):
+        yield "The stability of selection is the estimator of Nogueira et al. (2018)."
+    if len(group_by(study.series, "dataset")) > len({data.task for data in study.run.datasets}):
+        yield "Across data sets, methods were ranked and compared by Friedman's test."
+    if shuffles := study.experiment.permutations:
+        yield f"The whole pipeline was run again on {count(shuffles, 'shuffle')} of the target."
+    versions = {"fsrun": fsrun.__version__, **study.versions}
+    yield f"The study ran on {listed((f'{name} {version}' for name, version in versions.items()), _MOST)}."
