@@ -50,7 +50,7 @@ def kernel_for(estimator: Any) -> "type[Kernel] | None":
 
 
 class Shortcut:
-    """A kernel on one fold. It hides classes that the training rows lack, and columns that float32 cannot hold."""
+    """A kernel on one fold, shielded from absent classes and from values that float32 cannot hold."""
 
     def __init__(
         self, kernel: "type[Kernel]", estimator: Any, fold: Fold, n_classes: int, graded: bool

@@ -116,9 +116,9 @@ class CrossValidation:
     def _score(self, number: int, mask: Array) -> float:
         fold, metric = self._folds[number], self._metric
         columns = fold.columns(mask)
-        answer = self._shortcuts[number](columns) if self._shortcuts else None
-        if answer is not None:
-            scores, predicted = answer, answer.argmax(1) if self._n_classes else answer[:, 0]
+        scores = self._shortcuts[number](columns) if self._shortcuts else None
+        if scores is not None:
+            predicted = scores.argmax(1) if self._n_classes else scores[:, 0]
         else:
             with fitted(self._estimator, fold, columns) as (model, rows):
                 if not isinstance(metric, Metric):

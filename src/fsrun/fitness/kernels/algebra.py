@@ -17,6 +17,7 @@ from fsrun.fitness.kernels.lanes import (
 )
 from fsrun.metrics import Array
 
+DEPTH = 56  # So many rows of a layer of 100 units stay in the processor's nearest cache.
 LN2 = float(np.log(2))
 LOWEST_POWER = -60.0  # Products of anything smaller would be denormal, which some processors do slowly.
 
@@ -46,21 +47,35 @@ def log(x: Lanes) -> Lanes:
 def multiply(a: Array, b: Array, out: Array) -> None:
     """out = a @ b, for as many rows as `out` has."""
     whole = len(out) // 4 * 4
-    for i in range(0, whole, 4):
-        for at in range(0, b.shape[1], WIDTH):
-            s0 = s1 = s2 = s3 = copies(0)
-            for k in range(len(b)):
-                lanes = load(b, (k, at))
-                s0 += lanes * a[np.uintp(i), k]
-                s1 += lanes * a[np.uintp(i + 1), k]
-                s2 += lanes * a[np.uintp(i + 2), k]
-                s3 += lanes * a[np.uintp(i + 3), k]
-            store(out, (i, at), s0)
-            store(out, (i + 1, at), s1)
-            store(out, (i + 2, at), s2)
-            store(out, (i + 3, at), s3)
+    for start in range(0, len(b), DEPTH):
+        for i in range(0, whole, 4):
+            for at in range(0, b.shape[1], WIDTH):
+                _multiply_block(a, b, out, i, at, start)
     for i in range(whole, len(out)):
         _multiply_row(a, b, out, i)
+
+
+@inline
+def _multiply_block(a: Array, b: Array, out: Array, i: int, at: int, start: int) -> None:
+    """Add the share of `DEPTH` rows of `b` to four rows by sixteen columns of the product."""
+    s0 = s1 = s2 = s3 = copies(0)
+    if start:
+        s0, s1, s2, s3 = (
+            load(out, (i, at)),
+            load(out, (i + 1, at)),
+            load(out, (i + 2, at)),
+            load(out, (i + 3, at)),
+        )
+    for k in range(start, min(start + DEPTH, len(b))):
+        lanes = load(b, (k, at))
+        s0 += lanes * a[np.uintp(i), np.uintp(k)]
+        s1 += lanes * a[np.uintp(i + 1), np.uintp(k)]
+        s2 += lanes * a[np.uintp(i + 2), np.uintp(k)]
+        s3 += lanes * a[np.uintp(i + 3), np.uintp(k)]
+    store(out, (i, at), s0)
+    store(out, (i + 1, at), s1)
+    store(out, (i + 2, at), s2)
+    store(out, (i + 3, at), s3)
 
 
 @inline

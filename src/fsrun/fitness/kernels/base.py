@@ -97,7 +97,7 @@ def padded(count: int) -> int:
 
 
 @inline
-def random_below(state: Array, count: int) -> int:
+def random_below(state: Array, count: int) -> np.int64:
     """The next draw of a 64-bit congruential generator (Knuth's constants), from its high bits."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64((state[0] >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))

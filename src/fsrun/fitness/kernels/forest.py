@@ -1,8 +1,9 @@
-"""Decision trees and random forests, with scikit-learn's rules and other random draws.
+"""Decision trees and random forests, with scikit-learn's rules and rows, and other draws of columns.
 
 No tree is stored. Validation rows ride down each tree as it grows, and a branch that none takes is not grown.
 """
 
+from collections.abc import Iterator
 from math import ceil
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,7 +12,15 @@ from sklearn.utils import compute_sample_weight
 
 from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.base import Kernel, entry, inline, random_below, step
-from fsrun.fitness.kernels.splitting import CONSTANT, NO_SPLIT, Scratch, best_cut, make_scratch
+from fsrun.fitness.kernels.splitting import (
+    CONSTANT,
+    NO_SPLIT,
+    ROUNDING,
+    Scratch,
+    best_cut,
+    describe,
+    make_scratch,
+)
 from fsrun.metrics import Array
 
 TIED = np.float32(1e-7)  # scikit-learn does not split between values that are closer than this.
@@ -54,17 +63,16 @@ class Forest(Kernel):
         else:
             self._centre, self._spread = np.median(fold.y), fold.y.std() or 1.0
             targets = ((fold.y - self._centre) / self._spread).astype(np.float32)[None]
-        ranks, levels = np.empty(fold.train.shape, np.int32), np.empty(fold.train.shape, np.float32)
+        ranks, levels = np.empty(fold.train.shape, np.float32), np.empty(fold.train.shape, np.float32)
         self._table = (ranks, levels, fold.valid, targets)
         self._unranked = np.ones(len(ranks), dtype=bool)
         leaf, split = (_rows(params[name], count) for name in ("min_samples_leaf", "min_samples_split"))
         self._limits = (int(params["max_depth"] or count), max(split, 2 * leaf), leaf)
-        generator = np.random.default_rng(self.seed())
-        self._samples = np.array([*self._bootstraps(generator)], dtype=np.float32)
-        self._state = int(generator.integers(2**63))
+        self._seed = self.seed()
+        self._samples = np.array([*self._bootstraps()], dtype=np.float32)
 
-    def _bootstraps(self, generator: np.random.Generator) -> Any:
-        """For each tree, the weight of each row."""
+    def _bootstraps(self) -> Iterator[Array]:
+        """For each tree, the weight of each row, drawn as scikit-learn draws it."""
         params, y = self.params, self.fold.y
         class_weight, resampled = params.get("class_weight"), params.get("bootstrap", False)
         rebalanced = class_weight == "balanced_subsample"
@@ -73,9 +81,11 @@ class Forest(Kernel):
         weights = self.row_weights(class_weight, balance_by_weight="bootstrap" in params)
         size = params.get("max_samples") or len(y)
         size = max(int(size * weights.sum()), 1) if isinstance(size, float) else size
-        chances = weights / weights.sum() if np.ptp(weights) else None
-        for _ in range(params.get("n_estimators", 1)):
+        chances = None if self.fold.weights is None and class_weight is None else weights / weights.sum()
+        generator = np.random.RandomState(self._seed)
+        for seed in generator.randint(2**31 - 1, size=params.get("n_estimators", 1)):
             if resampled:
+                generator.seed(seed)
                 drawn = generator.choice(len(y), size, p=chances)
                 counts = np.bincount(drawn, minlength=len(y))
                 yield counts * compute_sample_weight("balanced", y, indices=drawn) if rebalanced else counts
@@ -93,7 +103,7 @@ class Forest(Kernel):
             self._rank(new)
         rules = (_columns_tried(self.params["max_features"], len(columns)), *self._limits)
         winner_only = self.n_classes > 0 and not self.graded
-        means = _predict(self._table, columns.copy(), self._samples, rules, self._state, winner_only)
+        means = _predict(self._table, columns.copy(), self._samples, rules, self._seed, winner_only)
         if not self.n_classes:
             return means * self._spread + self._centre
         return np.hstack([1 - means, means]) if self.n_classes == 2 else means
@@ -126,28 +136,6 @@ def _write_ranks(values: Array, orders: Array, columns: Array, ranks: Array, lev
 
 
 @inline
-def _describe(s: Scratch, targets: Array, sample: Array, rows: Array, means: Array) -> tuple[float, int]:
-    """Write a node's means and its rows' deviations. Give its weight and how many outputs vary in it."""
-    mass, varying = 0.0, 0
-    for output in range(len(targets)):
-        first, deviations = targets[output, rows[0]], s.deviations[varying]
-        mass, excess, varies = 0.0, 0.0, False
-        for place in range(len(rows)):
-            weight, gap = sample[rows[place]], targets[output, rows[place]] - first
-            s.weights[place], deviations[place] = weight, gap
-            mass += weight
-            excess += weight * gap
-            varies |= gap != 0
-        shift = np.float32(excess / mass)
-        means[output] = first + excess / mass
-        if varies:
-            varying += 1
-            for place in range(len(rows)):
-                deviations[place] = (deviations[place] - shift) * s.weights[place]
-    return mass, 1 if varying == 2 else varying  # The indicators of two classes mirror each other.
-
-
-@inline
 def _choose(
     s: Scratch, table: Table, rules: Rules, columns: Array, rows: Array, node: tuple[float, int], state: Array
 ) -> tuple[int, int]:
@@ -159,14 +147,14 @@ def _choose(
         drawn = tried + random_below(state, len(columns) - tried)
         column = columns[drawn]
         columns[drawn], columns[tried] = columns[tried], column
-        gain, cut = best_cut(s, table.ranks[column], rows, node[1], node[0], rules.least_leaf)
-        if gain > best:
+        gain, cut = best_cut(s, table.ranks[column], rows, node[0], node[1], rules.least_leaf)
+        if gain > best + ROUNDING * abs(best):
             best, chosen, chosen_cut = gain, column, cut
     return chosen if best > NO_SPLIT else -1, chosen_cut
 
 
 @inline
-def _partition(rows: Array, values: Array, threshold: float) -> int:
+def _partition(rows: Array, values: Array, threshold: float) -> np.int64:
     """Move the rows whose value is at most `threshold` to the front, without a branch, and count them."""
     count = np.uint64(0)
     for place in range(len(rows)):
@@ -183,7 +171,7 @@ def _midpoint(ranks: Array, levels: Array, left: Array, right: Array) -> float:
         below = max(below, ranks[left[place]])
     for place in range(len(right)):
         above = min(above, ranks[right[place]])
-    return levels[below] / 2 + levels[above] / 2
+    return levels[int(below)] / 2 + levels[int(above)] / 2
 
 
 class Growth(NamedTuple):
@@ -205,11 +193,11 @@ def _grow(
     while True:
         rows, aboard, column, cut = bag[start:end], riders[first:last], -1, 0
         if first < last:
-            node = _describe(s, table.targets, sample, rows, growth.means)
+            node = describe(s, table.targets, sample, rows, growth.means)
             if node[1] and depth < rules.most_depth and len(rows) >= rules.least_split:
                 column, cut = _choose(s, table, rules, growth.columns, rows, node, growth.state)
         if column >= 0:
-            n_left = _partition(rows, table.ranks[column], cut)
+            n_left = _partition(rows, table.ranks[column], np.float32(cut))
             threshold = _midpoint(table.ranks[column], table.levels[column], rows[:n_left], rows[n_left:])
             turn, depth = first + _partition(aboard, table.valid[column], threshold), depth + 1
             for place, value in enumerate((start + n_left, end, turn, last, depth)):

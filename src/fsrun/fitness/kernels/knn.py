@@ -6,7 +6,16 @@ import numpy as np
 
 from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.base import Kernel, entry, inline, step
-from fsrun.fitness.kernels.distances import MANHATTAN, SQUARED, origins, row_numbers, tiled, to_four_rows
+from fsrun.fitness.kernels.distances import (
+    MANHATTAN,
+    SQUARED,
+    four_from,
+    look_up,
+    origins,
+    row_numbers,
+    table_if_wide,
+    tiled,
+)
 from fsrun.fitness.kernels.lanes import WIDTH, Lanes, copies, larger, load, smaller, store, where
 from fsrun.metrics import Array
 
@@ -18,6 +27,8 @@ MEASURES = {
     "l1": MANHATTAN,
 }
 MOST_NEIGHBOURS = 100  # Keeping them in order costs their number squared.
+QUEUE = 16
+Lists = tuple[Array, Array, Array, Array]
 
 
 def _measure(params: dict[str, Any]) -> int | None:
@@ -58,7 +69,7 @@ class Neighbours(Kernel):
 
 
 @inline
-def _insert(distance: Lanes, row: int, nearest: Array, owners: Array) -> None:
+def _insert(distance: Lanes, row: float, nearest: Array, owners: Array) -> None:
     """Put a row in its place in each lane's list, which is in order of distance."""
     owner, carried = copies(row), distance
     for place in range(len(nearest)):
@@ -70,17 +81,26 @@ def _insert(distance: Lanes, row: int, nearest: Array, owners: Array) -> None:
 
 
 @step
-def _search(tile: Array, train: Array, n_rows: int, measure: int, nearest: Array, owners: Array) -> None:
-    last = len(nearest) - 1
+def _search(
+    table: Array, asked: Array, tile: int, known: Array, n_rows: int, measure: int, lists: Lists
+) -> None:
+    """Fill the lists of one tile. Promising rows queue up, as a branch for each would be mispredicted."""
+    nearest, owners, queue, queued_rows = lists
+    bar, queued = copies(np.inf), 0
     for place in range(len(nearest)):
-        store(nearest, (place, 0), copies(np.inf))
+        store(nearest, (place, 0), bar)
         store(owners, (place, 0), copies(0))
     for row in range(0, n_rows, 4):
-        four = to_four_rows(tile, train, (row, row + 1, row + 2, row + 3), measure)
-        if smaller(smaller(four[0], four[1]), smaller(four[2], four[3])) < load(nearest, (last, 0)):
-            for offset in range(4):
-                if row + offset < n_rows and four[offset] < load(nearest, (last, 0)):
-                    _insert(four[offset], row + offset, nearest, owners)
+        four = look_up(table, asked, tile, known, four_from(row), measure)
+        for offset in range(4):
+            store(queue, (queued, 0), four[offset])
+            queued_rows[np.uintp(queued)] = row + offset
+            queued += (four[offset] < bar) != 0
+        if queued >= QUEUE or row + 4 >= n_rows:
+            for place in range(queued):
+                if queued_rows[place] < n_rows:
+                    _insert(load(queue, (place, 0)), queued_rows[place], nearest, owners)
+            bar, queued = load(nearest, (len(nearest) - 1, 0)), 0
 
 
 @inline
@@ -106,12 +126,14 @@ def _predict(
     weighted: bool,
 ) -> Array:
     known, asked = tiled(train, origin, columns, train_rows), tiled(valid, origin, columns, valid_rows)
+    table = table_if_wide(asked, known, measure)
     nearest, owners = np.empty((k, WIDTH), np.float32), np.empty((k, WIDTH), np.float32)
+    lists = (nearest, owners, np.empty((QUEUE + 4, WIDTH), np.float32), np.empty(QUEUE + 4, np.int64))
     result = np.zeros((valid.shape[1], max(n_classes, 1)))
     for row in range(len(result)):
         lane, mass = row % WIDTH, 0.0
         if lane == 0:
-            _search(asked[row // WIDTH], known, len(y), measure, nearest, owners)
+            _search(table, asked, row // WIDTH, known, len(y), measure, lists)
         for place in range(k):
             weight = _weight(nearest[place, lane], nearest[0, lane], measure) if weighted else 1.0
             answer = y[int(owners[place, lane])]

@@ -10,9 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+intrinsic: Any = extending.intrinsic  # numba's own annotation counts the context as an argument.
 
 WIDTH = 16
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -68,15 +70,11 @@ def _comparison(sign: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.bitcast(builder.fcmp_ordered(sign, a, b), ir.IntType(WIDTH))
 
 
-def _extreme(sign: str) -> Callable[..., Any]:
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
-
-
-def _builtin(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, vector: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS])
+def _builtin(name: str, *flags: str) -> Callable[..., Any]:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
-        return builder.call(function, [vector])
+        return builder.call(function, vectors, fastmath=flags)
 
     return emit
 
@@ -117,6 +115,7 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
     _define(getattr(operator, _name), types.uint16, _comparison(_sign))
 
+_minimum, _maximum = _builtin("minnum", "nnan", "nsz"), _builtin("maxnum", "nnan", "nsz")
 copies = _unary(lambda builder, vector: vector)
 lane_numbers = intrinsic(lambda _: (_LANES(), lambda *_: _FLOATS([float(i) for i in range(WIDTH)])))
 absolute = _unary(_builtin("fabs"))
@@ -124,11 +123,11 @@ square_root = _unary(_builtin("sqrt"))
 rounded = _unary(_builtin("rint"))
 power_of_two = _unary(_power_of_two)
 exponent = _unary(_exponent)
-smaller = _binary(_extreme("<"))
-larger = _binary(_extreme(">"))
+smaller = _binary(_minimum)
+larger = _binary(_maximum)
 total = _unary(_across(_arithmetic("fadd")), types.float32)
-least = _unary(_across(_extreme("<")), types.float32)
-greatest = _unary(_across(_extreme(">")), types.float32)
+least = _unary(_across(_minimum), types.float32)
+greatest = _unary(_across(_maximum), types.float32)
 
 
 @intrinsic
@@ -154,7 +153,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if kind.dtype != types.float32 or kind.layout != "C":
         raise TypeError(f"lanes need a contiguous float32 array, not {kind}")
     if isinstance(index_kind, types.BaseTuple):
-        parts = list(zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True))
+        parts = list(zip(cgutils.unpack_tuple(builder, values[1]), signature.args[1], strict=True))
     else:
         parts = [(values[1], index_kind)]
     index = [context.cast(builder, value, part, types.intp) for value, part in parts]
@@ -179,7 +178,9 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Write sixteen numbers, starting at `array[index]`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        # Without the fence LLVM turns a stored `where` into a masked store, which AMD's processors do slowly.
+        fenced = _builtin("arithmetic.fence")(builder, values[2])
+        builder.store(fenced, _address(context, builder, signature, values), align=4)
         return context.get_dummy_value()
 
     return types.none(array, index, _LANES), generate

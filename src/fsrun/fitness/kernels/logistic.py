@@ -88,12 +88,17 @@ def _loss(problem: Problem, point: Array, gradient: Array) -> float:
 
 @inline
 def _next_length(short: tuple[float, ...], long: tuple[float, ...]) -> float:
-    """The minimum of the cubic through two (length, loss, slope) trials, kept away from both."""
+    """Between two (length, loss, slope) trials, by Moré and Thuente's choice of interpolation."""
     gap = long[0] - short[0]
-    bend = 3 * (short[1] - long[1]) / gap + short[2] + long[2]
+    fall = (short[1] - long[1]) / gap
+    bend = 3 * fall + short[2] + long[2]
     root = np.sqrt(bend * bend - short[2] * long[2])
-    share = (root - short[2] + bend) / (2 * root - short[2] + long[2])
-    return short[0] + gap * (share if 0.001 < share < 0.95 else 0.5)
+    share = (root - short[2] + bend) / (2 * root - short[2] + long[2])  # The cubic's minimum.
+    if fall < 0:
+        share = min(share, (share + short[2] / (fall + short[2]) / 2) / 2)
+    else:
+        share = min(share, short[2] / (short[2] - long[2]))
+    return short[0] + gap * (share if 0 < share < 1 else 0.5)
 
 
 @step

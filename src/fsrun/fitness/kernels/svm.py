@@ -15,11 +15,14 @@ from fsrun.fitness.kernels.base import Kernel, builder, entry, inline, step, wit
 from fsrun.fitness.kernels.distances import (
     PRODUCT,
     SQUARED,
+    compare,
+    fill_table,
+    four_times,
+    look_up,
     origins,
     row_numbers,
+    table_if_wide,
     tiled,
-    to_four_rows,
-    to_one_row,
 )
 from fsrun.fitness.kernels.lanes import (
     WIDTH,
@@ -78,7 +81,8 @@ class SupportVectors(Kernel):
 
     def _duels(self, bounds: Array) -> list[tuple[Array, ...]]:
         """A problem for each pair of classes, whose decision is positive for the first."""
-        y, problems = self.fold.y, []
+        y = self.fold.y
+        problems: list[tuple[Array, ...]] = []
         pairs = np.array(list(combinations(range(self.n_classes), 2)))
         for first, second in pairs:
             rows = np.flatnonzero((y == first) | (y == second))
@@ -140,11 +144,10 @@ def _similarity(gram: Gram, lanes: Lanes) -> Lanes:
 @step
 def _keep_all_rows(gram: Gram) -> None:
     """Compute the tiles on and under the diagonal, and mirror them."""
-    for row in range(0, len(gram.slots), 4):
-        for tile in range(row // WIDTH + 1):
-            four = to_four_rows(gram.tiles[tile], gram.tiles, (row, row + 1, row + 2, row + 3), gram.measure)
-            for offset in range(4):
-                store(gram.kept, (row + offset, tile * WIDTH), _similarity(gram, four[offset]))
+    fill_table(gram.tiles, gram.tiles, gram.measure, np.bool_(True), gram.kept)
+    for row in range(len(gram.slots)):
+        for at in range(0, row + 1, WIDTH):
+            store(gram.kept, (row, at), _similarity(gram, load(gram.kept, (row, at))))
     for at in range(0, len(gram.slots), WIDTH):
         for row in range(at):
             for other in range(at, at + WIDTH):
@@ -161,10 +164,10 @@ def _gram(tiles: Array, measure: int, gamma: float, most_bytes: int) -> Gram:
     gram = Gram(tiles, measure, gamma, diagonal, kept, np.full(count, -1), np.full(room + 1, -1))
     for tile in range(len(tiles)):
         squares = copies(0)
-        for column in range(tiles.shape[1] if measure == PRODUCT else 0):
-            squares += load(tiles, (tile, column, 0)) * load(tiles, (tile, column, 0))
+        for at in range(0, tiles.shape[1] if measure == PRODUCT else 0, WIDTH):
+            squares += load(tiles, (tile, at)) * load(tiles, (tile, at))
         store(diagonal, tile * WIDTH, _similarity(gram, squares))
-    if room == count and tiles.shape[1] >= WIDE:
+    if room == count and tiles.shape[1] >= WIDE * WIDTH:
         _keep_all_rows(gram)
     return gram
 
@@ -179,10 +182,14 @@ def _fetch(gram: Gram, row: int, in_use: int) -> int:
         if gram.tenants[slot] >= 0:
             gram.slots[gram.tenants[slot]] = -1
         gram.slots[row], gram.tenants[slot], gram.tenants[-1] = slot, row, slot
-        for tile in range(len(gram.tiles)):
-            store(
-                gram.kept, (slot, tile * WIDTH), to_one_row(gram.tiles[tile], gram.tiles, row, gram.measure)
+        last = len(gram.tiles) - 1
+        for tile in range(0, last + 1, 4):
+            which = (tile, min(tile + 1, last), min(tile + 2, last), min(tile + 3, last))
+            four = compare(
+                gram.tiles, which, gram.tiles, four_times(row), np.int64(0), gram.tiles.shape[1], gram.measure
             )
+            for offset in range(4):
+                store(gram.kept, (slot, which[offset] * WIDTH), four[offset])
         for at in range(0, len(gram.slots), WIDTH):
             store(gram.kept, (slot, at), _similarity(gram, load(gram.kept, (slot, at))))
     return gram.slots[row]
@@ -196,7 +203,7 @@ def _winner(values: Lanes, starts: Lanes) -> int:
 
 @inline
 def _highest_riser(residuals: Array, barriers: Array) -> tuple[int, float, float]:
-    """Of the rows that can rise, the highest and its residual; of those that can fall, the lowest residual."""
+    """The highest row that can rise, its residual, and the lowest residual of a row that can fall."""
     highest, lowest, starts = copies(-np.inf), copies(np.inf), copies(0)
     for at in range(0, len(residuals), WIDTH):
         residual = load(residuals, at)
@@ -280,11 +287,12 @@ def _decide(
         support[count], shares[count] = row, coefficients[row]
         count += coefficients[row] != 0
     asked, sums = tiled(valid, origin, columns, valid_rows), np.empty(len(valid_rows), np.float32)
+    table = table_if_wide(asked, gram.tiles, measure)
     for tile in range(len(asked)):
         lanes = copies(0)
         for at in range(0, count, 4):
             some = (support[at], support[at + 1], support[at + 2], support[at + 3])
-            four = to_four_rows(asked[tile], gram.tiles, some, measure)
+            four = look_up(table, asked, tile, gram.tiles, some, measure)
             for offset in range(4):
                 lanes += shares[at + offset] * _similarity(gram, four[offset])
         store(sums, tile * WIDTH, lanes)
