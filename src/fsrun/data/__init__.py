@@ -1,6 +1,7 @@
 """Data sets: the built-in ones and readers for users' files."""
 
 from pathlib import Path
+from typing import Any
 
 from fsrun.data.builtin import BUILT_IN, Progress
 from fsrun.data.dataset import Dataset
@@ -10,8 +11,8 @@ from fsrun.data.summary import summarise
 __all__ = ["BUILT_IN", "DataSpec", "Dataset", "load", "summarise"]
 
 
-def load(spec: DataSpec, folder: Path, progress: Progress | None = None) -> Dataset:
-    """Read and check a data set. Paths are relative to `folder`."""
+def load(spec: DataSpec, folder: Path, progress: Progress | None = None, frame: Any = None) -> Dataset:
+    """Read and check a data set. Paths are relative to `folder`; a data `frame` stands in for `spec.path`."""
     from fsrun.data import loading  # Workers and `fsrun list` need no pandas.
 
-    return loading.load(spec, folder, progress)
+    return loading.load(spec, folder, progress, frame)

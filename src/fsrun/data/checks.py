@@ -22,7 +22,8 @@ def require_splittable(dataset: Dataset, split: Split, inner_folds: int) -> None
     needed = _fewest(split, inner_folds)
     if (count := len(np.unique(members))) < needed:
         raise InputError(
-            f"{dataset.name} has {count} {unit}, and {purpose} needs {needed}. Use {fewer} or a more even split."
+            f"{dataset.name} has {count} {unit}, and {purpose} needs {needed}. "
+            f"Use {fewer} or a more even split."
         )
     if not dataset.classes:
         return

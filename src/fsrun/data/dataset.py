@@ -37,6 +37,7 @@ class Dataset:
     groups: Array | None = None  # Integers.
     n_external: int = 0  # This many of the last rows came from a separate test file.
     notes: tuple[str, ...] = ()  # Sentences for the user: what was dropped, matched or assumed.
+    id_column: str | None = None  # Its values are not kept.
     credit: str = ""
     restricted: bool = False  # Its licence forbids passing on any row's values.
 

@@ -34,7 +34,7 @@ OTHER_WAYS = (
 def read(drug: str | None, progress: Progress | None) -> tuple[pd.DataFrame, list[str]]:
     """The cell lines that were tested with `drug`: their genes, then ln IC50."""
     data = _cached(progress)
-    drugs = data["drugs"].tolist()
+    drugs = [name.strip() for name in data["drugs"].tolist()]
     wanted = (drug or DEFAULT_DRUG).strip().casefold()
     column = next((number for number, name in enumerate(drugs) if name.casefold() == wanted), None)
     if column is None:

@@ -1,58 +1,230 @@
-"""From a data set's spec to a Dataset."""
+"""From a data set's spec to a Dataset, with every check that comes before any work."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from fsrun.data import bundled, gdsc
+from fsrun.data import bundled, features, gdsc, ids, leaks, target
+from fsrun.data.advice import Undecided, counted, listed, quoted, setting
 from fsrun.data.builtin import BUILT_IN, Progress
-from fsrun.data.dataset import Cut, Dataset
-from fsrun.data.spec import DataSpec
-from fsrun.errors import InputError, unknown
+from fsrun.data.dataset import Dataset
+from fsrun.data.files import read_table
+from fsrun.data.formats import from_frame
+from fsrun.data.join import id_column, join
+from fsrun.data.spec import CutSpec, DataSpec
+from fsrun.data.table import Table
+from fsrun.errors import InputError
+from fsrun.metrics import Array
+
+MOST_COPIES = 0.05
 
 
-def load(spec: DataSpec, folder: Path, progress: Progress | None = None) -> Dataset:
-    if spec.name == "gdsc":
-        frame, notes = gdsc.read(spec.drug, progress)
-        y, cut = frame.pop("ln IC50").to_numpy(), None if spec.task == "regression" else Cut(quantile=0.5)
-        X, classes = np.ascontiguousarray(frame), ("sensitive", "resistant") if cut else ()
-        return Dataset(
-            spec.display_name,
-            X,
-            y,
-            tuple(frame),
-            "ln IC50",
-            {},
-            classes,
-            0 if cut else None,
-            cut,
-            notes=tuple(notes),
-            credit=BUILT_IN["gdsc"].credit,
-            restricted=True,
-        )
-    if spec.name not in ("wdbc", "thyroid"):
-        raise InputError("only wdbc and thyroid can be loaded so far")
+def load(spec: DataSpec, folder: Path, progress: Progress | None, frame: pd.DataFrame | None) -> Dataset:
+    if spec.name is None:
+        return _Study(spec, *_read_files(spec, folder, frame)).dataset()
     source = BUILT_IN[spec.name]
-    frame, notes = getattr(bundled, spec.name)()
-    y, classes = pd.factorize(frame.pop(source.target))
-    categories = {}
-    for number, name in enumerate(frame):
-        if frame[name].dtype == "str":
-            codes, levels = pd.factorize(frame[name], sort=True)
-            frame[name], categories[number] = np.where(codes < 0, np.nan, codes), tuple(levels)
-    positive = (spec.positive or source.positive) if len(classes) == 2 else None
-    if positive is not None and positive not in classes:
-        raise InputError(unknown("class", positive, classes))
-    return Dataset(
-        spec.display_name,
-        np.ascontiguousarray(frame.to_numpy(float)),
-        y,
-        tuple(frame),
-        source.target,
-        categories,
-        tuple(classes),
-        None if positive is None else list(classes).index(positive),
-        notes=tuple(notes),
-        credit=source.credit,
-    )
+    frame, notes = gdsc.read(spec.drug, progress) if spec.name == "gdsc" else getattr(bundled, spec.name)()
+    defaults = {"target": source.target, "duplicates": spec.duplicates or "keep"}
+    filled = spec.model_copy(update=defaults)
+    if source.sides and spec.cut is None and spec.task != "regression":
+        filled = filled.model_copy(update={"cut": CutSpec(quantile=0.5)})
+    table = replace(from_frame(spec.display_name, frame, spec), notes=notes)
+    return replace(_Study(filled, table).dataset(), credit=source.credit, restricted=source.restricted)
+
+
+def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> list[Table]:
+    """The main table and any test table, each joined to any response file."""
+    wanted = [name for name in (spec.target, spec.id, spec.group) if name]
+    tables = [read_table(spec, folder, wanted) if frame is None else from_frame(str(spec.path), frame, spec)]
+    if spec.test is not None:
+        # Line numbers belong to the main file.
+        header = spec.header if isinstance(spec.header, bool) else None
+        options = spec.model_copy(update={"path": spec.test, "skip_lines": (), "header": header})
+        tables.append(read_table(options, folder, wanted))
+    if spec.response is None:
+        return tables
+    shared = {key: getattr(spec, key) for key in ("missing_values", "not_missing", "match_case")}
+    options = spec.response.model_copy(update={k: getattr(spec.response, k) or v for k, v in shared.items()})
+    response = read_table(options, folder, wanted)
+    tables[0].notes.extend(response.notes)
+    names = [response.find(str(spec.target), "target")]
+    if spec.group and not tables[0].lookup(spec.group) and (group := response.lookup(spec.group)):
+        names.append(group)
+    if clash := [name for name in names if tables[0].lookup(name)]:
+        raise InputError(
+            f"{quoted(clash[0])} is in both {tables[0].source} and {response.source}. Rename one."
+        )
+    return [join(table, id_column(table, spec.id), response, names, table.notes) for table in tables]
+
+
+class _Study:
+    """Decides what each column and row is for. Only the main table has a say; a test table follows it."""
+
+    def __init__(self, spec: DataSpec, table: Table, test: Table | None = None) -> None:
+        self.spec = spec
+        self.built_in = BUILT_IN.get(spec.name or "")
+        self.notes = [*table.notes, *(test.notes if test else ())]
+        self.target = table.find(str(spec.target), "target")
+        self.numeric = target.is_numeric(table.home(self.target), self.target, spec)
+        if self.numeric and spec.cut is None and spec.task is None:
+            self.notes.append(f"{quoted(self.target)} is a number, so the task is regression.")
+        self.group = table.find(spec.group, "group") if spec.group else None
+        self.id = id_column(table, spec.id) if spec.id or spec.response else None
+        for role, name in (("group", self.group), ("id", self.id)):
+            if name == self.target:
+                raise InputError(
+                    f"{table.source}: {quoted(name)} cannot be both the target and the `{role}`."
+                )
+        self.stated = {
+            key: {table.find(name, f"`{key}`") for name in getattr(spec, key)}
+            for key in ("drop", "keep", "categorical")
+        }
+        if spec.drop_classes and not self.numeric:
+            home = table.home(self.target)
+            classes = home.labels(self.target)[1] + (
+                test.labels(self._in(test, self.target))[1] if test else ()
+            )
+            for label in spec.drop_classes:
+                target.class_number(home, label, classes, "drop_classes")
+        self.table = self._labelled(table)
+        self.test = self._labelled(test) if test else None
+
+    def dataset(self) -> Dataset:
+        table, test = self.table, self.test
+        sides = (self.built_in and self.built_in.sides) or target.SIDES
+        answers = target.read_target(table.home(self.target), self.target, self.numeric, self.spec, sides)
+        found, id_columns = self._features(answers)
+        X, y, groups = found.X, answers.y, self._groups()
+        if test:
+            name = self._in(test, self.target)
+            X = np.vstack([X, features.read_like(test, found.names, found.levels, self.notes)])
+            y = np.concatenate([y, target.read_like(test.home(name), name, answers)])
+        kept = self._rows_to_keep(X, y, groups)
+        own = kept[: len(table)]
+        for name in id_columns:
+            ids.require_unrepeated(
+                table.take(own), name, None if groups is None else groups[: len(own)][own], self.spec
+            )
+        if not kept.all():
+            X, y, groups = X[kept], y[kept], None if groups is None else groups[kept]
+        return Dataset(
+            name=self.spec.display_name,
+            X=X,
+            y=y,
+            features=tuple(found.names),
+            target=self.target,
+            categories={n: found.levels[name] for n, name in enumerate(found.names) if name in found.levels},
+            classes=answers.classes,
+            positive=self._positive(answers),
+            cut=answers.cut,
+            groups=groups,
+            n_external=int(kept[len(table) :].sum()),
+            notes=tuple(self.notes),
+            id_column=self.id or next(iter(id_columns), self.group),
+        )
+
+    def _in(self, table: Table, name: str) -> str:
+        return table.find(name, "target" if name == self.target else "group")
+
+    def _labelled(self, table: Table) -> Table:
+        name = self._in(table, self.target)
+        return table.take(target.usable_rows(table.home(name), name, self.numeric, self.spec, self.notes))
+
+    def _features(self, answers: target.Target) -> tuple[features.Features, list[str]]:
+        """The features, and the id columns whose repeats the config has not yet accounted for."""
+        table, spec = self.table, self.spec
+        dropped, asked = self.stated["drop"], self.stated["keep"] | self.stated["categorical"]
+        if dropped:
+            self.notes.append(
+                f"Dropped as the config asks: {listed(n for n in table.columns if n in dropped)}."
+            )
+        aside = dropped | {self.target, self.group, self.id}
+        names = [name for name in table.columns if name not in aside]
+        id_columns = [] if self.built_in else ids.find_ids(table, [n for n in names if n not in asked], spec)
+        names = [name for name in names if name not in id_columns]
+        if self.id not in (None, self.group, *dropped):
+            id_columns.insert(0, str(self.id))
+        if id_columns:
+            self.notes.append(f"Left out as an id or row number: {listed(id_columns)}.")
+        categorical = self.stated["categorical"] | {
+            name for name in self.stated["keep"] if table.share_of_numbers(name) <= 0.5
+        }
+        found = features.read_features(table, names, categorical, spec, self.notes)
+        if not self.built_in:  # These keep their documented shape.
+            found = features.without_constants(found, self.notes)
+            copies = [found.names[n] for n in leaks.copies_of_target(found.X, answers.y, self.numeric)]
+            if copies := [name for name in copies if name not in self.stated["keep"]]:
+                raise Undecided(
+                    f"{table.source}: {listed(copies)} gives the target {quoted(self.target)} away, "
+                    "value for value.",
+                    f"Add {setting('drop', [*spec.drop, *copies])}, or "
+                    f"{setting('keep', [*spec.keep, *copies])} if it is truly known beforehand.",
+                    {"drop": [*spec.drop, *copies]},
+                )
+        if not found.names:
+            raise InputError(
+                " ".join([f"{table.source} has no column left to use as a feature.", *self.notes])
+            )
+        return found, id_columns
+
+    def _groups(self) -> Array | None:
+        """Numbered in order of first appearance, so that their spelling cannot change a split."""
+        if self.group is None:
+            return None
+        keys: list[Array] = []
+        for table in filter(None, (self.table, self.test)):
+            name = self._in(table, self.group)
+            home = table.home(name)
+            codes, levels = home.labels(name)
+            if codes.min() < 0:
+                raise InputError(
+                    f"{home.at(codes.argmin(), name)}: the group is missing. Give every row one."
+                )
+            own = np.array([home.key(level) for level in levels], dtype=object)[codes]
+            if keys and (shared := np.flatnonzero(pd.Index(own).isin(keys[0]))).size:
+                raise InputError(
+                    f"{home.at(shared[0], name)}: the group {quoted(levels[codes[shared[0]]])} is also in "
+                    f"{self.table.source}, so the test would not be external. Remove it from one file."
+                )
+            keys.append(own)
+        return pd.factorize(np.concatenate(keys))[0]
+
+    def _rows_to_keep(self, X: Array, y: Array, groups: Array | None) -> Array:
+        firsts = leaks.first_copies(X, y)
+        copies = firsts != np.arange(len(y))
+        n_own = len(self.table)
+        drop = self.spec.duplicates == "drop"
+        for table, rows in ((self.table, slice(n_own)), (self.test, slice(n_own, None))):
+            if table is None or not copies[rows].any():
+                continue
+            leaking = copies if groups is None else groups != groups[firsts]
+            finding = (
+                f"{counted(copies[rows].sum(), 'row')} of {table.source} that exactly copy an earlier one"
+            )
+            if table is self.test:
+                finding += f" or one of {self.table.source}"
+            if self.spec.duplicates is None and leaking[rows].mean() > MOST_COPIES:
+                # With few possible rows, different subjects are bound to coincide.
+                variety = sum(np.log(len(np.unique(column))) for column in X[:n_own, :100].T)
+                raise Undecided(
+                    f"There are {finding} ({copies[rows].mean():.0%}; {table.where(copies[rows])}), so a row "
+                    "could be both trained and tested on.",
+                    "Add `duplicates: drop`, or `duplicates: keep` if they are different subjects.",
+                    {"duplicates": "keep" if variety < np.log(20 * n_own) else "drop"},
+                )
+            if drop and table is self.test and copies[rows].all():
+                raise InputError(f"Every row of {table.source} copies one of {self.table.source}.")
+            self.notes.append(f"{'Dropped' if drop else 'Kept'} {finding}: {table.where(copies[rows])}.")
+        return ~copies if drop else np.ones_like(copies)
+
+    def _positive(self, answers: target.Target) -> int | None:
+        if len(answers.classes) != 2:
+            if self.spec.positive is not None:
+                self.notes.append("`positive` is not used, for it needs exactly two classes.")
+            return None
+        label = self.spec.positive or (self.built_in and self.built_in.positive)
+        if label:
+            return target.class_number(self.table, label, answers.classes, "positive")
+        return target.default_positive(answers)

@@ -57,15 +57,19 @@ class FileSpec(_Strict):
     """A file and how to read it. What is left unset is worked out from the file."""
 
     path: Text | None = None
-    id: Text | None = None
+    id: Text | None = None  # The column that names each row.
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     thousands: Literal[".", ",", " ", "'"] | None = None
     encoding: str = "utf-8"
     header: bool | Annotated[int, Field(ge=1)] | None = None  # Whether there is one, or its line.
     sheet: Text | None = None
-    missing_values: Texts = ()
+    skip_lines: Annotated[tuple[int, ...], BeforeValidator(_as_list)] = ()
+    ragged: bool = False  # Lines may leave off their last, empty cells.
     samples_in: Literal["rows", "columns"] = "rows"
+    missing_values: Texts = ()
+    not_missing: Texts = ()  # Labels, such as NA, that would pass for a missing value.
+    match_case: bool = False
 
     @field_validator("separator")
     @classmethod

@@ -1,0 +1,55 @@
+"""Wording that tells the user what to add to the config."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from fsrun.errors import InputError
+
+MOST_NAMED = 8
+LONGEST_QUOTED = 60
+
+
+class Undecided(InputError):
+    """The config must decide something about the data. `fsrun init` takes the cautious choice offered."""
+
+    def __init__(self, finding: str, fix: str = "", cautious: dict[str, Any] | None = None) -> None:
+        super().__init__(f"{finding} {fix}".strip())
+        self.finding = finding
+        self.cautious = cautious or {}
+
+
+def as_yaml(value: Any) -> str:
+    """A value on one line of YAML, quoted only where it must be."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(as_yaml, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {as_yaml(item)}" for key, item in value.items()) + "}"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if re.fullmatch(r"[A-Za-z][\w./-]*( [\w./-]+)*", value) and value.lower() not in (
+        "true",
+        "false",
+        "null",
+    ):
+        return value
+    return json.dumps(value, ensure_ascii=not value.isprintable())
+
+
+def setting(key: str, value: Any) -> str:
+    return f"`{key}: {as_yaml(value)}`"
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= LONGEST_QUOTED else text[:LONGEST_QUOTED] + "...")
+
+
+def listed(names: Iterable[str | int]) -> str:
+    items = [quoted(name) if isinstance(name, str) else str(name) for name in names]
+    more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
+    return ", ".join(items[:MOST_NAMED]) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -1,0 +1,215 @@
+"""Delimited text: CSV, TSV and their kin. A worksheet is read as such text too."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from statistics import mode
+
+import numpy as np
+import pandas as pd
+
+from fsrun.data import layout
+from fsrun.data.advice import listed, quoted, setting
+from fsrun.data.cells import NO_NUMBER, name_key
+from fsrun.data.layout import Row
+from fsrun.data.limits import require_shape
+from fsrun.data.spec import FileSpec
+from fsrun.data.table import Table, cells_of, column_names, is_blank
+from fsrun.errors import InputError
+
+_SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+def read_lines(
+    source: str, lines: list[str], options: FileSpec, wanted: Collection[str], verbatim: Collection[str]
+) -> Table:
+    """`wanted` names help to find the header. `verbatim` columns stay text, as an id such as 007 must."""
+    wanted = {name_key(name) for name in wanted}
+    text = _Text(source, lines, options)
+    text.skip_surroundings(wanted)
+    if options.samples_in == "columns":
+        text.transpose()
+    return text.parse(wanted, verbatim)
+
+
+def as_lines(rows: Iterable[Sequence[str]], separator: str) -> list[str]:
+    """One line of text for each row."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator="\r")
+    writer.writerows([cell.replace("\r", " ").replace("\n", " ") for cell in row] for row in rows)
+    return text.getvalue().split("\r")
+
+
+class _Text:
+    """A file's lines on their way to a Table. A skipped line is emptied, so the others keep their numbers."""
+
+    def __init__(self, source: str, lines: list[str], options: FileSpec) -> None:
+        self.source, self.lines, self.options = source, lines, options
+        self.unit = "line"
+        self.notes: list[str] = []
+        self.header_line = 0 if isinstance(options.header, bool | None) else options.header
+        if missing := [n for n in (*options.skip_lines, self.header_line or 1) if not 0 < n <= len(lines)]:
+            raise InputError(f"{source} has no line {missing[0]}, which `header` or `skip_lines` names.")
+        self._skip([*options.skip_lines, *range(1, self.header_line)])
+        self.separator = options.separator or layout.find_separator(layout.first_lines(lines))
+        self.rows = layout.sample_rows(lines, self.separator)
+
+    def skip_surroundings(self, wanted: Collection[str]) -> None:
+        """Skip titles above the table and remarks below it."""
+        if not self.rows:
+            raise InputError(f"{self.source} holds no table.")
+        titles = 0 if self.header_line else layout.count_titles(self.rows, wanted)
+        skipped = [line for line, _ in self.rows[:titles]]
+        start, names = self.rows[titles]
+        self._skip(range(1, start))
+        for number in range(len(self.lines), start, -1):
+            line = self.lines[number - 1]
+            if self._is_empty(line):
+                continue
+            first, *rest = next(layout.rows_of([line], self.separator))[1]
+            is_remark = line.startswith("#") or not (any(rest) or layout.is_numeral(first.strip()))
+            if (
+                sum(map(bool, names)) < 3
+                or line.count('"') % 2
+                or not is_remark
+                or any(rest[len(names) - 2 :])
+            ):
+                break
+            skipped.append(number)
+        if skipped:
+            self._skip(skipped)
+            self.notes.append(
+                f"Skipped text around the table in {self.source}: line {listed(sorted(skipped))}."
+            )
+            self.rows = layout.sample_rows(self.lines, self.separator)
+
+    def transpose(self) -> None:
+        rows = [row for row in layout.rows_of(self.lines, self.separator) if any(row[1])]
+        if layout.lacks_corner(self.rows):
+            rows[0][1].insert(0, "")
+        width = max(n for n, cell in enumerate(rows[0][1], 1) if cell)
+        require_shape(self.source, max(len(cells) for _, cells in rows), len(rows))
+        for line, cells in rows:
+            if any(cells[width:]) or (len(cells) < width and not self.options.ragged):
+                raise self._uneven(line, len(cells), width)
+        self.separator = "\t" if self.separator == " " else self.separator
+        self.lines = as_lines(zip_longest(*(cells for _, cells in rows), fillvalue=""), self.separator)
+        self.rows = layout.sample_rows(self.lines, self.separator)
+        self.unit = "column"
+
+    def parse(self, wanted: Collection[str], verbatim: Collection[str]) -> Table:
+        stated = self.options.header
+        header = layout.has_header(self.rows, wanted) if stated is None else bool(stated)
+        body = self.rows[header:]
+        if not body:
+            raise InputError(f"{self.source} has a header but no rows.")
+        titles = self.rows[0][1] if header else [""] * mode(len(cells) for _, cells in body)
+        if header and layout.lacks_corner(self.rows):
+            titles = ["", *titles]
+        if stated is None and not header:
+            self.notes.append(f"{self.source} has no header, so its columns are named by position.")
+        width = max(len(titles), *(len(cells) for _, cells in body))
+        names = column_names(self.source, titles + [""] * (width - len(titles)))
+        self._settle_decimal(body)
+
+        places = [n for n, line in enumerate(self.lines, 1) if n >= body[0][0] and not self._is_empty(line)]
+        require_shape(self.source, len(places), width)
+        keys = {key for name in verbatim for key in (name_key(name), f"column {name}")}
+        text = layout.text_columns(body) | {n for n, name in enumerate(names) if name_key(name) in keys}
+        frame = self._read(places, width, len(titles), text)
+        one_line_each = len(frame) == len(places)
+        if not one_line_each:
+            places = [line for line, _ in self._all_rows(places)]
+        columns = {}
+        used = 0  # The position of the last column that has a name or a value.
+        for position, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
+            cells = cells_of(column)
+            if (position < len(titles) and titles[position]) or not is_blank(cells).all():
+                columns[name], used = cells, position + 1
+        if not columns:
+            raise InputError(f"{self.source} holds no table.")
+        table = Table(self.source, columns, np.array(places), self.options, self.unit, named=header)
+        table.notes.extend(self.notes)
+        # pandas pads a short line, which hides a lost cell that shifts the rest.
+        padded = table.places[is_blank(columns[names[used - 1]])].tolist()
+        short = (self.lines[line - 1].count(self.separator) < used - 1 for line in padded)
+        if used > len(titles) or (padded and (not one_line_each or self.separator == " " or any(short))):
+            self._require_even(range(places[0], len(self.lines) + 1), min(used, len(titles)))
+        self._refuse_summary(table)
+        first = next(iter(columns))
+        unnamed = header and not titles[names.index(first)]
+        return replace(table, row_names=first) if unnamed or (header and self.unit == "column") else table
+
+    def _read(self, places: list[int], width: int, expected: int, text: set[int]) -> pd.DataFrame:
+        kept = {mark.casefold() for mark in self.options.not_missing}
+        marks = {form for mark in NO_NUMBER - kept for form in (mark, mark.upper(), mark.title())} | {"NaN"}
+        lines = [self.lines[line - 1] for line in places]
+        try:
+            # `thousands` is left to a stricter reader, for pandas would take 1,5 as 15.
+            return pd.read_csv(
+                io.BytesIO("\n".join(lines).encode()),
+                sep=r"\s+" if self.separator == " " else self.separator,
+                header=None,
+                names=range(width),
+                dtype=dict.fromkeys(text, object) or None,
+                na_values={n: () if n in text else marks for n in range(width)} if text else marks,
+                keep_default_na=False,
+                decimal=self.options.decimal,
+                skipinitialspace=True,
+                low_memory=False,
+            )
+        except pd.errors.ParserError as error:
+            if "EOF inside string" in str(error):
+                line = next((n for n in places if self.lines[n - 1].count('"') % 2), places[-1])
+                raise InputError(f"{self.source}, line {line}: a quotation mark is never closed.") from None
+            for line, cells in self._all_rows(places):
+                if len(cells) > width:
+                    raise self._uneven(line, len(cells), expected) from None
+            raise
+
+    def _settle_decimal(self, body: list[Row]) -> None:
+        decimal = self.options.decimal or {".": ",", ",": "."}.get(self.options.thousands or "")
+        if decimal is None:
+            decimal = layout.find_decimal(self.source, body, self.separator)
+            if decimal == ",":
+                self.notes.append(f"Read the commas in the numbers of {self.source} as decimal marks.")
+        self.options = self.options.model_copy(update={"decimal": decimal})
+
+    def _require_even(self, places: Sequence[int], width: int) -> None:
+        for line, cells in self._all_rows(places):
+            if any(map(str.strip, cells[width:])) or (len(cells) < width and not self.options.ragged):
+                raise self._uneven(line, len(cells), width)
+
+    def _uneven(self, line: int, count: int, width: int) -> InputError:
+        fix = f"Quote any cell that holds a {self.separator!r}"
+        if count < width:
+            fix = "Add `ragged: true` if lines leave off their last, empty cells"
+        return InputError(
+            f"{self.source}, line {line}: {count} cells where the table has {width} columns. {fix}, "
+            f"or correct the line, or add {setting('skip_lines', [*self.options.skip_lines, line])}."
+        )
+
+    def _refuse_summary(self, table: Table) -> None:
+        """A spreadsheet's closing "Total" row would pass for a sample."""
+        cells = next(iter(table.columns.values()))
+        last = str(cells[-1]).strip()
+        if self.unit == "line" and _SUMMARY.fullmatch(last) and (cells == cells[-1]).sum() == 1:
+            skip = setting("skip_lines", [*self.options.skip_lines, int(table.places[-1])])
+            raise InputError(
+                f"{self.source}, line {table.places[-1]}: {quoted(last)} is no sample. Add {skip}."
+            )
+
+    def _all_rows(self, places: Sequence[int]) -> Iterable[Row]:
+        places = [line for line in places if not self._is_empty(self.lines[line - 1])]
+        rows = layout.rows_of((self.lines[line - 1] for line in places), self.separator)
+        return ((places[start - 1], cells) for start, cells in rows)
+
+    def _is_empty(self, line: str) -> bool:
+        return not line.lstrip(self.separator + ' \t"') and not line.count('"') % 2
+
+    def _skip(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self.lines[number - 1] = ""

@@ -1,0 +1,138 @@
+"""Feature columns as a matrix of numbers, in which a category is its level's number."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsrun.data.advice import Undecided, counted, listed, quoted, setting
+from fsrun.data.cells import NO_LABEL
+from fsrun.data.spec import DataSpec
+from fsrun.data.table import Table
+from fsrun.errors import InputError
+from fsrun.metrics import Array
+
+FEW_LEVELS = 10
+MOST_LEVELS = 50  # Unless the config or the file says that the column is categorical.
+MOST_UNSEEN = 0.1  # A larger share of new levels means another coding, not rare cases.
+
+
+@dataclass(frozen=True)
+class Features:
+    X: Array
+    names: list[str]
+    levels: dict[str, tuple[str, ...]]  # Of the categorical ones.
+
+    def without(self, names: Collection[str]) -> "Features":
+        kept = [number for number, name in enumerate(self.names) if name not in names]
+        levels = {name: found for name, found in self.levels.items() if name not in names}
+        return Features(self.X.take(kept, axis=1), [self.names[n] for n in kept], levels) if names else self
+
+
+def read_features(
+    table: Table, names: list[str], categorical: Collection[str], spec: DataSpec, notes: list[str]
+) -> Features:
+    """Decide each column's kind, and encode it."""
+    codes, levels = {}, {}
+    respelt, marked = [], set()
+    for name in names:
+        stated = name in categorical or name in table.declared
+        if not stated and (not table.is_text(name) or table.share_of_numbers(name) > 0.5):
+            continue
+        codes[name], levels[name] = table.labels(name)
+        if not stated and not _is_categorical(table, name, levels[name], spec):
+            del codes[name], levels[name]
+            continue
+        texts = {text for text in table.texts(name)[1] if text}
+        gaps = {text for text in texts if table.is_missing(text, NO_LABEL)}
+        marked |= gaps - {"?", *spec.missing_values}
+        if len(texts - gaps) > len(levels[name]):
+            if len(levels[name]) == 1 and not stated:
+                raise InputError(
+                    f"{table.source}: the labels of {quoted(name)} differ only in case: "
+                    f"{listed(sorted(texts))}. "
+                    f"Add `match_case: true` if case matters, or {setting('drop', [*spec.drop, name])}."
+                )
+            respelt.append(name)
+    if respelt:
+        notes.append(f"Took labels that differ only in case as one, in {listed(respelt)} (see `match_case`).")
+    if marked:
+        notes.append(f"Took the label {listed(sorted(marked))} as a missing value (see `not_missing`).")
+    otherwise = "name {} in `categorical` or `drop`"
+    return Features(_matrix(table, names, codes, otherwise), names, levels)
+
+
+def without_constants(features: Features, notes: list[str]) -> Features:
+    low, high = np.fmin.reduce(features.X), np.fmax.reduce(features.X)
+    dropped = set()
+    for kind, found in (("empty", np.isnan(low)), ("constant", low == high)):
+        if names := [features.names[number] for number in np.flatnonzero(found)]:
+            notes.append(f"Dropped {counted(len(names), f'{kind} column')}: {listed(names)}.")
+            dropped.update(names)
+    return features.without(dropped)
+
+
+def read_like(
+    table: Table, names: Sequence[str], levels: Mapping[str, Sequence[str]], notes: list[str]
+) -> Array:
+    """Another file's columns, in any order, encoded as the training file's were."""
+    found = {name: table.lookup(name) for name in names}
+    if absent := [name for name in names if found[name] is None]:
+        if len(absent) == 1:
+            table.find(absent[0], "feature")
+        raise InputError(
+            f"{table.source} lacks {counted(len(absent), 'column')} that it needs: {listed(absent)}."
+        )
+    codes = {}
+    for name, known in levels.items():
+        column = str(found[name])
+        own_codes, own_levels = table.labels(column)
+        numbers = {table.key(level): number for number, level in enumerate(known)}
+        mapped = [numbers.get(table.key(level), -1) for level in own_levels]
+        codes[column] = np.array([*mapped, -1])[own_codes]
+        unseen = (codes[column] < 0) & (own_codes >= 0)
+        if not unseen.any():
+            continue
+        new = [level for level, number in zip(own_levels, mapped, strict=True) if number < 0]
+        if unseen.mean() > MOST_UNSEEN:
+            raise InputError(
+                f"{table.at(np.argmax(unseen), column)}: the training rows have {listed(known)}, but never "
+                f"{listed(new)}. Correct it, or add "
+                f"{setting('missing_values', [*table.options.missing_values, *new[:20]])}."
+            )
+        notes.append(
+            f"Took {listed(new)} in {quoted(column)} of {table.source} as missing, for no training "
+            "row has it: "
+            f"{table.where(unseen)}."
+        )
+    return _matrix(table, [str(found[name]) for name in names], codes, "")
+
+
+def _matrix(table: Table, names: Sequence[str], codes: dict[str, Array], otherwise: str) -> Array:
+    numeric = [number for number, name in enumerate(names) if name not in codes]
+    numbers = table.numbers([names[number] for number in numeric], otherwise)
+    if not codes:
+        return numbers
+    X = np.empty((len(table), len(names)))
+    X[:, numeric] = numbers
+    for number, name in enumerate(names):
+        if name in codes:
+            X[:, number] = np.where(codes[name] < 0, np.nan, codes[name])
+    return X
+
+
+def _is_categorical(table: Table, name: str, levels: tuple[str, ...], spec: DataSpec) -> bool:
+    """False for amounts written with units or signs, which are then refused as numbers, with their place."""
+    if len(levels) <= FEW_LEVELS:
+        return True
+    if table.holds_amounts(name):
+        return False
+    if len(levels) <= min(MOST_LEVELS, len(table) / 3):
+        return True
+    raise Undecided(
+        f"{table.source}: {quoted(name)} holds {len(levels)} different texts ({listed(levels[:3])}, ...), "
+        "too many for a category.",
+        f"Add {setting('group', name)} if it names subjects, or {setting('drop', [*spec.drop, name])}, "
+        f"or {setting('categorical', [*spec.categorical, name])} to use it anyway.",
+        {"drop": [*spec.drop, name]} if spec.group else {"group": name},
+    )

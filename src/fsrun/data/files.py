@@ -1,0 +1,108 @@
+"""Open a user's file, whatever its format."""
+
+import bz2
+import gzip
+import io
+import lzma
+import warnings
+import zipfile
+from collections.abc import Callable, Collection
+from pathlib import Path, PurePath
+from typing import Any
+
+from fsrun.data import formats
+from fsrun.data.advice import listed
+from fsrun.data.delimited import read_lines
+from fsrun.data.limits import MOST_BYTES, require_bytes
+from fsrun.data.spec import FileSpec
+from fsrun.data.table import Table
+from fsrun.errors import InputError, unknown
+
+DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+TYPED = (".parquet", ".pq", ".arff", ".mat")  # These state their own layout.
+LAYOUT_KEYS = ("separator", "header", "skip_lines", "ragged", "samples_in")
+
+
+def read_table(
+    options: FileSpec, folder: Path, wanted: Collection[str] = (), verbatim: Collection[str] = ()
+) -> Table:
+    """`wanted` names help to find the header and the sheet. `verbatim` columns stay text."""
+    source = str(options.path)
+    try:
+        suffix, content = _content(source, folder / Path(source).expanduser())
+        _refuse_unused_keys(source, suffix, options)
+        with warnings.catch_warnings(action="ignore"):  # Such as openpyxl's, about styles.
+            if suffix in WORKBOOKS:
+                return formats.read_workbook(source, content, suffix, options, wanted, verbatim)
+            if suffix == ".mat":
+                return formats.read_matlab(source, content, options)
+            if suffix == ".arff":
+                return formats.read_arff(source, _decoded(source, content, options.encoding), options)
+            if suffix in TYPED:
+                return formats.read_parquet(source, content, options)
+            lines = _decoded(source, content, options.encoding).split("\n")
+            del content
+            return read_lines(source, lines, options, wanted, verbatim)
+    except InputError:
+        raise
+    except MemoryError:
+        raise InputError(f"{source} does not fit in memory. Use a part of its rows or columns.") from None
+    except Exception as error:  # Each format's library has its own errors for a damaged file.
+        reason = getattr(error, "strerror", None) or str(error)[:200] or type(error).__name__
+        raise InputError(f"{source} cannot be read: {reason}") from error
+
+
+def _content(source: str, path: Path) -> tuple[str, bytes]:
+    """The suffix that gives the format, and the bytes after decompression."""
+    if not path.exists():
+        neighbours = [file.name for file in path.parent.glob("*") if file.is_file()]
+        raise InputError(
+            f"{source} is not in {path.parent.absolute()}: {unknown('file', path.name, neighbours)}"
+        )
+    if not path.is_file():
+        raise InputError(f"{source} is not a file.")
+    require_bytes(source, path.stat().st_size)
+    suffix = path.suffix.lower()
+    if suffix in DECOMPRESSORS:
+        with DECOMPRESSORS[suffix](path) as stream:
+            require_bytes(source, stream.seek(MOST_BYTES + 1))  # Measures without holding anything.
+            stream.seek(0)
+            return PurePath(path.stem).suffix.lower(), stream.read()
+    if suffix != ".zip":
+        return suffix, path.read_bytes()
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise InputError(f"{source} must hold one file, not {len(names)}: {listed(names)}. Unpack it.")
+        size = archive.getinfo(names[0]).file_size
+        require_bytes(source, size)
+        with archive.open(names[0]) as member:
+            return PurePath(names[0]).suffix.lower(), member.read(size)
+
+
+def _decoded(source: str, content: bytes, encoding: str) -> str:
+    """The text, with plain line ends."""
+    advice = (
+        "Save it as UTF-8, or state its encoding: `encoding: cp1252` for a CSV file from Excel on Windows, "
+        "`encoding: utf-16` for its 'Unicode text'."
+    )
+    if content.startswith(b"PK\3\4"):
+        raise InputError(f"{source} is a workbook or an archive, not text. End its name in .xlsx or .zip.")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"{source}, line {line}: this is not {encoding} text. {advice}") from None
+    if "\0" in text:
+        raise InputError(f"{source} is not {encoding} text. {advice}")
+    return text.removeprefix("\ufeff").removesuffix("\x1a")
+
+
+def _refuse_unused_keys(source: str, suffix: str, options: FileSpec) -> None:
+    unused = (
+        (*LAYOUT_KEYS, "sheet") if suffix in TYPED else ("separator" if suffix in WORKBOOKS else "sheet",)
+    )
+    for key in unused:
+        if getattr(options, key) != FileSpec.model_fields[key].default:
+            raise InputError(f"`{key}` does not apply to the format of {source}. Remove it.")

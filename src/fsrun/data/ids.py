@@ -1,0 +1,130 @@
+"""Tell columns that name rows from columns that measure them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from fsrun.data.advice import Undecided, listed, quoted, setting
+from fsrun.data.cells import tidy
+from fsrun.data.spec import DataSpec
+from fsrun.data.table import Table
+from fsrun.metrics import Array
+
+_WHO = "patient|pat|pt|subject|subj|sample|participant|person|case|record|row|customer|user|animal|specimen"
+_NUMBER = "id|no|nr|num|number|code|name|key|#"
+_SURE_NAME = re.compile(
+    rf"(.* )?(ids?|identifier|uuid|mrn|barcode|accession)|id .*|({_WHO}) ?({_NUMBER})|unnamed: \d+|[ps]id"
+)
+_LIKELY_NAME = re.compile(rf"{_WHO}|{_NUMBER}|index|idx|obs|serial|s ?no|sl no|sr no|cell line")
+FEW = 10  # A likely name means nothing with this few values: "case" is often 0 or 1.
+ENOUGH_ROWS = 20  # In fewer, measurements often happen to look like ids.
+
+
+def named_like_id(name: str) -> bool:
+    return bool(_SURE_NAME.fullmatch(_words(name)))
+
+
+def find_ids(table: Table, names: Sequence[str], spec: DataSpec) -> list[str]:
+    """Those of `names` that are ids. Stops at one that may as well be a measurement."""
+    ids, distinct_integers = [], {}
+    for name in names:
+        values = _whole_or_text(table, name)
+        if values is None:
+            continue
+        is_text = values.dtype == object
+        words = _words(name)
+        by_name = _SURE_NAME.fullmatch(words) or _LIKELY_NAME.fullmatch(words)
+        if not by_name and len(set(values[:FEW].tolist())) < min(len(values), FEW) / 2:
+            continue  # Spares most columns a full count.
+        count = len(set(values.tolist())) if is_text else len(np.unique(values))
+        unique = count == len(values) and 2 * count > len(table)
+        if (by_name and count > (1 if _SURE_NAME.fullmatch(words) else FEW)) or (
+            unique and (name == table.row_names or (count > FEW and (is_text or _is_run(values))))
+        ):
+            ids.append(name)
+        elif not is_text and count >= max(0.9 * len(table), ENOUGH_ROWS):
+            distinct_integers[name] = values
+    if len(distinct_integers) <= 2:  # More make a table of counts.
+        for name, values in distinct_integers.items():
+            _require_measurement(table, name, values, spec)
+    return ids
+
+
+def require_unrepeated(table: Table, name: str, groups: Array | None, spec: DataSpec) -> None:
+    """Rows that share an id must not fall on both sides of a split."""
+    cells = table.columns[name]
+    if len(set(map(_folded, cells.tolist())) if table.is_text(name) else np.unique(cells)) == len(cells):
+        return
+    codes, levels = table.labels(name)
+    units = np.arange(len(codes)) if groups is None else groups
+    spread = np.bincount(np.unique(np.column_stack([codes, units])[codes >= 0], axis=0)[:, 0], minlength=1)
+    if spread.max() <= 1:
+        return
+    level = int(np.argmax(spread > 1))
+    finding = (
+        f"{table.source}: the id {quoted(name)} repeats ({quoted(levels[level])} is in "
+        f"{table.where(codes == level)}), so one subject could be both trained and tested on."
+    )
+    drop = setting("drop", [*spec.drop, name])
+    if groups is not None:
+        raise Undecided(
+            finding,
+            f"Those rows differ in `group`. Add {drop} if that is as meant.",
+            {"drop": [*spec.drop, name]},
+        )
+    raise Undecided(
+        finding,
+        f"Add {setting('group', name)} to keep such rows together, or {drop} if they are unrelated, or "
+        f"{setting('categorical', [*spec.categorical, name])} if it is a feature.",
+        {"group": name} if len(levels) > FEW and codes.min() >= 0 else {"drop": [*spec.drop, name]},
+    )
+
+
+def _require_measurement(table: Table, name: str, values: Array, spec: DataSpec) -> None:
+    if not table.named and name == next(iter(table.columns)):
+        sign = "it comes first"
+    elif (np.diff(values) > 0).all():
+        sign = "they rise from row to row"
+    elif values.min() >= 1e6 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}"):
+        sign = "they are equally long"
+    else:
+        return
+    raise Undecided(
+        f"{table.source}: {quoted(name)} may be an id, for it holds different whole numbers "
+        f"({listed(int(value) for value in values[:3])}, ...) and {sign}.",
+        f"Add {setting('drop', [*spec.drop, name]) if spec.id else setting('id', name)} if it is one, "
+        f"or {setting('keep', [*spec.keep, name])} if it is a measurement.",
+        {"drop": [*spec.drop, name]} if spec.id else {"id": name},
+    )
+
+
+def _whole_or_text(table: Table, name: str) -> Array | None:
+    """The cells that hold anything, unless they are measured in fractions or units."""
+    cells = table.columns[name]
+    if table.is_text(name):
+        if named_like_id(name) or name == table.row_names or not table.holds_amounts(name):
+            return cells[cells != ""]
+        if table.share_of_numbers(name) < 1:
+            return None
+        cells = table.numbers([name])[:, 0]
+    if cells.dtype.kind == "f":
+        if cells[0] % 1 > 0:
+            return None
+        cells = cells[np.isfinite(cells)]
+        if (cells % 1).any():
+            return None
+    return cells
+
+
+def _is_run(values: Array) -> bool:
+    """Whether distinct whole numbers leave hardly a gap, as row numbers do in any order."""
+    return len(values) >= ENOUGH_ROWS and float(values.max()) - float(values.min()) < 1.25 * len(values)
+
+
+def _words(name: str) -> str:
+    return " ".join(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_.-]", " ", name).casefold().split())
+
+
+def _folded(cell: str) -> str:
+    return tidy(cell).casefold().lstrip("0")

@@ -1,0 +1,55 @@
+"""Bring the target in from a second file, by the samples' ids."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from fsrun.data.advice import listed, quoted
+from fsrun.data.table import Table
+from fsrun.errors import InputError
+
+
+def id_column(table: Table, name: str | None) -> str:
+    """The stated id, else the first column. With samples in columns the ids are the header, named or not."""
+    if name is None or (table.options.samples_in == "columns" and not table.lookup(name)):
+        return next(iter(table.columns))
+    return table.find(name, "id")
+
+
+def join(table: Table, own_id: str, response: Table, names: Iterable[str], notes: list[str]) -> Table:
+    """The rows of `table` that `response` knows, with its columns `names` added."""
+    stated = response.options.id
+    their_id = id_column(response, stated) if stated else response.lookup(own_id) or id_column(response, None)
+    their_codes, their_ids = response.labels(their_id)
+    counts = np.bincount(their_codes[their_codes >= 0], minlength=1)
+    if counts.max() > 1:
+        level = int(counts.argmax())
+        raise InputError(
+            f"{response.source}: the id {quoted(their_ids[level])} is in "
+            f"{response.where(their_codes == level)}. "
+            "Leave one row for each sample."
+        )
+    rows = {table.key(their_ids[code]): row for row, code in enumerate(their_codes.tolist()) if code >= 0}
+    codes, ids = table.labels(own_id)
+    partners = np.array([*(rows.get(table.key(label), -1) for label in ids), -1])[codes]
+    matched = partners >= 0
+    if not matched.any():
+        raise InputError(
+            f"No id of {table.source} ({quoted(own_id)}: {listed(ids[:3])}) is in {response.source} "
+            f"({quoted(their_id)}: {listed(their_ids[:3])}). Set `id` for each file, or `samples_in: "
+            "columns`."
+        )
+    note = f"Matched {matched.sum()} of the {len(table)} samples of {table.source} to the {len(response)} of "
+    note += f"{response.source}, by {quoted(their_id)}."
+    if lost := [label for label in ids if table.key(label) not in rows]:
+        note += f" Dropped for want of a match: {listed(lost)}."
+    notes.append(note)
+    table, response = table.take(matched), response.take(partners[matched])
+    added = {name: response.columns[name] for name in names}
+    return replace(
+        table,
+        columns=table.columns | added,
+        declared=table.declared | (response.declared & added.keys()),
+        origins=dict.fromkeys(added, response),
+    )

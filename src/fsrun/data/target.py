@@ -1,0 +1,154 @@
+"""The column to predict: classes, a number, or a number cut into two classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fsrun.data.advice import Undecided, counted, listed, quoted, setting
+from fsrun.data.dataset import Cut
+from fsrun.data.spec import DataSpec
+from fsrun.data.table import Table
+from fsrun.errors import InputError, unknown
+from fsrun.metrics import Array
+
+SURELY_CLASSES = 10  # Up to this many whole numbers are classes,
+SURELY_AMOUNTS = 50  # and more than this many are amounts.
+MOST_CLASSES = 200
+SIDES = ("low", "high")
+
+
+@dataclass(frozen=True)
+class Target:
+    y: Array
+    classes: tuple[str, ...] = ()
+    cut: Cut | None = None
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.cut is not None or not self.classes
+
+
+def is_numeric(table: Table, name: str, spec: DataSpec) -> bool:
+    """Whether the target is an amount rather than a class."""
+    if spec.cut is not None or spec.task is not None:
+        return spec.cut is not None or spec.task == "regression"
+    if name in table.declared or table.share_of_numbers(name) <= 0.5:
+        return False
+    values = table.numbers([name], "add `task: classification` if it is a class")[:, 0]
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    whole = not (distinct % 1).any()
+    if len(distinct) <= (SURELY_CLASSES if whole else 2):
+        return False
+    if whole and len(distinct) <= SURELY_AMOUNTS:
+        raise Undecided(
+            f"{table.source}: the target {quoted(name)} has {len(distinct)} different whole numbers, "
+            "which may "
+            "be classes or amounts.",
+            "Add `task: classification` or `task: regression`.",
+            {"task": "classification" if counts.min() >= 5 else "regression"},
+        )
+    return True
+
+
+def usable_rows(table: Table, name: str, numeric: bool, spec: DataSpec, notes: list[str]) -> Array:
+    """Whether each row has a label, and one not in `drop_classes`."""
+    if numeric:
+        if spec.drop_classes:
+            raise InputError(f"{table.source}: `drop_classes` needs classes, but {quoted(name)} is a number.")
+        unlabelled = np.isnan(table.numbers([name])[:, 0])
+        unwanted = np.zeros_like(unlabelled)
+    else:
+        _require_clear_marks(table, name)
+        codes, levels = table.labels(name)
+        dropped = [
+            n for n, level in enumerate(levels) if table.key(level) in map(table.key, spec.drop_classes)
+        ]
+        unlabelled, unwanted = codes < 0, np.isin(codes, dropped)
+        if dropped:
+            classes = listed(levels[number] for number in dropped)
+            notes.append(
+                f"Dropped {counted(unwanted.sum(), 'row')} of {table.source} in the class {classes}."
+            )
+    if unlabelled.any():
+        notes.append(
+            f"Dropped {counted(unlabelled.sum(), 'row')} of {table.source} with no {quoted(name)}: "
+            f"{table.where(unlabelled)}."
+        )
+    if (unlabelled | unwanted).all():
+        raise InputError(f"{table.source}: no row with a value of {quoted(name)} is left.")
+    return ~(unlabelled | unwanted)
+
+
+def read_target(table: Table, name: str, numeric: bool, spec: DataSpec, sides: tuple[str, str]) -> Target:
+    if numeric:
+        y = table.numbers([name])[:, 0]
+        if y.min() == y.max():
+            raise InputError(f"{table.source}: the target {quoted(name)} is {y[0]:g} in every row.")
+        if spec.cut is None:
+            return Target(y)
+        cut = Cut(spec.cut.quantile, spec.cut.value)
+        if not y.min() < cut.threshold(y) <= y.max():
+            raise InputError(
+                f"{table.source}: cutting {quoted(name)} at {cut.threshold(y):g} leaves one side "
+                "empty, for it "
+                f"runs from {y.min():g} to {y.max():g}. Move the `cut`."
+            )
+        return Target(y, sides, cut)
+    codes, levels = table.labels(name)
+    if len(levels) == 1:
+        raise InputError(f"{table.source}: the target {quoted(name)} has only the class {quoted(levels[0])}.")
+    if len(levels) > min(MOST_CLASSES, max(len(codes) / 2, SURELY_CLASSES)):
+        raise InputError(
+            f"{table.source}: the target {quoted(name)} has {len(levels)} classes in {len(codes)} rows "
+            f"({listed(levels)}), too many to learn. Is it the right column?"
+        )
+    y, order = pd.factorize(codes)
+    return Target(y, tuple(levels[code] for code in order))
+
+
+def read_like(table: Table, name: str, known: Target) -> Array:
+    """A test file's target, numbered as the training file's is."""
+    if known.is_numeric:
+        return table.numbers([name])[:, 0]
+    codes, levels = table.labels(name)
+    numbers = {table.key(label): number for number, label in enumerate(known.classes)}
+    if new := [level for level in levels if table.key(level) not in numbers]:
+        raise InputError(
+            f"{table.source} has the class {listed(new)}, but the training file has only "
+            f"{listed(known.classes)}. Correct it, or add {setting('drop_classes', new)}."
+        )
+    return np.array([numbers[table.key(level)] for level in levels])[codes]
+
+
+def class_number(table: Table, label: str, classes: tuple[str, ...], key: str) -> int:
+    keys = [table.key(name) for name in classes]
+    if table.key(label) not in keys:
+        raise InputError(f"{table.source}: `{key}` names an {unknown('class', label, classes)}")
+    return keys.index(table.key(label))
+
+
+def default_positive(target: Target) -> int:
+    """The high side of a cut, else 1, true or yes, else the rarer class."""
+    if target.cut is not None:
+        return 1
+    for number, label in enumerate(target.classes):
+        if label.casefold().lstrip("+0") in ("1", "1.0", "true", "yes"):
+            return number
+    counts = np.bincount(target.y)
+    return min((0, 1), key=lambda number: (counts[number], target.classes[number].casefold()))
+
+
+def _require_clear_marks(table: Table, name: str) -> None:
+    """Among words, NA may be a class. To guess would lose its rows, or invent a class."""
+    if table.share_of_numbers(name) > 0.5:
+        return
+    decided = {mark.casefold() for mark in (*table.options.missing_values, *table.options.not_missing)}
+    codes, texts = table.texts(name)
+    for number, text in enumerate(texts):
+        if text.casefold() in {"na", "null"} - decided:
+            raise InputError(
+                f"{table.at(np.argmax(codes == number), name)}: {quoted(text)} may be a class or a missing "
+                f"label. Add {setting('not_missing', [*table.options.not_missing, text])} for a class, or "
+                f"{setting('missing_values', [*table.options.missing_values, text])} to drop those rows."
+            )
