@@ -74,7 +74,7 @@ class Stores:
         )
 
     def study(self, methods=None, datasets=None, change=None, tables=(), figures=(), **settings):
-        """`change(cell, record)` returns a dict of fields to replace, a cause of failure, or None to omit it."""
+        """`change(cell, record)` gives fields to replace, a cause of failure, or None for no record."""
         methods = methods or [self.method("all"), self.method("pso")]
         datasets = datasets or [self.data()]
         settings = {

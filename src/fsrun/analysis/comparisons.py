@@ -38,7 +38,7 @@ class Comparison:
         return "better" if (self.difference.value < 0) == self.ours.primary.lower_is_better else "worse"
 
 
-class TestSet:
+class FixedTestSet:
     """The methods that share one fixed set of test rows."""
 
     def __init__(self, many: Sequence[Series]) -> None:
@@ -156,7 +156,7 @@ def partners(family: Sequence[Series]) -> list[tuple[Series, Series]]:
     return pairs
 
 
-def compare(family: Sequence[Series], test_set: TestSet) -> list[Comparison]:
+def compare(family: Sequence[Series], test_set: FixedTestSet) -> list[Comparison]:
     """The comparisons within one data set and split, which make one family for Holm's correction."""
     found = [
         test_set.compare(ours, baseline) if ours.one_test_set else _compare_resampled(ours, baseline)

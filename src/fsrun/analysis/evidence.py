@@ -16,7 +16,7 @@ from fsrun.metrics import METRICS, Metric
 TESTS = {
     "corrected t": "Nadeau and Bengio's corrected t test over the paired splits",
     "McNemar": "the exact McNemar test, with Newcombe's interval for paired proportions",
-    "paired bootstrap": f"a paired bootstrap of the test rows or their groups ({statistics.RESAMPLES} resamples)",
+    "paired bootstrap": f"a paired bootstrap of test rows or groups ({statistics.RESAMPLES} resamples)",
 }
 _PROPORTIONS = ("accuracy", "precision", "recall", "specificity")
 
@@ -92,9 +92,9 @@ def intervals_table(
                 entries += [Entry(value=np.nan), Entry()]
         listing.add(series, entries)
     remarks = [
-        f"{listing.averaging()} Wilson's interval for a proportion of independent rows; otherwise the bootstrap's "
-        "percentiles, which are left blank if every resample scores the same. They show what another sample of "
-        "test rows could give, not what another training set could.",
+        f"{listing.averaging()} Wilson's interval for a proportion of independent rows; otherwise the "
+        "bootstrap's percentiles, left blank if every resample scores the same. They show what another "
+        "sample of test rows could give, not what another training set could.",
         *notes.class_notes(single, list(labels)),
     ]
     columns = [(label, side) for label in labels.values() for side in ("Score", "95% interval")]
@@ -129,8 +129,8 @@ def search_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
         )
     if repeated:
         remarks.append(
-            "Stability (Nogueira et al. 2018) is 1 if every cell chose the same features and about 0 for random "
-            "choices; it is undefined for one cell, or when every feature is kept."
+            "Stability (Nogueira et al. 2018) is 1 if every cell chose the same features and about 0 for "
+            "random choices; it is undefined for one cell, or when every feature is kept."
         )
     scored = ["Search score", "Test score", "Optimism"] if searched else ["Test score"]
     title = listed(["optimism"] * searched + ["stability"] * repeated).capitalize() + " of selection"

@@ -139,8 +139,8 @@ def ranking_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
             ]
             listing.add(series, [Entry(name), number(series.chosen[column], 0), *values], str(rank))
     remarks = [
-        f"At most {MOST_RANKED} features, by the number of cells that kept them ({notes.cells_text(listing.series)}), "
-        "then by their mean importance in those cells."
+        f"At most {MOST_RANKED} features, by the number of cells that kept them "
+        f"({notes.cells_text(listing.series)}), then by their mean importance in those cells."
     ]
     for some in alike.values():
         where = "".join(
@@ -208,12 +208,8 @@ def data_table(many: Sequence[Series], spec: TableSpec) -> Table:
     rows = []
     for data in datasets:
         for feature in data.features:
-            values = [
-                np.nan if each is None else each for each in (feature.minimum, feature.maximum, feature.mean)
-            ]
-            digits = digits_for(values) if spec.digits is None else spec.digits
             entries = [
-                number(value, digits if i == 2 else _exact(value, digits)) for i, value in enumerate(values)
+                _measured(each, spec.digits) for each in (feature.minimum, feature.maximum, feature.mean)
             ]
             levels = _names(feature.levels[:8], len(feature.levels))
             labels = (data.name, feature.name)[len(datasets) == 1 :]
@@ -233,6 +229,10 @@ def data_table(many: Sequence[Series], spec: TableSpec) -> Table:
     return table.take([i for i in range(len(columns)) if any(entries[i].text for _, entries in rows)])
 
 
-def _exact(value: float, usual: int) -> int:
-    """The decimals that show a measurement as recorded, if a few will do."""
-    return next((digits for digits in range(usual + 3) if round(value, digits) == value), usual + 2)
+def _measured(value: float | None, digits: int | None) -> Entry:
+    """By default to four significant figures, without trailing zeros."""
+    if value is None:
+        return Entry(value=np.nan)
+    most = digits_for([value]) + 1
+    fewest = next(places for places in range(most + 1) if round(value, places) == round(value, most))
+    return number(value, fewest if digits is None else digits)

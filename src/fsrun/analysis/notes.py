@@ -1,7 +1,7 @@
 """What a reader must know to trust a number: nothing is silent."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -72,7 +72,7 @@ def protocol_notes(many: Sequence[Series]) -> Iterator[str]:
         yield f"{classifier} searched with a stand-in ({settings}); its test scores are the full model's."
 
 
-def settings_text(settings: dict[str, object]) -> str:
+def settings_text(settings: Mapping[str, object]) -> str:
     def text(value: object) -> str:
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
@@ -114,5 +114,5 @@ def width_advice(many: Sequence[Series]) -> Iterator[str]:
             yield (
                 f"{listed(series.method.selector for series in stuck)} kept {sizes} of {dataset}'s "
                 f"{stuck[0].width} features. On data this wide a swarm stays near the half that it starts "
-                "from: use `auto`, set `max_features`, or run it `after` a ranker."
+                "from: use the selector 'auto', set 'max_features', or run it 'after' a ranker."
             )

@@ -12,7 +12,7 @@ from fsrun.analysis.comparisons import main_metric
 from fsrun.analysis.series import Series, defined, group_by, mean_of, spread_of, telling_dimensions
 from fsrun.analysis.table import GAP, Entry, Table, number
 from fsrun.analysis.wording import count, digits_for, in_sentence, listed
-from fsrun.config.outputs import GRID, MEASURES, Spec, TableSpec, applies, canonical, is_rate
+from fsrun.config.outputs import GRID, MEASURES, Spec, TableSpec, canonical, is_rate
 from fsrun.metrics import METRICS, Metric
 
 Key = tuple[str, ...]
@@ -91,13 +91,7 @@ class Pivot:
                     self._gather(series, name)
 
     def _reads(self, series: Series, name: str) -> bool:
-        source = self.spec.metric_from.get(name, series.data.name)
-        by_class = "class" in self.spec.dimensions
-        return (
-            source == series.data.name
-            and applies(name, series.data.task)
-            and (not by_class or bool(series.data.classes))
-        )
+        return self.spec.reads(name, series.data.name, series.data.task)
 
     def _fill_layout(self) -> dict[str, list[str]]:
         layout, named = dict(self.spec.layout), self.spec.dimensions

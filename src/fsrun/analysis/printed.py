@@ -101,7 +101,7 @@ def _add_figure(table: PrintedTable, line: Line, metric: str, heading: str, text
 
 
 def _guess_percentages(table: PrintedTable) -> None:
-    """A rate is in percent if most of its figures are above 1. Error rates, which are small, follow the rest."""
+    """A rate is in percent if half its figures are above 1. Error rates, being small, follow the rest."""
     marked = bool(table.percent)
     for metric in table.headings:
         sizes = [abs(float(line.figures[metric])) for line in table.lines if metric in line.figures]

@@ -15,8 +15,8 @@ from fsrun.analysis.wording import count, decimals, listed
 from fsrun.config.outputs import GRID, MEASURES, PUBLISHED_SUFFIX, is_rate
 from fsrun.config.published import Row
 
-MATCHED, WITHIN, OUTSIDE, DIFFERS, IMPOSSIBLE = MARKS = (
-    "matched", "within spread", "outside spread", "differs", "not possible",
+MATCHED, WITHIN, OUTSIDE, DIFFERENT, IMPOSSIBLE = MARKS = (
+    "matched", "within spread", "outside spread", "different", "not possible",
 )  # fmt: skip
 CLOSE = 0.0002  # Two hundredths of a point: papers cut digits as well as round them.
 
@@ -95,7 +95,7 @@ def _mark(claim: Claim, finding: possible.Finding, spread: Spread) -> str:
     values = defined(claim.sample.values)
     low, high = (values.min(), values.max()) if len(values) > 1 else spread(claim.sample)
     if np.isnan(low):
-        return DIFFERS
+        return DIFFERENT
     return WITHIN if low - claim.reach(0.5) <= claim.value <= high + claim.reach(0.5) else OUTSIDE
 
 
@@ -143,8 +143,8 @@ def _legend(
             for claim in found.values()
         }
         meanings.append(f"Spread: {' or '.join(sorted(kinds))}.")
-    if marks[DIFFERS]:
-        meanings.append("Differs: one value of ours has no spread to judge it by.")
+    if marks[DIFFERENT]:
+        meanings.append("Different: one value of ours has no spread to judge it by.")
     yield " ".join(meanings)
     if marks[IMPOSSIBLE]:
         reasons = [
@@ -154,5 +154,6 @@ def _legend(
         ]
         yield (
             f"Not possible: in {count(sum(not each.possible for each in findings), 'row')} the published "
-            f"figures cannot all be true, as {listed(reasons, 4, '; ')}. One misprint is enough for that."
+            f"figures, in this or another table, cannot all be true: {listed(reasons, 4, '; ')}. "
+            "One misprint is enough for that."
         )

@@ -1,5 +1,6 @@
 """The cells of one data set, split and method, reduced to what reports need as the records stream by."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -164,14 +165,19 @@ def defined(values: Sequence[float] | Array) -> Array:
     return values[np.isfinite(values)]
 
 
+def _finite(values: Sequence[float] | Array) -> list[float]:
+    # Most samples hold a value or two, on which NumPy's calls would cost more than the sums.
+    return list(filter(math.isfinite, values))
+
+
 def mean_of(values: Sequence[float] | Array) -> float:
-    kept = defined(values)
-    return float(kept.mean()) if len(kept) else np.nan
+    kept = _finite(values)
+    return math.fsum(kept) / len(kept) if kept else np.nan
 
 
 def spread_of(values: Sequence[float] | Array) -> float:
-    kept = defined(values)
-    return float(kept.std(ddof=1)) if len(kept) > 1 else np.nan
+    kept = _finite(values)
+    return float(np.std(kept, ddof=1)) if len(kept) > 1 else np.nan
 
 
 def roc_curve(outcome: Outcome) -> Array | None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 import numpy as np
 
 from fsrun.analysis import evidence, listings, notes, published
-from fsrun.analysis.comparisons import Comparison, TestSet, compare
+from fsrun.analysis.comparisons import Comparison, FixedTestSet, compare
 from fsrun.analysis.pivot import Key, Pivot, Sample, chosen, scores_table
 from fsrun.analysis.series import Series, group_by, telling_dimensions
 from fsrun.analysis.table import Entry, Table
@@ -225,8 +225,10 @@ class Study:
             }
 
     @cached_property
-    def _families(self) -> dict[Key, tuple[list[Series], TestSet]]:
-        return {key: (some, TestSet(some)) for key, some in group_by(self.series, "dataset", "split").items()}
+    def _families(self) -> dict[Key, tuple[list[Series], FixedTestSet]]:
+        return {
+            key: (some, FixedTestSet(some)) for key, some in group_by(self.series, "dataset", "split").items()
+        }
 
     @cached_property
     def compared(self) -> list[Comparison]:
@@ -237,7 +239,8 @@ class Study:
         return self._families[series.data.name, series.split][1].interval(series, metric)
 
     def sample_interval(self, sample: Sample) -> tuple[float, float]:
-        if sample.metric is None or len(sample.sources) > 1:
+        """The same, in the sample's units, if the sample is all of one series."""
+        if sample.metric is None or len(sample.sources) > 1 or sample.planned < len(sample.sources[0].places):
             return np.nan, np.nan
         low, high = self.interval(sample.sources[0], sample.metric)
         return low * sample.factor, high * sample.factor
@@ -272,6 +275,8 @@ class Study:
         specs = unnamed(TableSpec, get_args(TableKind)[1:], self.experiment.tables)
         if max(len(data.features) for data in self.run.datasets) > _MOST_DESCRIBED:
             specs = [spec for spec in specs if spec.kind != "data"]
+        if any("class" in spec.dimensions for spec in self.experiment.tables):
+            specs = [spec for spec in specs if spec.kind != "classes"]
         return [table for spec in specs if (table := self._table(spec))]
 
     def _default_scores(self) -> list[TableSpec]:

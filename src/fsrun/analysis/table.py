@@ -12,7 +12,7 @@ from fsrun.analysis.wording import fixed, p_text
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_ROWS = 250  # In what is meant for reading. The CSV and Excel files hold every row.
+MOST_ROWS = 250  # In what is meant for reading. The CSV file holds every row.
 MOST_COLUMNS = 120
 GAP = "n/a"
 HEADER_JOIN = " / "

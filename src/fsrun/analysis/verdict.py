@@ -10,6 +10,7 @@ from fsrun.analysis.series import Series, defined, mean_of
 from fsrun.analysis.statistics import ALPHA
 from fsrun.analysis.wording import count, digits_for, fixed, in_points, in_sentence, listed, p_equals, span
 from fsrun.metrics import Metric
+from fsrun.splits import EXTERNAL
 
 MOST_SENTENCES = 8
 
@@ -36,7 +37,7 @@ def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
         if any(not baseline.selects for _, baseline in partners(many)):
             return "No selector has finished beside its all-features baseline, so none can be compared yet."
         return (
-            "This run cannot say whether selection helped: run the same classifier with the selector `all`."
+            "This run cannot say whether selection helped: run the same classifier with the selector 'all'."
         )
     findings = Counter(each.finding for each in with_all)
     if findings["better"] and findings["worse"]:
@@ -44,8 +45,9 @@ def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
     elif findings["better"] or findings["worse"]:
         some = "" if len(findings) == 1 else " in some cases"
         answer = f"Selection {'helped' if findings['better'] else 'hurt'}{some}"
-    elif findings["no detectable difference"]:
-        answer = "Selection made no detectable difference to the test score"
+    elif tested := findings["no detectable difference"]:
+        scope = f" in any of {tested:,} comparisons" if tested > 1 else ""
+        return f"Selection made no detectable difference to the test score{scope}."
     else:
         return "No test of selection was possible."
     if len(with_all) == 1:
@@ -54,7 +56,7 @@ def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
 
 
 def _tally(comparisons: Sequence[Comparison], many: Sequence[Series], named: bool = True) -> str:
-    parts = []
+    parts: list[str] = []
     for finding in ("better", "worse", "no detectable difference", "no test"):
         if found := [each for each in comparisons if each.finding == finding]:
             share = f"{len(found):,} of {count(len(comparisons), 'comparison')}"
@@ -129,8 +131,9 @@ def _several(comparisons: Sequence[Comparison]) -> str:
     if not len(changes):
         return f"{sentence}."
     factor, digits, unit = _scale(first.primary, changes.tolist())
+    mean = f"{changes.mean() * factor:+z.{digits}f}{unit}"
     return (
-        f"{sentence}; {in_sentence(first.primary.label)} changed by {changes.mean() * factor:+z.{digits}f}{unit} "
+        f"{sentence}; {in_sentence(first.primary.label)} changed by {mean} "
         f"on average ({count(len(changes), 'comparison')}, from {span(changes * factor, digits)})."
     )
 
@@ -147,8 +150,8 @@ def _optimism(many: Sequence[Series]) -> Iterator[str]:
         factor, digits, unit = _scale(metric, [gap])
         if round(gap * factor, digits) > 0:
             yield (
-                f"The searches' own {in_sentence(metric.label)} was {fixed(gap * factor, digits)}{unit} better "
-                "than on test rows, on average: report the test score."
+                f"The searches' own {in_sentence(metric.label)} was {fixed(gap * factor, digits)}{unit} "
+                "better than on test rows, on average: report the test score."
             )
 
 
@@ -163,7 +166,8 @@ def _ranks(many: Sequence[Series]) -> Iterator[str]:
         )
         yield (
             f"Over {ranks.n_datasets} data sets at {ranks.split}, {leaders} had the best mean rank "
-            f"({best:.1f} of {len(ranks.mean_ranks)}); Friedman's test: {finding} ({p_equals(ranks.p_value)})."
+            f"({best:.1f} of {len(ranks.mean_ranks)}); Friedman's test: {finding} "
+            f"({p_equals(ranks.p_value)})."
         )
 
 
@@ -172,8 +176,8 @@ def _chance(many: Sequence[Series]) -> Iterator[str]:
     if not tests:
         return
     shuffles = max(number for number, _ in tests)
-    if 1 / (1 + shuffles) > ALPHA:
-        yield f"{count(shuffles, 'permutation')} cannot give p ≤ {ALPHA}: use at least {round(1 / ALPHA) - 1}."
+    if shuffles < (fewest := round(1 / ALPHA) - 1):
+        yield f"{count(shuffles, 'permutation')} cannot give p ≤ {ALPHA}: use at least {fewest}."
         return
     above = sum(p <= ALPHA for _, p in tests)
     yield (
@@ -183,11 +187,11 @@ def _chance(many: Sequence[Series]) -> Iterator[str]:
 
 
 def _caveat(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    single = [each.ours for each in comparisons if each.ours.one_test_set and not each.ours.data.n_external]
+    single = [each.ours for each in comparisons if each.ours.one_test_set and each.ours.split != EXTERNAL]
     if single:
         rows = span(series.mean("n_test") for series in single)
         which = "Each comparison" if len(single) == len(comparisons) else "A hold-out comparison"
         yield (
             f"{which} rests on one test set of {rows} rows, and another split could rank the methods "
-            "differently. Set `repeats` to 10 or more to compare them."
+            "differently. Set repeats to 10 or more to compare them."
         )

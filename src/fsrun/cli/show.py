@@ -30,12 +30,9 @@ def show(study: "Study", console: Console) -> None:
         said.update(table.notes)
     folder = Folder(study.folder)
     _section(console, "Notes", [*(note for note in study.notes if note not in said), *folder.notes()])
-    if study.further_tables and folder.paths():
-        say(
-            console,
-            f"More tables beside report.html: {', '.join(each.name for each in study.further_tables)}.",
-            "dim",
-        )
+    shown = {table.name for table in study.main_tables}
+    if more := [path.stem for path in folder.paths() if path.suffix == ".md" and path.stem not in shown]:
+        say(console, f"More tables beside report.html: {', '.join(more)}.", "dim")
     _section(console, "Failed", study.failure_notes, "red")
     _section(console, "Verdict", study.verdict)
 

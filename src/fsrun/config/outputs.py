@@ -61,6 +61,12 @@ class Output(Frozen):
         """Whether `rows` or `x` is given. If not, it takes every dimension that varies."""
         return bool(next(iter(self.layout.values())))
 
+    def reads(self, metric: str, dataset: str, task: Task) -> bool:
+        """Whether that data set gives values of the metric here."""
+        applies = metric in MEASURES or canonical(metric) in METRICS[task]
+        has_classes = task == "classification" or "class" not in self.dimensions
+        return applies and has_classes and self.metric_from.get(metric, dataset) == dataset
+
     def keeps(self, cell: dict[str, Any]) -> bool:
         return all(cell[dimension] in values for dimension, values in self.where.items())
 
@@ -109,10 +115,6 @@ _KEYS_OF_KIND = {
 
 def canonical(metric: str) -> str:
     return ALIASES.get(metric, metric)
-
-
-def applies(metric: str, task: Task) -> bool:
-    return metric in MEASURES or canonical(metric) in METRICS[task]
 
 
 def is_rate(metric: str, task: Task) -> bool:
@@ -193,12 +195,10 @@ def _check_metrics(spec: Spec, cells: Grid, place: Place) -> dict[str, set[Task]
         _require("metric", metric, named, (*place, "metric_from", metric))
         _require("dataset", dataset, (cell["dataset"] for cell in cells), (*place, "metric_from", metric))
     datasets = {cell["dataset"]: cell["task"] for cell in cells}
+    if "class" in spec.dimensions and "classification" not in datasets.values():
+        raise ConfigError(place, "`class` needs a classification data set")
     tasks = {
-        metric: {
-            task
-            for dataset, task in datasets.items()
-            if spec.metric_from.get(metric, dataset) == dataset and applies(metric, task)
-        }
+        metric: {task for dataset, task in datasets.items() if spec.reads(metric, dataset, task)}
         for metric in [*METRIC_NAMES, *MEASURES]
     }
     dimensions = spec.dimensions
@@ -208,7 +208,7 @@ def _check_metrics(spec: Spec, cells: Grid, place: Place) -> dict[str, set[Task]
         if metric in spec.metrics[:position]:
             raise ConfigError(here, f"{metric!r} is listed twice; keep one")
         if not tasks[metric]:
-            other = next(task for task in METRICS if applies(metric, task))
+            other = next(task for task in METRICS if metric in MEASURES or canonical(metric) in METRICS[task])
             raise ConfigError(here, f"{metric!r} is a {other} metric, and no {other} cell is shown here")
         if (
             len(tasks[metric]) > 1
@@ -225,8 +225,6 @@ def _check_metrics(spec: Spec, cells: Grid, place: Place) -> dict[str, set[Task]
         _require("metric", metric, named, (*place, "percent", position))
         if not all(is_rate(metric, task) for task in tasks[metric]):
             raise ConfigError((*place, "percent", position), f"{metric!r} has units, so it is no percentage")
-    if "class" in dimensions and "classification" not in datasets.values():
-        raise ConfigError(place, "`class` needs a classification data set")
     return tasks
 
 
@@ -241,6 +239,10 @@ def _published_rows(spec: Spec, path: Path, cells: Grid, tasks: dict[str, set[Ta
         for metric in spec.metrics
         if metric not in spec.percent and all(is_rate(metric, task) for task in tasks[metric])
     ]
-    levels = [{dimension: cell[dimension] for dimension in GRID} for cell in cells]
+    levels = [
+        {dimension: cell[dimension] for dimension in GRID}
+        for cell in cells
+        if any(spec.reads(metric, cell["dataset"], cell["task"]) for metric in spec.metrics)
+    ]
     shown = shown if spec.rows_chosen else list(GRID)
     return read_published(path, levels, shown, spec.metrics, list(tasks), fractions)

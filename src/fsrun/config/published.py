@@ -73,7 +73,8 @@ def read_published(
         if key not in places:
             raise InputError(f"{path}, line {line} matches no cell: {_mismatch(row, keys, cells)}")
         if len(places[key]) > 1:
-            absent = " and ".join(dimension for dimension in shown if dimension not in keys)
+            columns = zip(shown, *places[key], strict=True)
+            absent = " and ".join(dimension for dimension, *values in columns if len(set(values)) > 1)
             raise InputError(f"{path}, line {line} matches several places; add a column for {absent}")
         if seen.setdefault(key, line) != line:
             raise InputError(f"{path}, line {line} repeats line {seen[key]}; keep one")

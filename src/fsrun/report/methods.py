@@ -15,17 +15,20 @@ from fsrun.splits import EXTERNAL, Split
 
 _MOST = 30
 REFERENCES = {
-    "scikit-learn": "Pedregosa F, et al. (2011). Scikit-learn: machine learning in Python. JMLR 12:2825-2830.",
-    "Nadeau": "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning 52:239-281.",
-    "McNemar": "McNemar Q (1947). Note on the sampling error of the difference between correlated proportions "
-    "or percentages. Psychometrika 12:153-157.",
+    "scikit-learn": "Pedregosa F, et al. (2011). Scikit-learn: machine learning in Python. "
+    "JMLR 12:2825-2830.",
+    "Nadeau": "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
+    "Machine Learning 52:239-281.",
+    "McNemar": "McNemar Q (1947). Note on the sampling error of the difference between correlated "
+    "proportions or percentages. Psychometrika 12:153-157.",
     "Newcombe": "Newcombe RG (1998). Improved confidence intervals for the difference between binomial "
     "proportions based on paired data. Statistics in Medicine 17:2635-2650.",
     "Wilson": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
     "JASA 22:209-212.",
     "Holm": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
     "Statistics 6:65-70.",
-    "Friedman": "Demšar J (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7:1-30.",
+    "Friedman": "Demšar J (2006). Statistical comparisons of classifiers over multiple data sets. "
+    "JMLR 7:1-30.",
     "Nogueira": "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection algorithms. "
     "JMLR 18(174):1-54.",
 }
@@ -65,7 +68,8 @@ def _protocol(study: Study) -> Iterator[str]:
     splits = listed((_split_text(series.split, series) for series in many), _MOST)
     seeds = f"once (seed {experiment.seed})"
     if experiment.repeats > 1:
-        seeds = f"{experiment.repeats} times (seeds {experiment.seed} to {experiment.seed + experiment.repeats - 1})"
+        last = experiment.seed + experiment.repeats - 1
+        seeds = f"{experiment.repeats} times (seeds {experiment.seed} to {last})"
     methods, datasets = (
         count(len(experiment.methods), "method"),
         listed((each.name for each in study.run.datasets), _MOST),
@@ -117,8 +121,9 @@ def _search_text(series: Series) -> str:
     swarm = f" with a population of {search.population}" * (kind is None or kind.is_swarm)
     limit = f", and kept at most {search.max_features} features" if search.max_features else ""
     return (
-        f"the search scored up to {search.evaluations:,} subsets{swarm} by {in_sentence(series.primary.label)} over "
-        f"{search.folds} inner folds, with a weight of {search.size_weight:g} on the share of features kept{limit}"
+        f"the search scored up to {search.evaluations:,} subsets{swarm} "
+        f"by {in_sentence(series.primary.label)} over {search.folds} inner folds, "
+        f"with a weight of {search.size_weight:g} on the share of features kept{limit}"
     )
 
 
@@ -136,8 +141,8 @@ def _selection(many: Sequence[Series]) -> Iterator[str]:
         yield from _by_method([each for each in selecting if _search_text(each)], _search_text)
     yield from _by_method(many, _tuning_text)
     yield (
-        f"The models were {listed(map(_classifier_text, many), _MOST)}, with default settings except as stated. "
-        "Each was refitted on the training rows and its features, then scored once on the test rows."
+        f"The models were {listed(map(_classifier_text, many), _MOST)}, with default settings except as "
+        "stated. Each was fitted on the chosen features of the training rows, then scored on the test rows."
     )
 
 
@@ -151,7 +156,7 @@ def _statistics(study: Study) -> Iterator[str]:
             "adjusted by Holm's method within each data set and split, with 0.05 as the threshold."
         )
     if any(series.outcomes for series in study.series):
-        yield "Scores on one test set have 95% intervals: Wilson's for proportions, otherwise the bootstrap's."
+        yield "Scores on one test set have 95% intervals: Wilson's for proportions, else the bootstrap's."
     if any(series.selects and len(series.finished) > 1 for series in study.series):
         yield "The stability of selection is the estimator of Nogueira et al. (2018)."
     if len(group_by(study.series, "dataset")) > len({data.task for data in study.run.datasets}):

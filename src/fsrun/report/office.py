@@ -49,7 +49,8 @@ def _word_cell(text: str, align: str, span: int = 1, rule: str = "", bold: bool 
     border = rule and f'<w:tcBorders><w:{rule} w:val="single" w:sz="4"/></w:tcBorders>'
     return (
         f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/>{border}</w:tcPr><w:p><w:pPr><w:spacing w:before="20" '
-        f'w:after="20"/><w:jc w:val="{align}"/></w:pPr><w:r><w:rPr>{"<w:b/>" * bold}<w:sz w:val="18"/></w:rPr>'
+        f'w:after="20"/><w:jc w:val="{align}"/></w:pPr><w:r>'
+        f'<w:rPr>{"<w:b/>" * bold}<w:sz w:val="18"/></w:rPr>'
         f'<w:t xml:space="preserve">{escape(printable(text))}</w:t></w:r></w:p></w:tc>'
     )
 
@@ -79,10 +80,11 @@ def _word_table(table: Table) -> Any:
     grid = "".join(f'<w:gridCol w:w="{int(width * shrink)}"/>' for width in widths)
     rules = "".join(f'<w:{side} w:val="single" w:sz="8"/>' for side in ("top", "bottom"))
     margins = "".join(f'<w:{side} w:w="{_PADDING // 2}" w:type="dxa"/>' for side in ("left", "right"))
+    rows = "".join(f"<w:tr>{row}</w:tr>" for row in _word_rows(table))
     return parse_xml(
         f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{int(sum(widths) * shrink)}" w:type="dxa"/>'
-        f'<w:tblBorders>{rules}</w:tblBorders><w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar>'
-        f"</w:tblPr><w:tblGrid>{grid}</w:tblGrid>{''.join(f'<w:tr>{row}</w:tr>' for row in _word_rows(table))}</w:tbl>"
+        f'<w:tblBorders>{rules}</w:tblBorders><w:tblLayout w:type="fixed"/>'
+        f"<w:tblCellMar>{margins}</w:tblCellMar></w:tblPr><w:tblGrid>{grid}</w:tblGrid>{rows}</w:tbl>"
     )
 
 
@@ -159,8 +161,8 @@ def tables_excel(tables: Sequence[Table]) -> bytes:
     book.properties.creator = "fsrun"
     book.properties.created = book.properties.modified = _NO_DATE
     for table in tables:
-        # Excel takes 31 characters and 16,384 columns; openpyxl numbers a repeated name.
-        _fill_sheet(book.create_sheet(table.name[:28]), table.abridged(50_000, 8_000).with_spread_columns())
+        # Excel takes 31 characters, and openpyxl numbers a repeated name.
+        _fill_sheet(book.create_sheet(table.name[:28]), table.abridged(2_000, 500).with_spread_columns())
     saved = io.BytesIO()
     ExcelWriter(book, ZipFile(saved, "w")).save()  # Workbook.save would stamp the time.
     return _without_dates(saved)

@@ -16,7 +16,7 @@ from fsrun.config.outputs import FigureKind, FigureSpec
 from fsrun.report.figures import bars, canvas, curves, grids
 from fsrun.report.figures.canvas import Drawing
 
-MOST_DATASETS = 3  # For a figure that the config does not name.
+MOST_DATASETS = 2  # For a figure that the config does not name.
 _OF_ONE_SPLIT = {
     "convergence": curves.convergence,
     "size": curves.size,

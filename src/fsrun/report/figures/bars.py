@@ -1,6 +1,7 @@
 """Bar charts of any pivot, with published numbers marked."""
 
 import math
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,8 +12,9 @@ from fsrun.analysis import notes
 from fsrun.analysis.pivot import HEADINGS, Key, Pivot, Sample
 from fsrun.analysis.series import defined
 from fsrun.analysis.study import Study
-from fsrun.analysis.wording import listed
+from fsrun.analysis.wording import fixed, listed
 from fsrun.config.outputs import FigureSpec
+from fsrun.metrics import Array
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import COLOURS, Drawing, short
 
@@ -32,6 +34,7 @@ class _Chart:
     def __init__(self, study: Study, pivot: Pivot) -> None:
         self.study, self.pivot = study, pivot
         self.samples = pivot.arranged(*(pivot.layout[key] for key in ("each", "panels", "series", "x")))
+        self.digits = {name: pivot.digits(name) for name in pivot.metrics}
         self.published = {id(claim.sample): claim.value for claim in study.claims(pivot).values()}
 
     def _label(self, place: str, key: Key) -> str:
@@ -45,27 +48,24 @@ class _Chart:
             used = {key[position] for key in here}
             found = [key for key in self.pivot.levels(self.pivot.layout[place]) if key in used]
             levels.append(found[:most])
-            cut += canvas.left_out(len(found[:most]), len(found), f"values of `{place}`")
+            cut += canvas.left_out(len(found[:most]), len(found), f"values of '{place}'")
         panels, series, groups = levels
-        width = min(max(2.55, len(groups) * max(0.13 * (len(series) + 1), 0.5)), 9.0)
-        figure, axes = canvas.panels(len(panels), width, 2.0, max(1, int(8.5 / width)))
+        width = min(max(3.0, len(groups) * max(0.13 * (len(series) + 1), 0.75)), 8.5)
+        labels = [short(self._label("x", x), 30) for x in groups]
+        room = int((width - 0.1) / len(groups) / 0.06)  # Characters under a group.
+        crowded = max(len(word) for label in labels for word in ["", *label.split()]) > room
+        if not crowded:
+            labels = [textwrap.fill(label, max(room, 1)) for label in labels]
+        height = 2.0 + 0.03 * max(map(len, labels)) * crowded
+        figure, axes = canvas.panels(len(panels), width, height, max(1, int(9 / width)))
         handles: dict[str, Any] = {}
         raised = False
         for panel, ax in zip(panels, axes, strict=True):
             rows = {self._label("series", one): [here.get((panel, one, x)) for x in groups] for one in series}
             raised |= self._draw_panel(ax, rows, handles)
-            labels = [short(self._label("x", x), 30) for x in groups]
-            crowded = max(map(len, labels)) * 0.062 > width / len(groups)
-            ax.set_xticks(
-                range(len(groups)),
-                labels,
-                **({"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}),
-            )
-            ax.set_title(
-                short(", ".join(filter(None, [self._label("each", file), self._label("panels", panel)])), 50)
-            )
-            if crowded and panel == panels[0]:
-                figure.set_figheight(figure.get_figheight() + 0.03 * max(map(len, labels)))
+            ax.set_xticks(range(len(groups)), labels, **canvas.slant(30 * crowded))
+            parts = [self._label("each", file), self._label("panels", panel)]
+            ax.set_title(short(", ".join(filter(None, parts)), 50))
         if "" in handles:
             handles = {label or "Ours": handle for label, handle in handles.items()}
         if len(handles) > 1:
@@ -82,33 +82,41 @@ class _Chart:
 
     def _draw_panel(self, ax: Axes, rows: dict[str, list[Sample | None]], handles: dict[str, Any]) -> bool:
         """Returns whether the axis starts above zero."""
-        step = (0.8 if len(rows) > 1 else 0.6) / len(rows)
-        for position, (label, samples) in enumerate(rows.items()):
-            x = np.arange(len(samples)) + (position - (len(rows) - 1) / 2) * step
-            lap, colour = divmod(position, len(COLOURS))
-            style = {"color": COLOURS[colour], "hatch": _HATCHES[lap], "edgecolor": "white", "linewidth": 0.4}
-            drawn = ax.bar(x, [sample.mean if sample else np.nan for sample in samples], step, **style)
-            handles[label] = drawn
         samples = [sample for row in rows.values() for sample in row]
-        offsets = (np.arange(len(rows)) - (len(rows) - 1) / 2) * step
-        x = (offsets[:, None] + np.arange(len(samples) // len(rows))).ravel()
+        step, n_groups = (0.8 if len(rows) > 1 else 0.6) / len(rows), len(samples) // len(rows)
+        places = (np.arange(len(rows)) - (len(rows) - 1) / 2)[:, None] * step + np.arange(n_groups)
+        means = np.array([sample.mean if sample else np.nan for sample in samples])
+        for position, (label, heights) in enumerate(zip(rows, means.reshape(places.shape), strict=True)):
+            lap, colour = divmod(position, len(COLOURS))
+            style: dict[str, Any] = {"color": COLOURS[colour], "hatch": _HATCHES[lap], "edgecolor": "white"}
+            handles[label] = ax.bar(places[position], heights, step, linewidth=0.4, **style)
+        x = places.ravel()
         low, high = np.array([self._whisker(sample) for sample in samples]).T
         ax.vlines(x, low, high, color="#222222", linewidth=0.6)
         theirs = np.array([self.published.get(id(sample), np.nan) for sample in samples])
         if len(defined(theirs)):
             (handles["Published"],) = ax.plot(
-                x, theirs, "D", ms=3, mfc="white", mec="black", mew=0.7, clip_on=False
+                x, theirs, "D", ms=3, c="black", mfc="white", mew=0.7, clip_on=False
             )
-        present = [sample for sample in samples if sample]
-        names = list(dict.fromkeys(sample.name for sample in present))
+        for place, sample, top in zip(x, samples, np.fmax.reduce([means, high, theirs]), strict=True):
+            if len(rows) == 1 and sample and sample.n_defined:
+                text = fixed(sample.mean, self.digits[sample.name])
+                ax.annotate(text, (place, top), (0, 3), textcoords="offset points", ha="center", fontsize=6.5)
+        ax.set_xlim(-0.55, n_groups - 0.45)
+        return self._set_axes(
+            ax, [sample for sample in samples if sample], defined([*low, *high, *theirs, *means])
+        )
+
+    def _set_axes(self, ax: Axes, samples: list[Sample], shown: Array) -> bool:
+        names = list(dict.fromkeys(sample.name for sample in samples))
         percent = all(name in self.pivot.spec.percent for name in names)
         ax.set_ylabel(self.pivot.label(names[0]) if len(names) == 1 else "Score" + " (%)" * percent)
-        if named := [HEADINGS[each] for each in self.pivot.layout["x"] if each not in ("metric", "method")]:
-            ax.set_xlabel(", ".join(named))
+        ax.set_xlabel(
+            ", ".join(HEADINGS[each] for each in self.pivot.layout["x"] if each not in ("metric", "method"))
+        )
         ax.grid(axis="y")
-        ax.set_xlim(-0.55, len(samples) // len(rows) - 0.45)
-        shown = defined([*low, *high, *theirs, *(sample.mean for sample in present)])
-        rates = all(sample.metric and not sample.metric.has_units for sample in present)
+        ax.margins(y=0.09)
+        rates = all(sample.metric and not sample.metric.has_units for sample in samples)
         full = 100 if percent else 1
         if not (rates and len(shown) and 0.7 * full < shown.min() <= shown.max() < 1.1 * full):
             return False
@@ -118,13 +126,10 @@ class _Chart:
 
     def _caption(self, samples: list[Sample], raised: bool) -> str:
         sources = list(dict.fromkeys(series for sample in samples for series in sample.sources))
-        single = all(sample.planned == 1 for sample in samples)
-        intervals = (
-            single and any(sample.metric for sample in samples) and "class" not in self.pivot.dimensions
-        )
+        intervals = any(each.planned == 1 and not np.isnan(self._whisker(each)[0]) for each in samples)
         parts = [
             self.pivot.scope(),
-            "Lines are 95% intervals." * intervals,
+            "A line on one test set's score is its 95% interval." * intervals,
             "Diamonds are the published numbers." * any(id(sample) in self.published for sample in samples),
             "The axis does not start at zero." * raised,
             *self.pivot.class_notes(list(dict.fromkeys(sample.name for sample in samples))),

@@ -21,7 +21,6 @@ from fsrun.report.plain import printable
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777", "#F0E442"]
 DASHES = ["-", "--", "-.", ":"]
 MARKERS = "osD^vPXh"
-PAGE_WIDTH = 7.2  # Inches: two columns of a journal.
 MOST_PANELS = 12
 MOST_LINES = len(COLOURS)
 
@@ -42,6 +41,7 @@ _STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.3,
     "legend.frameon": False,
     "legend.fontsize": 7.5,
+    "legend.handlelength": 1.6,
     "text.parse_math": False,  # A name like $x$ is no formula.
     "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
 }
@@ -86,6 +86,11 @@ def panels(
     return figure, axes[:count]
 
 
+def slant(degrees: int) -> dict[str, Any]:
+    """Options that turn tick labels, keeping their ends at their ticks."""
+    return {"rotation": degrees, "ha": "right", "rotation_mode": "anchor"} if degrees else {}
+
+
 def label_axes(figure: Figure, axes: Sequence[Axes], x: str, y: str) -> None:
     if len(axes) == 1:
         axes[0].set(xlabel=x, ylabel=y)
@@ -96,23 +101,22 @@ def label_axes(figure: Figure, axes: Sequence[Axes], x: str, y: str) -> None:
 
 def legend(figure: Figure, handles: dict[str, Any]) -> None:
     labels = [short(label) for label in handles]
-    across = max(1, int((figure.get_figwidth() - 0.2) / (0.5 + 0.058 * max(map(len, labels)))))
+    widths = [0.33 + 0.058 * len(label) for label in labels]
+    room = figure.get_figwidth() - 0.1
+    across = len(labels) if sum(widths) <= room else max(1, int(room / max(widths)))
     down = math.ceil(len(labels) / across)
     figure.set_figheight(figure.get_figheight() + 0.17 * down)
-    options = {"ncols": math.ceil(len(labels) / down), "columnspacing": 1.2, "handletextpad": 0.5}
+    options = {"ncols": math.ceil(len(labels) / down), "columnspacing": 1.0, "handletextpad": 0.4}
     figure.legend(list(handles.values()), labels, loc="outside upper center", **options)
 
 
-def arrange(many: Sequence[Series]) -> tuple[list[tuple[str, dict[str, Series]]], str]:
-    """Panels of labelled lines, one for each classifier in a crossed grid; and a note if some are left out."""
-    crossed = "selector" in telling_dimensions(many) and len(group_by(many, "selector")) > 1
-    if crossed:
+def arrange(many: Sequence[Series]) -> tuple[str, list[tuple[str, dict[str, Series]]], str]:
+    """What names a line; panels of lines, one for each classifier of a crossed grid; and what is left out."""
+    dimension, groups = telling_dimensions(many)[-1], [("", list(many))]
+    if dimension == "selector":
         groups = [(name, some) for (name,), some in group_by(many, "classifier").items()]
-    else:
-        groups = [("", list(many))]
-    dimension = (
-        "selector" if crossed else "classifier" if "selector" in telling_dimensions(many) else "method"
-    )
+        if len(groups) == len(many) > 1 and len(group_by(many, "selector")) == 1:
+            dimension, groups = "classifier", [(many[0].method.selector, list(many))]
     arranged = []
     for title, some in groups:
         size = math.ceil(len(some) / math.ceil(len(some) / MOST_LINES))
@@ -121,11 +125,11 @@ def arrange(many: Sequence[Series]) -> tuple[list[tuple[str, dict[str, Series]]]
                 (short(title), {each.labels[dimension]: each for each in some[start : start + size]})
             )
     shown = sum(len(lines) for _, lines in arranged[:MOST_PANELS])
-    return arranged[:MOST_PANELS], left_out(shown, len(many), "methods")
+    return dimension, arranged[:MOST_PANELS], left_out(shown, len(many), "methods")
 
 
 def left_out(shown: int, total: int, things: str) -> str:
-    return f" The first {shown} of {total:,} {things}; choose others with `where`." if shown < total else ""
+    return f" The first {shown} of {total:,} {things}; choose others with 'where'." if shown < total else ""
 
 
 def render(figure: Figure) -> tuple[bytes, bytes]:
@@ -138,6 +142,6 @@ def render(figure: Figure) -> tuple[bytes, bytes]:
     png, pdf = io.BytesIO(), io.BytesIO()
     image = Image.frombuffer("RGBA", figure.canvas.get_width_height(), pixels).convert("RGB")
     # A palette makes the file, and the page that embeds it, a third of the size.
-    image.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png", dpi=(figure.dpi, figure.dpi))
+    image.quantize(method=Image.Quantize.MEDIANCUT).save(png, "png", dpi=(figure.dpi, figure.dpi))
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": "fsrun", "Producer": None})
     return png.getvalue(), pdf.getvalue()

@@ -21,11 +21,14 @@ Draw = Callable[[Axes, Series, dict[str, Any]], Any]  # Returns the legend's han
 
 
 def _lines(
-    many: Sequence[Series], draw: Draw, x: str, y: str, **shared: Any
+    many: Sequence[Series], drawn: Sequence[Series], draw: Draw, x: str, y: str, **shared: Any
 ) -> tuple[Figure, list[Axes], str]:
-    arranged, cut = canvas.arrange(many)
-    labels = list(dict.fromkeys(label for _, lines in arranged for label in lines))
-    common = len(labels) <= canvas.MOST_LINES  # Then a label keeps its colour, and one legend serves.
+    """Colours go by place in `many`, so that a method keeps its own in figures that leave others out."""
+    dimension, arranged, cut = canvas.arrange(drawn)
+    labels = list(dict.fromkeys(series.labels[dimension] for series in many))
+    if len(labels) > canvas.MOST_LINES:
+        labels = list(dict.fromkeys(label for _, lines in arranged for label in lines))
+    common = len(labels) <= canvas.MOST_LINES  # Then one legend serves every panel.
     size = (3.6, 2.6) if len(arranged) == 1 else (2.25, 1.9) if common else (3.3, 3.3)
     figure, axes = canvas.panels(len(arranged), *size, 3 if common else 2, **shared)
     handles = {}
@@ -37,7 +40,12 @@ def _lines(
         ax.set_title(title)
         ax.grid()
         if not common:
-            below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.1), "ncols": 2, "fontsize": 6.5}
+            below: dict[str, Any] = {
+                "loc": "upper center",
+                "bbox_to_anchor": (0.5, -0.1),
+                "ncols": 2,
+                "fontsize": 6.5,
+            }
             ax.legend([handles[label] for label in lines], [short(label, 24) for label in lines], **below)
     canvas.label_axes(figure, axes, x, y)
     if common:
@@ -58,8 +66,10 @@ def convergence(many: Sequence[Series]) -> Iterator[Drawing]:
         return ax.plot(spent, np.mean(best, axis=0), drawstyle="steps-post", **{**style, "marker": ""})[0]
 
     if searched := [series for series in many if series.curves]:
-        figure, _, cut = _lines(searched, draw, "Evaluations", "Best fitness (lower is better)")
-        caption = "The best fitness so far, averaged over cells: the inner folds' loss, with a small weight on size."
+        figure, _, cut = _lines(many, searched, draw, "Evaluations", "Best fitness (lower is better)")
+        caption = (
+            "The best fitness so far (the inner folds' loss, plus a weight on size), averaged over cells."
+        )
         yield Drawing(figure, "Convergence of the searches", f"{_over(many)} {caption}{cut}")
 
 
@@ -80,7 +90,7 @@ def size(many: Sequence[Series]) -> Iterator[Drawing]:
     if not any(series.selects for series in scored):
         return
     label = f"Test {in_sentence(metric.label)}"
-    figure, axes, cut = _lines(scored, draw, "Features", label, sharex=True, sharey=True)
+    figure, axes, cut = _lines(many, scored, draw, "Features", label, sharex=True, sharey=True)
     if max(series.mean("n_features") for series in scored) > notes.WIDE:
         axes[0].set_xscale("log")
         axes[0].xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
@@ -102,7 +112,7 @@ def roc(many: Sequence[Series]) -> Iterator[Drawing]:
 
     if scored := [series for series in many if series.roc_count]:
         figure, _, cut = _lines(
-            scored, draw, "False positive rate", "True positive rate", sharex=True, sharey=True
+            many, scored, draw, "False positive rate", "True positive rate", sharex=True, sharey=True
         )
         averaged = ["Curves are averaged vertically over cells."] * (len(many[0].places) > 1)
         caption = " ".join([_over(many), *averaged, *notes.class_notes(scored, ["auc"])])
@@ -142,9 +152,10 @@ def differences(comparisons: Sequence[Comparison]) -> Iterator[Drawing]:
         ax.spines["left"].set_visible(False)
     axes[0].set_yticks(range(len(shown)), [short(subject(series, methods)) for series in shown])
     axes[0].set_ylim(len(shown) - 0.4, -0.6)
+    side = "left" if metric.lower_is_better else "right"
     caption = (
-        f"{_over(shown)} Paired differences with 95% intervals; {'left' if metric.lower_is_better else 'right'} of "
-        "zero favours the selector. A filled point is a detectable difference after Holm's correction."
+        f"{_over(shown)} Paired differences with 95% intervals; {side} of zero favours the selector. "
+        "A filled point is a detectable difference after Holm's correction."
     )
     cut = canvas.left_out(len(shown), len({each.ours for each in comparisons}), "methods")
     yield Drawing(figure, "What selection changed", caption + cut)

@@ -40,9 +40,7 @@ def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
     height = max(0.7, 0.16 * len(methods)) + 0.055 * max(map(len, names))
     figure, (ax,) = canvas.panels(1, width, height)
     mesh = ax.pcolormesh(shares[:, columns], cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.4)
-    ax.set_xticks(
-        np.arange(len(names)) + 0.5, names, rotation=60, ha="right", rotation_mode="anchor", fontsize=7
-    )
+    ax.set_xticks(np.arange(len(names)) + 0.5, names, fontsize=7, **canvas.slant(60))
     ax.set_yticks(np.arange(len(labels)) + 0.5, labels, fontsize=7)
     ax.invert_yaxis()
     ax.tick_params(length=0)
@@ -72,7 +70,7 @@ def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
     k = len(classes)
     shown = every[: MOST_MATRICES if k <= 4 else 6]
     side = min(0.7 + 0.3 * k, 3.3)
-    figure, axes = canvas.panels(len(shown), side + 0.15, side, max(2, int(canvas.PAGE_WIDTH / side)))
+    figure, axes = canvas.panels(len(shown), side + 0.15, side, 4 if k <= 4 else 2)
     ticks = np.arange(k if k <= MOST_NAMED_CLASSES else 0) + 0.5
     upright = max(map(len, classes)) * k * 0.06 > side - 0.1
     across = axes[0].get_gridspec().ncols  # type: ignore[union-attr]
@@ -95,14 +93,9 @@ def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
         ax.set_title(short(subject(series, shown), int(side * 18)), fontsize=7.5)
         x, y = (
             ticks if outer else ticks[:0]
-            for outer in (position >= len(shown) - across, position % across == 0)
+            for outer in (position // across == (len(shown) - 1) // across, position % across == 0)
         )
-        ax.set_xticks(
-            x,
-            classes[: len(x)],
-            fontsize=7,
-            **({"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if upright else {}),
-        )
+        ax.set_xticks(x, classes[: len(x)], fontsize=7, **canvas.slant(40 * upright))
         ax.set_yticks(y, classes[: len(y)], fontsize=7)
         ax.set_ylim(k, 0)
         ax.tick_params(length=0)
