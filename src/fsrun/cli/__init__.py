@@ -8,7 +8,9 @@ import typer
 import fsrun
 from fsrun.cli.audit import audit
 from fsrun.cli.guard import guarded
+from fsrun.cli.init import init
 from fsrun.cli.listing import list_names
+from fsrun.cli.model import fit, predict
 from fsrun.cli.run import report, run
 
 app = typer.Typer(
@@ -36,8 +38,11 @@ def main(
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
+    "init": init,
     "run": run,
     "report": report,
+    "fit": fit,
+    "predict": predict,
     "audit": audit,
     "list": list_names,
 }

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fsrun.data.advice import Undecided, quoted, setting
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
 from fsrun.splits import EXTERNAL, Split
@@ -31,13 +32,16 @@ def require_splittable(dataset: Dataset, split: Split, inner_folds: int) -> None
         y = y >= dataset.cut.threshold(y)
     counts = {name: len(np.unique(members[y == number])) for number, name in enumerate(dataset.classes)}
     if rare := {name: count for name, count in counts.items() if count < needed}:
-        sizes = ", ".join(f"{name!r} has {count}" for name, count in rare.items())
-        fix = f"Use {fewer} or a more even split."
+        sizes = ", ".join(f"{quoted(name)} has {count}" for name, count in rare.items())
+        finding = f"{dataset.name}: {purpose} needs {needed} {unit} of each class, but {sizes}."
         if dataset.cut is not None:
-            fix = f"Move the `cut`, or use {fewer}."
-        elif len(counts) - len(rare) >= 2:
-            fix = f"Add `drop_classes: {list(rare)}` under `dataset`, or use {fewer} or a more even split."
-        raise InputError(f"{dataset.name}: {purpose} needs {needed} {unit} of each class, but {sizes}. {fix}")
+            raise InputError(f"{finding} Move the `cut`, or use {fewer}.")
+        if len(counts) - len(rare) < 2:
+            raise InputError(f"{finding} Use {fewer} or a more even split.")
+        fix = (
+            f"Add {setting('drop_classes', list(rare))} under `dataset`, or use {fewer} or a more even split."
+        )
+        raise Undecided(finding, fix, {"drop_classes": list(rare)})
 
 
 def _fewest(split: Split, inner_folds: int) -> int:

@@ -38,6 +38,7 @@ class Dataset:
     n_external: int = 0  # This many of the last rows came from a separate test file.
     notes: tuple[str, ...] = ()  # Sentences for the user: what was dropped, matched or assumed.
     id_column: str | None = None  # Its values are not kept.
+    width: int | None = None  # The number of columns in a file with no header.
     credit: str = ""
     restricted: bool = False  # Its licence forbids passing on any row's values.
 

@@ -131,7 +131,7 @@ class _Text:
                 columns[name], used = cells, position + 1
         if not columns:
             raise InputError(f"{self.source} holds no table.")
-        table = Table(self.source, columns, np.array(places), self.options, self.unit, named=header)
+        table = Table(self.source, columns, np.array(places), self.options, self.unit)
         table.notes.extend(self.notes)
         # pandas pads a short line, which hides a lost cell that shifts the rest.
         padded = table.places[is_blank(columns[names[used - 1]])].tolist()
@@ -139,9 +139,11 @@ class _Text:
         if used > len(titles) or (padded and (not one_line_each or self.separator == " " or any(short))):
             self._require_even(range(places[0], len(self.lines) + 1), min(used, len(titles)))
         self._refuse_summary(table)
+        if not header:
+            return replace(table, width=len(titles))
         first = next(iter(columns))
-        unnamed = header and not titles[names.index(first)]
-        return replace(table, row_names=first) if unnamed or (header and self.unit == "column") else table
+        names_rows = self.unit == "column" or not titles[names.index(first)]
+        return replace(table, row_names=first) if names_rows else table
 
     def _read(self, places: list[int], width: int, expected: int, text: set[int]) -> pd.DataFrame:
         kept = {mark.casefold() for mark in self.options.not_missing}

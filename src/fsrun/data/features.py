@@ -73,9 +73,19 @@ def without_constants(features: Features, notes: list[str]) -> Features:
 
 
 def read_like(
-    table: Table, names: Sequence[str], levels: Mapping[str, Sequence[str]], notes: list[str]
+    table: Table,
+    names: Sequence[str],
+    levels: Mapping[str, Sequence[str]],
+    width: int | None,
+    notes: list[str],
 ) -> Array:
     """Another file's columns, in any order, encoded as the training file's were."""
+    if width and table.width and table.width != width:
+        raise InputError(
+            f"{table.source} has {table.width} columns and the training file {width}. With no header "
+            "columns go "
+            "by position, so keep them all in place, if only empty."
+        )
     found = {name: table.lookup(name) for name in names}
     if absent := [name for name in names if found[name] is None]:
         if len(absent) == 1:
@@ -134,5 +144,5 @@ def _is_categorical(table: Table, name: str, levels: tuple[str, ...], spec: Data
         "too many for a category.",
         f"Add {setting('group', name)} if it names subjects, or {setting('drop', [*spec.drop, name])}, "
         f"or {setting('categorical', [*spec.categorical, name])} to use it anyway.",
-        {"drop": [*spec.drop, name]} if spec.group else {"group": name},
+        {"drop": [*spec.drop, name]} if spec.group or table.labels(name)[0].min() < 0 else {"group": name},
     )

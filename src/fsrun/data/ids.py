@@ -82,7 +82,7 @@ def require_unrepeated(table: Table, name: str, groups: Array | None, spec: Data
 
 
 def _require_measurement(table: Table, name: str, values: Array, spec: DataSpec) -> None:
-    if not table.named and name == next(iter(table.columns)):
+    if table.width and name == next(iter(table.columns)):
         sign = "it comes first"
     elif (np.diff(values) > 0).all():
         sign = "they rise from row to row"

@@ -51,7 +51,7 @@ def find_separator(lines: list[str]) -> str:
         return max(count for width, count in widths.items() if width != 1) / widths.total()
 
     scores = {mark: regularity(mark) for mark in SEPARATORS if any(mark in line for line in lines)}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else " "
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else " " if regularity(" ") else "\t"
 
 
 def count_titles(rows: list[Row], wanted: Collection[str]) -> int:
@@ -90,7 +90,8 @@ def lacks_corner(rows: list[Row]) -> bool:
     """Whether the header leaves out a first column of row names, as R's does."""
     body = [cells for _, cells in rows[1:]]
     return (
-        all(len(cells) == len(rows[0][1]) + 1 for cells in body)
+        len(rows[0][1]) > 1
+        and all(len(cells) == len(rows[0][1]) + 1 for cells in body)
         and any(cells[-1] for cells in body)
         and len({cells[0] for cells in body}) == len(body)
         and all(cells[0].isdigit() or not is_numeral(cells[0]) for cells in body)

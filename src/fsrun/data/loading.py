@@ -99,7 +99,7 @@ class _Study:
         X, y, groups = found.X, answers.y, self._groups()
         if test:
             name = self._in(test, self.target)
-            X = np.vstack([X, features.read_like(test, found.names, found.levels, self.notes)])
+            X = np.vstack([X, features.read_like(test, found.names, found.levels, table.width, self.notes)])
             y = np.concatenate([y, target.read_like(test.home(name), name, answers)])
         kept = self._rows_to_keep(X, y, groups)
         own = kept[: len(table)]
@@ -122,6 +122,7 @@ class _Study:
             groups=groups,
             n_external=int(kept[len(table) :].sum()),
             notes=tuple(self.notes),
+            width=table.width,
             id_column=self.id or next(iter(id_columns), self.group),
         )
 

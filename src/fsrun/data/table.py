@@ -32,7 +32,7 @@ class Table:
     unit: str = "row"  # What `places` counts.
     declared: frozenset[str] = frozenset()  # Columns that the file itself marks as categorical.
     row_names: str | None = None  # A column that the layout marks as naming the rows.
-    named: bool = True  # False when all columns go by position.
+    width: int | None = None  # Set when there is no header, so that columns go by position.
     origins: dict[str, "Table"] = field(default_factory=dict)  # Of columns joined from another file.
     notes: list[str] = field(default_factory=list)
 
@@ -76,7 +76,7 @@ class Table:
             hint = "\nOnly one column was found: state the `separator`."
         elif self.is_text(first) and name_key(name) in {name_key(str(cell)) for cell in self.columns[first]}:
             hint = "\nIt is in the first column. If samples are in columns, add `samples_in: columns`."
-        elif not self.named:
+        elif self.width:
             hint = "\nWith no header, columns go by position, from 1. `header: LINE` says where one is."
         raise InputError(f"{self.source}: {unknown(f'{role} column', name, self.columns)}{hint}")
 

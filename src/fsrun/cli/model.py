@@ -1,0 +1,101 @@
+"""`fsrun fit` and `fsrun predict`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import fsrun
+from fsrun.cli.guard import printable, say
+from fsrun.cli.init import Force, Settings, given_settings
+
+if TYPE_CHECKING:
+    from fsrun.deploy.odds import OddsRatios
+
+MOST_SHOWN = 50
+
+
+def fit(
+    config: Annotated[Path, typer.Argument(metavar="CONFIG", help="The study's YAML file.")],
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which method, such as auto+lr, if there are several.")
+    ] = None,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which data set, if there are several.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="The model to write.  [default: <config name>.skops]")
+    ] = None,
+    odds_ratios: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="For lr: also write odds ratios, intervals and tests.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Train one method on all rows, and save it."""
+    from fsrun.cli.progress import shown_progress
+    from fsrun.runner.progress import Progress
+
+    out = out or Path(f"{config.stem}.skops")
+    with shown_progress() as listen:
+        trained = fsrun.fit(
+            config,
+            out,
+            method=method,
+            dataset=dataset,
+            odds_ratios=odds_ratios or False,
+            overwrite=force,
+            download=lambda text, done, total: listen(Progress("download", text, done, total)),
+        )
+    for note in trained.notes:
+        say(note)
+    card = trained.model.card
+    more = ", ..." if len(card.features) > MOST_SHOWN else ""
+    lines = [
+        f"Trained {card.method} on {card.n_rows} rows. For its accuracy on new rows, see `fsrun run`.",
+        f"Features ({len(card.features)}): {', '.join(card.features[:MOST_SHOWN])}{more}",
+        *(f"Tuned {name}: {value}" for name, value in card.params.items()),
+        *([] if card.threshold is None else [f"{card.target} was cut at {card.threshold:g}."]),
+        *(_odds_lines(trained.odds) if trained.odds else []),
+        f"Wrote {out}" + (f" and {odds_ratios}." if odds_ratios else "."),
+    ]
+    typer.echo(printable("\n".join(lines)))
+
+
+def _odds_lines(odds: "OddsRatios") -> list[str]:
+    from tabulate import tabulate
+
+    rows = [
+        [
+            row.term,
+            f"{row.odds_ratio:.4g}",
+            f"{row.low:.4g} to {row.high:.4g}",
+            f"{row.z:.2f}",
+            f"{row.p:.2g}",
+        ]
+        for row in odds.terms.itertuples()
+    ]
+    table = tabulate(rows, ["Term", "Odds ratio", "95% interval", "Wald z", "p"], disable_numparse=True)
+    totals = f"{odds.n_rows} rows; log-likelihood {odds.log_likelihood:.1f}, AIC {odds.aic:.1f}, BIC {odds.bic:.1f}."
+    return ["", table, totals, *odds.notes, ""]
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `fsrun fit` wrote.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table with the model's features.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="CSV", help="Where to write.  [default: <file name>-predictions.csv]"),
+    ] = None,
+    settings: Settings = None,
+    trust: Annotated[
+        list[str] | None, typer.Option(metavar="TYPE", help="Your own estimator's import path. Repeatable.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Apply a saved model to a new file."""
+    out = out or Path(f"{file.name.partition('.')[0]}-predictions.csv")
+    with given_settings(settings, {"model", "data", "path", "out", "trust", "overwrite"}) as given:
+        result = fsrun.predict(model, file, out, trust=trust or (), overwrite=force, **given)
+    for note in result.attrs["notes"]:
+        say(note)
+    typer.echo(printable(f"Wrote {out}: {len(result)} predicted."))

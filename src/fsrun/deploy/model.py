@@ -1,0 +1,95 @@
+"""A trained model with all that it needs to read a new file, and its form on disk."""
+
+import io
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel
+
+from fsrun.data.advice import listed
+from fsrun.data.limits import require_bytes
+from fsrun.deploy.output import FilePath
+from fsrun.errors import InputError
+from fsrun.models.preprocess import Preprocessor
+from fsrun.models.registry import MODELS
+
+# What the built-in classifiers hold, besides the types that skops itself trusts.
+TRUSTED = frozenset(
+    {path for model in MODELS.values() for path in (model.classifier, model.regressor) if path}
+    | {
+        "fsrun.models.preprocess.Preprocessor",
+        "fsrun.models.calibrated.CalibratedClassifier",
+        "sklearn.calibration._CalibratedClassifier",
+        "sklearn.calibration._SigmoidCalibration",
+        "sklearn.model_selection._split.StratifiedKFold",
+    }
+)
+
+
+class Card(BaseModel):
+    """What a model predicts, and from what."""
+
+    format: Literal[1] = 1
+    method: str
+    target: str
+    features: list[str]
+    levels: dict[str, list[str]]
+    classes: list[str]  # Empty in regression.
+    threshold: float | None  # Where a numeric target was cut.
+    params: dict[str, Any]  # The tuned values.
+    n_rows: int
+    id_column: str | None
+    width: int | None  # The number of columns, if the training file had no header.
+    reading: dict[str, Any]  # The training file's settings that carry over to a new one.
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Model:
+    card: Card
+    preprocessor: Preprocessor  # Takes the card's features, with categories as their levels' numbers.
+    estimator: Any  # Fitted on class numbers.
+
+    def to_bytes(self) -> bytes:
+        import skops.io
+
+        parts = {
+            "card": self.card.model_dump_json(),
+            "preprocessor": self.preprocessor,
+            "estimator": self.estimator,
+        }
+        try:
+            return skops.io.dumps(parts, compression=zipfile.ZIP_DEFLATED)
+        except Exception as error:  # A user's estimator can hold anything.
+            raise InputError(f"skops cannot save {type(self.estimator).__name__}: {error}") from error
+
+    @classmethod
+    def load(cls, path: FilePath, trust: Iterable[str] = ()) -> Self:
+        """Builds only the types in `TRUSTED` and `trust`, and those that skops trusts."""
+        import skops.io
+
+        try:
+            require_bytes(str(path), Path(path).stat().st_size)
+            content = Path(path).read_bytes()
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                require_bytes(str(path), sum(member.file_size for member in archive.infolist()))
+            found = skops.io.get_untrusted_types(data=content)
+            if strangers := sorted(set(found) - TRUSTED - set(trust)):
+                raise InputError(
+                    f"{path} holds types that could run any code: {listed(strangers)}. "
+                    "If you know them to be safe, name each with --trust TYPE."
+                )
+            parts = skops.io.loads(content, trusted=found)
+            return cls(Card.model_validate_json(parts["card"]), parts["preprocessor"], parts["estimator"])
+        except InputError:
+            raise
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from error
+        except Exception as error:  # A damaged or foreign file can fail in any way.
+            reason = str(error).partition("\n")[0][:200]
+            raise InputError(
+                f"{path} is not a model that this release of `fsrun fit` wrote: {reason}"
+            ) from error

@@ -1,0 +1,127 @@
+"""`fsrun fit`: train one method of a config on all rows."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from fsrun.config.load import Config, load
+from fsrun.data.advice import listed
+from fsrun.deploy import odds
+from fsrun.deploy.model import Card, Model
+from fsrun.deploy.output import FilePath, require_free, write
+from fsrun.errors import InputError, unknown
+from fsrun.report.plain import csv_text
+from fsrun.selection.pipeline import fit_recipe
+from fsrun.selection.problem import Problem
+
+CARRIED_OVER = {
+    "encoding",
+    "decimal",
+    "thousands",
+    "samples_in",
+    "missing_values",
+    "not_missing",
+    "match_case",
+}
+Named = TypeVar("Named", bound=Any)
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    notes: list[str]
+    odds: odds.OddsRatios | None
+
+
+def fit(
+    config: Config,
+    out: FilePath | None = None,
+    *,
+    method: str | None = None,
+    dataset: str | None = None,
+    data: pd.DataFrame | None = None,
+    odds_ratios: FilePath | bool = False,
+    overwrite: bool = False,
+    download: Callable[[str, int, int | None], None] | None = None,
+) -> Trained:
+    """Tune, select and fit one method on all rows but those of a separate test file.
+
+    Parameters
+    ----------
+    config : path or mapping
+    out : path or None
+        Where to save the model, if anywhere.
+    method, dataset : str or None
+        Names as in the tables, such as "auto+lr". Needed when the config has more than one.
+    data : DataFrame or None
+        Stands in for the data set's file.
+    odds_ratios : bool or path
+        Also refit logistic regression with no penalty. A path receives the table as CSV.
+    overwrite : bool
+    download : callable or None
+        Told the description, the bytes done and the total while a data set downloads.
+    """
+    table_path = None if isinstance(odds_ratios, bool) else odds_ratios
+    require_free(out, overwrite, table_path)
+    require_free(table_path, overwrite)
+    loaded = load(config, download, data)
+    chosen = _choose("method", method, loaded.experiment.methods)
+    source = _choose("dataset", dataset, loaded.datasets)
+    spec, seed = loaded.experiment.datasets[loaded.datasets.index(source)], loaded.experiment.seed
+    problem = Problem.of(source, np.arange(len(source.y) - source.n_external))
+    if odds_ratios:
+        odds.require_applicable(chosen.recipe, problem)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            fitted = fit_recipe(chosen.recipe, problem, seed)
+            table = odds.odds_ratios(source, chosen.recipe, fitted, seed) if odds_ratios else None
+        except InputError:
+            raise
+        except Exception as error:  # An estimator refuses bad parameters only now, and in its own way.
+            raise InputError(f"{chosen.name} could not be fitted: {type(error).__name__}: {error}") from error
+    columns = np.flatnonzero(fitted.mask).tolist()
+    card = Card(
+        method=chosen.name,
+        target=source.target,
+        features=[source.features[column] for column in columns],
+        levels={source.features[n]: list(source.categories[n]) for n in columns if n in source.categories},
+        classes=list(source.classes),
+        threshold=problem.threshold,
+        params=fitted.params,
+        n_rows=len(problem.y),
+        id_column=source.id_column,
+        width=source.width,
+        reading=spec.model_dump(include=CARRIED_OVER, exclude_defaults=True),
+        versions={name: version(name) for name in ("fsrun", "scikit-learn")},
+    )
+    model = Model(card, fitted.preprocessor, fitted.estimator)
+    if out is not None:
+        write(out, model.to_bytes(), overwrite)
+    if table is not None and table_path is not None:
+        write(table_path, csv_text(list(table.terms), table.terms.to_numpy().tolist()).encode(), overwrite)
+    notes = list(source.notes)
+    if source.n_external:
+        notes.append(f"The {source.n_external} rows of {spec.test} were not trained on.")
+    if source.restricted:
+        notes.append("A model can hold training rows, so the data's licence covers this file too.")
+    notes += sorted({"Warning: " + str(warning.message).strip().partition("\n")[0] for warning in caught})
+    return Trained(model, notes, table)
+
+
+def _choose(kind: str, name: str | None, options: Sequence[Named]) -> Named:
+    names = [option.name for option in options]
+    if name is None:
+        if len(options) > 1:
+            raise InputError(f"choose one with --{kind} NAME: {listed(names)}")
+        return options[0]
+    matches = [option for option in options if option.name == name]
+    matches += [option for option in options if option.name.casefold() == name.casefold()]
+    if not matches:
+        raise InputError(unknown(kind, name, names))
+    return matches[0]
