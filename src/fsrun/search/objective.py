@@ -1,7 +1,9 @@
 """The budget, the history and the best subset of one search. Searches only propose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import islice
 from math import ceil, inf
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +67,7 @@ class Objective:
     def fitness(self, masks: Array, bars: Array | float | None = None) -> Array:
         """Each mask's fitness. It is inf past the budget, and may be if strictly worse than its bar.
 
-        A bar must be no lower than `best_fitness`, or a new best could be missed.
+        A bar under `best_fitness` could hide a new best.
         """
         asked, start = len(masks), self.used
         if asked > self.remaining:
@@ -83,3 +85,13 @@ class Objective:
                 self.best_fitness, self.best_mask = value, masks[row].copy()
                 self.curve.append((start + row + 1, value))
         return fitness
+
+    def best_flip(self, mask: Array, moves: Iterable[Any], bar: float) -> tuple[Array | None, float]:
+        """The best of `mask` with each move's features flipped, and its fitness, if any is under `bar`."""
+        best = None
+        for move in islice(moves, self.remaining):
+            trial = mask.copy()
+            trial[list(move)] ^= True
+            if (value := self.fitness(trial[None], bar)[0]) < bar:
+                best, bar = trial, value
+        return best, bar

@@ -1,1 +1,113 @@
-from fsrun.selection.strategies import forward_selection as auto  # noqa
+"""`auto`: few features that hold up on unseen rows.
+
+A search that tries a thousand subsets on a few hundred rows mostly fits its folds' noise. So `auto` first
+asks a question with few answers: which of two rankings, cut where? It redoes the rankings inside each fold,
+so that the scores are honest. A local search may overrule that choice, but only by a clear margin.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsrun.metrics import Array
+from fsrun.search.local import local_search
+from fsrun.search.objective import Objective
+from fsrun.selection.base import mask_of
+from fsrun.selection.quick_rankers import relief, stepwise
+from fsrun.selection.strategies import Found, Scorer, Setting
+from fsrun.splits import Rows
+
+RANKERS = (stepwise, relief)  # The first is preferred.
+SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200, 300)
+LARGEST_PANEL = 30
+REPEATS, ROWS_FOR_ONE_REPEAT = 3, 1500
+MOST_TOLERANCE = 0.02  # On tiny data a standard error is many points, too many to trade for a shorter list.
+CLEAR_MARGIN = 3.0  # Standard errors. Fresh folds hold the same rows, so noise alone can gain two.
+
+
+@dataclass(frozen=True)
+class _Cut:
+    ranker: int
+    size: int
+    error: float  # The standard error of a cross-validated loss.
+    evaluations: int
+
+
+def auto(setting: Setting) -> Found:
+    sizes = _sizes(setting)
+    cut = _choose_cut(setting, sizes)
+    orders = _orders(setting, slice(None), max(sizes))
+    order = orders[cut.ranker]
+    panel_sizes = sorted({cut.size, *(size for size in sizes if size <= LARGEST_PANEL)})
+    reach = max(2 * cut.size, LARGEST_PANEL)
+    pool = np.union1d(order[:reach], orders[1 - cut.ranker][: reach // 2])
+
+    scorer = Scorer(setting, pool, setting.splits)
+    objective = setting.objective(scorer, len(pool))
+    objective.used = cut.evaluations
+    panels = {size: mask_of(pool.searchsorted(order[:size]), len(pool)) for size in panel_sizes}
+    objective.fitness(np.array(list(panels.values())))
+    chosen = panels[cut.size]
+
+    if path := _clear_improvement(setting, pool, objective, chosen, CLEAR_MARGIN * cut.error):
+        chosen = path[-1]
+        panels |= {int(mask.sum()): mask for mask in path}
+    found = [(pool[panels[size]], scorer.score(panels[size])) for size in sorted(panels)]
+    return Found(pool[chosen], scorer.score(chosen), objective.used, objective.curve, found)
+
+
+def _clear_improvement(
+    setting: Setting, pool: Array, objective: Objective, start: Array, margin: float
+) -> list[Array]:
+    """The path of a local search, if it ends more than `margin` better than it began on fresh folds."""
+    if objective.remaining <= 2:
+        return []
+    objective.used += 2
+    fresh = Scorer(setting, pool, setting.redraw(REPEATS) or setting.splits)
+    bar = fresh.losses(start[None])[0] - margin
+    if bar <= 0:  # Even a perfect subset would not be clearly better.
+        return []
+    path = local_search(objective, start)
+    return path if fresh.losses(path[-1][None])[0] < bar else []
+
+
+def _sizes(setting: Setting) -> list[int]:
+    """The sizes to try, thinned out if the budget cannot pay for each three times."""
+    largest = min(len(setting.pool), setting.search.max_features or SIZES[-1])
+    sizes = [*(size for size in SIZES if size < largest), largest]
+    count = min(len(sizes), max(1, setting.search.evaluations // 3))
+    return [sizes[int((place + 0.5) * len(sizes) / count)] for place in range(count)]
+
+
+def _orders(setting: Setting, rows: Array | slice, depth: int) -> list[Array]:
+    request = setting.request(rows, depth)
+    return [setting.pool[ranker(request).of_features(request.rows.owners).order] for ranker in RANKERS]
+
+
+def _prefix_losses(setting: Setting, fold: Rows, sizes: list[int]) -> Array:
+    """Rankings x sizes: the loss on a fold's held-out rows of the top features of its training rows."""
+    orders = _orders(setting, fold[0], max(sizes))
+    pool = np.unique([order[: max(sizes)] for order in orders])
+    masks = [mask_of(pool.searchsorted(order[:size]), len(pool)) for order in orders for size in sizes]
+    return Scorer(setting, pool, [fold]).losses(np.array(masks)).reshape(len(orders), -1)
+
+
+def _choose_cut(setting: Setting, sizes: list[int]) -> _Cut:
+    """The smallest size within a standard error of the best, on the ranking that does better."""
+    cost = len(RANKERS) * len(sizes)
+    affordable = (setting.search.evaluations - len(sizes)) // cost
+    if not affordable:
+        return _Cut(0, sizes[0], np.inf, 0)
+    repeats = min(affordable, REPEATS if len(setting.y) < ROWS_FOR_ONE_REPEAT else 1)
+    folds = [*setting.splits, *(fold for repeat in range(1, repeats) for fold in setting.redraw(repeat))]
+    losses = np.array([_prefix_losses(setting, fold, sizes) for fold in folds])
+    means = losses.mean(axis=0)
+    at_best = losses[:, range(len(RANKERS)), means.argmin(axis=1)]
+    errors = at_best.std(axis=0, ddof=len(folds) > 1) / len(setting.splits) ** 0.5
+    tolerances = np.minimum(errors, MOST_TOLERANCE)[:, None]
+    # Neighbouring sizes share most of their features, so small steps between them are noise. Cliffs are not.
+    padded = np.pad(means, [(0, 0), (1, 1)], mode="edge")
+    curves = means + ((padded[:, :-2] - 2 * means + padded[:, 2:]) / 4).clip(-tolerances / 2, tolerances / 2)
+    ranker = int(curves[1].min() < curves[0].min() - errors[0])
+    good = curves[ranker] <= curves[ranker].min() + tolerances[ranker]
+    return _Cut(ranker, sizes[good.argmax()], errors[ranker], cost * len(folds) // len(setting.splits))

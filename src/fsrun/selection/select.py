@@ -63,7 +63,7 @@ def select(selector: SelectorSettings, recipe: Recipe, problem: Problem, seed: i
     n_features = problem.X.shape[1]
     before = Selection(np.ones(n_features, dtype=bool))
     if selector.after is not None:
-        before = select(selector.after, recipe, problem, seed, memo)
+        before = _select_early(selector.after, recipe, problem, seed, memo)
     if selector.type in SEARCHES:
         search = _search(selector, recipe, problem, before.mask, seed, memo)
         return Selection(search.support_, search, evaluations=before.evaluations + search.n_evaluations_)
@@ -73,6 +73,14 @@ def select(selector: SelectorSettings, recipe: Recipe, problem: Problem, seed: i
         mask = mask_of(np.flatnonzero(before.mask)[kept], n_features)
         return Selection(mask, None, ranking.importance[kept], ranking.oob_error, before.evaluations)
     return before
+
+
+def _select_early(
+    selector: SelectorSettings, recipe: Recipe, problem: Problem, seed: int, memo: Memo
+) -> Selection:
+    """Run a selector that another follows. `max_features` binds only the last."""
+    uncapped = recipe.search.model_copy(update={"max_features": None})
+    return select(selector, recipe.model_copy(update={"search": uncapped}), problem, seed, memo)
 
 
 def _ranking(
@@ -103,7 +111,11 @@ def _search(
 ) -> WrapperSelector:
     settings, classifier = recipe.search, recipe.classifier
     params = {**classifier.params, **classifier.search_params}
-    key = (problem.digest, recipe.preprocess, repr((selector, sorted(params.items()))))
+    key = (
+        problem.digest,
+        recipe.preprocess,
+        repr((selector, settings, classifier.type, sorted(params.items()))),
+    )
     if key not in memo.searches:
         memo.searches[key] = WrapperSelector(
             problem.estimator(classifier.type, params, seed),

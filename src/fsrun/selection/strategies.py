@@ -9,7 +9,7 @@ from sklearn.base import clone, is_regressor
 
 from fsrun.fitness import CrossValidation
 from fsrun.metrics import Array
-from fsrun.models.preprocess import Preprocessor, Training
+from fsrun.models.preprocess import Preprocessor
 from fsrun.search.forward import forward
 from fsrun.search.objective import Objective
 from fsrun.selection.rankers import Request, anova
@@ -80,6 +80,7 @@ class Setting:
     groups: Array | None
     pool: Array  # The features that may be chosen, ascending.
     splits: list[Rows]
+    redraw: Callable[[int], list[Rows]]  # Other folds, by number; none if the user fixed the splits.
     metric: Any
     positive: int | None
     preprocessor: Preprocessor | None
@@ -97,11 +98,11 @@ class Setting:
             len(self.pool),
         )
 
-    def request(self, depth: int = 0) -> Request:
+    def request(self, rows: Array | slice = slice(None), depth: int = 0) -> Request:
         """The pool's prepared columns, for a ranker."""
-        rows: Training = clone(self.preprocessor or Preprocessor()).prepare(self.X, self.y)
-        rows = rows.restricted_to(np.isin(np.arange(self.X.shape[1]), self.pool))
-        return Request(rows, not is_regressor(self.estimator), self.seed, depth)
+        prepared = clone(self.preprocessor or Preprocessor()).prepare(self.X[rows], self.y[rows])
+        prepared = prepared.restricted_to(np.isin(np.arange(self.X.shape[1]), self.pool))
+        return Request(prepared, not is_regressor(self.estimator), self.seed, depth)
 
 
 def _best_of(objective: Objective, scorer: Scorer, pool: Array, path: list[Array]) -> Found:
@@ -129,4 +130,4 @@ def forward_selection(setting: Setting) -> Found:
         pool = np.sort(pool[anova(request).of_features(request.rows.owners).order[:affordable]])
     scorer = Scorer(setting, pool, setting.splits)
     objective = setting.objective(scorer, len(pool))
-    return _best_of(objective, scorer, pool, forward(objective, np.arange(len(pool))))
+    return _best_of(objective, scorer, pool, forward(objective))

@@ -115,6 +115,11 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
             groups=groups,
             pool=np.arange(n_features) if candidates is None else np.arange(n_features)[candidates],
             splits=self._splits(X, y, groups, classify, seed),
+            redraw=lambda draw: (
+                self._splits(X, y, groups, classify, (seed + 1000 * draw) % 2**32)
+                if isinstance(self.cv, Integral)
+                else []
+            ),
             metric=self._metric(labels),
             positive=self._positive(labels),
             preprocessor=self.preprocessor,

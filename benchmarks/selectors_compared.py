@@ -1,0 +1,116 @@
+"""Compare selectors on real data at equal budgets, by their scores on unseen rows.
+
+python benchmarks/selectors_compared.py design --samples DIR --packages DIR
+
+Rows are appended to --out as they finish, and those already there are not run again.
+"""
+
+import argparse
+import json
+import time
+import warnings
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from real_data import DESIGN, FINAL, PACKAGES, read
+from threadpoolctl import threadpool_limits
+
+from fsrun.fitness import CrossValidation
+from fsrun.metrics import get_metric
+from fsrun.search.objective import Objective
+from fsrun.selection.pipeline import refit
+from fsrun.selection.problem import Problem
+from fsrun.selection.recipe import PreprocessSettings, Recipe
+from fsrun.selection.registry import SELECTORS
+from fsrun.selection.select import Memo, Selection, select
+from fsrun.splits import Split
+
+CLASSIFIERS = ("knn", "svm", "lr")
+SWARMS = ("pso", "gwo", "hpsogwo", "de", "boa", "deboa")
+SEEDS = range(42, 52)
+EVALUATIONS = {"madelon": 100, "khan": 300}  # Else 1000. A swarm keeps half of their columns, which is slow.
+MOST_FOR_EXHAUSTIVE = 15
+METRIC = get_metric("balanced_accuracy", "classification")
+KEY = ["dataset", "seed", "classifier", "selector"]
+
+
+def objective(training, classifier, seed):
+    """The fitness that every search minimises, with no budget."""
+    folds = CrossValidation(
+        training.estimator(classifier, {}, seed),
+        training.X,
+        training.y,
+        training.folds(5, seed),
+        METRIC,
+        preprocessor=training.preprocessor(PreprocessSettings(), seed),
+    )
+    return Objective(folds.losses, training.X.shape[1], 2**30)
+
+
+def exhaustive(training, classifier, seed):
+    search = objective(training, classifier, seed)
+    for mask in np.array(list(product([False, True], repeat=search.n_features)))[:0:-1]:
+        search.fitness(mask[None], search.best_fitness)
+    return search.best_mask
+
+
+def run_one(name, selector, classifier, training, testing, seed, memo):
+    recipe = Recipe(
+        selector={"type": selector},
+        classifier={"type": classifier},
+        search={"evaluations": EVALUATIONS.get(name, 1000)},
+    )
+    started = time.process_time()
+    if selector == "exhaustive":
+        selection = Selection(exhaustive(training, classifier, seed))
+    else:
+        selection = select(recipe.selector, recipe, training, seed, memo)
+    seconds = time.process_time() - started
+    fitted = refit(recipe, selection, training, seed, calibrate=False)
+    small = len(selection.mask) <= MOST_FOR_EXHAUSTIVE
+    return {
+        "score": METRIC.score(testing.outcome(*fitted.predict(testing.X))),
+        "fitness": objective(training, classifier, seed).fitness(selection.mask[None])[0] if small else None,
+        "seconds": seconds,
+        "d": len(selection.mask),
+        "features": json.dumps(np.flatnonzero(selection.mask).tolist()),
+    }
+
+
+def run(names, selectors, arguments):
+    out = arguments.out
+    out.parent.mkdir(parents=True, exist_ok=True)
+    done = set(pd.read_csv(out)[KEY].itertuples(index=False, name=None)) if out.exists() else set()
+    for name in names:
+        data = read(name, arguments.samples, arguments.packages)
+        affordable = [s for s in selectors if s != "exhaustive" or len(data.features) <= MOST_FOR_EXHAUSTIVE]
+        for seed in SEEDS:
+            [(train, test)] = Split.parse("80-20").rows(len(data.y), data.y, None, seed)
+            training, testing, memo = Problem.of(data, train), Problem.of(data, test), Memo()
+            for key in product([name], [seed], CLASSIFIERS, affordable):
+                if key not in done:
+                    result = run_one(name, key[3], key[2], training, testing, seed, memo)
+                    row = pd.DataFrame([dict(zip(KEY, key, strict=True)) | result])
+                    row.to_csv(out, mode="a", header=not out.exists(), index=False)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("half", choices=["design", "final"])
+    parser.add_argument("--samples", type=Path, required=True, help="holds the .arff and .mat files")
+    parser.add_argument(
+        "--packages", type=Path, required=True, help=f"pip install --no-deps --target DIR {PACKAGES}"
+    )
+    parser.add_argument("--out", type=Path, default=Path("build/selectors.csv"))
+    parser.add_argument("--selectors", nargs="+", default=[*SELECTORS, "exhaustive"])
+    parser.add_argument("--datasets", nargs="+")
+    arguments = parser.parse_args()
+    names = arguments.datasets or (DESIGN if arguments.half == "design" else FINAL)
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        run(names, arguments.selectors, arguments)
+
+
+if __name__ == "__main__":
+    main()
