@@ -13,6 +13,7 @@ from fsrun.fitness.generic import class_scores, fitted
 from fsrun.metrics import Array, Metric, Outcome
 
 ROUNDING_MARGIN = 1e-9
+MOST_BYTES_REMEMBERED, BYTES_PER_FOLD = 2**28, 80
 MOST_COUNTS_KEPT = 2**20  # Cells of the confusion matrices whose scores are remembered.
 
 
@@ -47,7 +48,10 @@ class CrossValidation:
         self._folds = [prepare_fold(X, y, train, valid, preprocessor) for train, valid in splits]
         self._offset, self._slope = metric.loss_line(y) if isinstance(metric, Metric) else (1.0, -1.0)
         self._stops_early = early_stopping and isinstance(metric, Metric)
-        self._memory: dict[bytes, dict[int, float]] | None = {} if remember else None
+        self._memory: dict[bytes, dict[int, float]] = {}
+        self._most_masks = (
+            remember * MOST_BYTES_REMEMBERED // (X.shape[1] // 8 + BYTES_PER_FOLD * len(splits))
+        )
         self._scores_of_counts: dict[bytes, float] = {}
         self._cells = [fold.truth * self._n_classes for fold in self._folds]
         self._order = list(range(len(self._folds)))
@@ -95,7 +99,9 @@ class CrossValidation:
 
     def _known(self, mask: Array) -> dict[int, float]:
         """The scores of the folds that this mask has finished."""
-        return {} if self._memory is None else self._memory.setdefault(np.packbits(mask).tobytes(), {})
+        if len(self._memory) >= self._most_masks:
+            self._memory.clear()
+        return self._memory.setdefault(np.packbits(mask).tobytes(), {}) if self._most_masks else {}
 
     def _loss(self, mask: Array, limit: float) -> float:
         known, count = self._known(mask), len(self._folds)

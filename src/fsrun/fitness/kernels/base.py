@@ -91,6 +91,16 @@ def with_padding(values: Array) -> Array:
     return result
 
 
+def aligned(size: int) -> Array:
+    """Room for float32 numbers that starts on a cache line, so that no lanes straddle two.
+
+    NumPy asks for huge pages, so a large array from it is also quicker to fill than one from numba.
+    """
+    room = np.empty(size + WIDTH, np.float32)
+    start = -room.ctypes.data // room.itemsize % WIDTH
+    return room[start : start + size]
+
+
 @inline
 def padded(count: int) -> int:
     return (count + WIDTH - 1) // WIDTH * WIDTH

@@ -44,13 +44,13 @@ class Rules(NamedTuple):
 class Forest(Kernel):
     name = "rf"
     options: ClassVar = {
-        *("n_estimators", "bootstrap", "max_samples", "class_weight", "random_state", "n_jobs"),
+        *("n_estimators", "bootstrap", "max_samples", "class_weight", "random_state", "n_jobs", "oob_score"),
         *("max_features", "max_depth", "min_samples_split", "min_samples_leaf"),
     }
 
     @staticmethod
     def implements(params: dict[str, Any]) -> bool:
-        return params.get("max_samples") is None or params["bootstrap"]
+        return params.get("bootstrap") or not (params.get("max_samples") or params.get("oob_score"))
 
     @staticmethod
     def suits(params: dict[str, Any], fold: Fold) -> bool:

@@ -59,8 +59,8 @@ class Neighbours(Kernel):
         self._rows = (row_numbers(np.arange(len(fold.y))), row_numbers(np.arange(len(fold.truth))))
         self._y = fold.y.astype(float)
         self._settings = (int(params["n_neighbors"]), _measure(params), params["weights"] == "distance")
-        # scikit-learn's tree wins on many rows of few columns, and each column takes about twice the rows.
-        self._fewest_columns = np.log2(len(fold.y) / 25_000)
+        # scikit-learn's k-d tree wins on many rows of few columns: one column more as the rows double.
+        self._fewest_columns = np.log2(len(fold.y) / 2500) if len(fold.y) > 32_000 else 0
 
     def __call__(self, columns: Array) -> Array | None:
         if len(columns) < self._fewest_columns:

@@ -1,12 +1,22 @@
 """A ReLU network trained by Adam, with scikit-learn's first weights and stopping rule, and other batches."""
 
 from itertools import pairwise
+from math import prod
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from fsrun.fitness.kernels.algebra import cross_entropy, from_logits, multiply, multiply_transposed
-from fsrun.fitness.kernels.base import Kernel, entry, inline, padded, random_below, step, with_padding
+from fsrun.fitness.kernels.base import (
+    Kernel,
+    aligned,
+    entry,
+    inline,
+    padded,
+    random_below,
+    step,
+    with_padding,
+)
 from fsrun.fitness.kernels.lanes import (
     WIDTH,
     absolute,
@@ -71,10 +81,10 @@ class Network(Kernel):
         for inputs, units in pairwise([n_inputs, *self._sizes]):
             bound = np.sqrt(6 / (inputs + units))
             drawn = self._generator.uniform(-bound, bound, (inputs + 1, units))
-            weights, outputs = drawn[:-1], np.zeros((self._batch, units))
+            weights, shape = drawn[:-1], (self._batch, units)
             if len(layers) == len(self._sizes) - 1:
-                weights, outputs = weights.T, outputs.T
-            layers.append(Layer(_block(weights), _block(drawn[-1:]), _aligned(outputs), _aligned(outputs)))
+                weights, shape = weights.T, shape[::-1]
+            layers.append(Layer(_block(weights), _block(drawn[-1:]), _zeros(*shape), _zeros(*shape)))
         return tuple(layers)
 
     def __call__(self, columns: Array) -> Array | None:
@@ -83,18 +93,16 @@ class Network(Kernel):
         return from_logits(logits, self.graded) if np.isfinite(logits).all() else None
 
 
-def _aligned(values: Array) -> Array:
-    """A padded copy that starts on a cache line, so that no lanes straddle two."""
-    values = with_padding(values)
-    room = np.empty(values.size + WIDTH, np.float32)
-    start = -room.ctypes.data // room.itemsize % WIDTH
-    copy = room[start : start + values.size].reshape(values.shape)
-    copy[:] = values
-    return copy
+def _zeros(*shape: int) -> Array:
+    """Aligned, and with the last axis padded."""
+    shape = (*shape[:-1], padded.py_func(shape[-1]))
+    zeros = aligned(prod(shape)).reshape(shape)
+    zeros[:] = 0
+    return zeros
 
 
 def _block(values: Array) -> Array:
-    block = _aligned(np.zeros((4, *values.shape), np.float32))
+    block = _zeros(4, *values.shape)
     block[VALUE, :, : values.shape[1]] = values
     return block
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from fsrun.fitness.kernels.algebra import exp
-from fsrun.fitness.kernels.base import Kernel, builder, entry, inline, step, with_padding
+from fsrun.fitness.kernels.base import Kernel, aligned, builder, entry, inline, step, with_padding
 from fsrun.fitness.kernels.distances import (
     PRODUCT,
     SQUARED,
@@ -75,9 +75,11 @@ class SupportVectors(Kernel):
         self._tables = (fold.train, fold.valid, origins(fold.train))
         self._valid_rows = row_numbers(np.arange(len(fold.truth)))
         measure = SQUARED if params["kernel"] == "rbf" else PRODUCT
-        self._settings = (measure, float(params["tol"]), int(params["cache_size"] * 2**20))
+        self._settings = (measure, float(params["tol"]))
         bounds = params["C"] * self.row_weights(params.get("class_weight"), balance_by_weight=False)
         self._problems = self._duels(bounds) if self.n_classes else [self._tube(bounds)]
+        count = max(len(rows) for rows, _, _ in self._problems)
+        self._cache_size = min(count * count, max(int(params["cache_size"] * 2**20 / 4), 2 * count))
 
     def _duels(self, bounds: Array) -> list[tuple[Array, ...]]:
         """A problem for each pair of classes, whose decision is positive for the first."""
@@ -100,14 +102,13 @@ class SupportVectors(Kernel):
         return row_numbers(rows), with_padding(targets), with_padding(signs * bounds[rows])
 
     def __call__(self, columns: Array) -> Array | None:
-        gamma = self.params["gamma"]
+        gamma = self.params["gamma"] if self.params["kernel"] == "rbf" else 0.0
         if isinstance(gamma, str):
             gamma = (1 / _variance(self.fold.train, columns) if gamma == "scale" else 1) / len(columns)
+        settings, cache = (*self._settings, float(gamma)), aligned(self._cache_size)
         decisions = np.empty((len(self._problems), len(self.fold.truth)))
         for problem, out in zip(self._problems, decisions, strict=True):
-            if not _decide(
-                self._tables, columns, self._valid_rows, problem, float(gamma), self._settings, out
-            ):
+            if not _decide(self._tables, columns, self._valid_rows, problem, settings, cache, out):
                 return None
         if not self.n_classes:
             return decisions.T + self._centre
@@ -157,10 +158,10 @@ def _keep_all_rows(gram: Gram) -> None:
 
 
 @builder
-def _gram(tiles: Array, measure: int, gamma: float, most_bytes: int) -> Gram:
+def _gram(tiles: Array, measure: int, gamma: float, cache: Array) -> Gram:
     count = len(tiles) * WIDTH
-    room = min(count, max(most_bytes // (4 * count), 2))
-    diagonal, kept = np.empty(count, np.float32), np.empty((room, count), np.float32)
+    room = min(count, len(cache) // count)
+    diagonal, kept = np.empty(count, np.float32), cache[: room * count].reshape((room, count))
     gram = Gram(tiles, measure, gamma, diagonal, kept, np.full(count, -1), np.full(room + 1, -1))
     for tile in range(len(tiles)):
         squares = copies(0)
@@ -268,17 +269,15 @@ def _decide(
     columns: Array,
     valid_rows: Array,
     problem: tuple[Array, Array, Array],
-    gamma: float,
-    settings: tuple[int, float, int],
+    settings: tuple[int, float, float],
+    cache: Array,
     out: Array,
 ) -> bool:
     """Write the validation rows' decision values, and say whether they can be trusted."""
-    (train, valid, origin), (rows, targets, bounds), (measure, tolerance, most_bytes) = (
-        tables,
-        problem,
-        settings,
-    )
-    gram = _gram(tiled(train, origin, columns, rows), measure, gamma, most_bytes)
+    train, valid, origin = tables
+    rows, targets, bounds = problem
+    measure, tolerance, gamma = settings
+    gram = _gram(tiled(train, origin, columns, rows), measure, gamma, cache)
     coefficients, intercept = _solve(gram, targets, bounds, tolerance)
     support, shares, count = np.full(len(rows) + 3, 0), np.zeros(len(rows) + 3), 0
     for row in range(len(rows)):
