@@ -17,6 +17,7 @@ class Model:
     classifier: str
     regressor: str | None = None
     extra: str | None = None
+    compiled: bool = False  # Even an ordinary fit runs its kernel.
     cost: float = 1.0  # Rough time of a fit against logistic regression's, to start long cells first.
 
 
@@ -34,7 +35,7 @@ MODELS = {
     "mlp": Model(
         "MLP", "sklearn.neural_network.MLPClassifier", "sklearn.neural_network.MLPRegressor", cost=100
     ),
-    "fcm": Model("FCM", "fsrun.models.fcm.FuzzyCMeansClassifier"),
+    "fcm": Model("FCM", "fsrun.models.fcm.FuzzyCMeansClassifier", compiled=True),
     "dt": Model("Decision tree", "sklearn.tree.DecisionTreeClassifier", "sklearn.tree.DecisionTreeRegressor"),
     "nb": Model("Naive Bayes", "sklearn.naive_bayes.GaussianNB", cost=5),
     "gb": Model(

@@ -11,8 +11,8 @@ from fsrun.runner.keys import library_versions
 from fsrun.runner.plan import Job, tasks
 from fsrun.runner.progress import Forecast, Listener, Progress
 from fsrun.runner.store import Store
-from fsrun.runner.work import Done, Fit, Rank, Warm, search_estimator
-from fsrun.selection.select import Memo, searches
+from fsrun.runner.work import Done, Fit, Rank, Warm, search_estimator, uses_kernel
+from fsrun.selection.select import Memo
 
 WAKE_SECONDS = 0.25  # Also how soon Ctrl-C is seen on Windows, where it cannot break a wait.
 
@@ -20,7 +20,7 @@ WAKE_SECONDS = 0.25  # Also how soon Ctrl-C is seen on Windows, where it cannot 
 def compile_kernels(loaded: Loaded, jobs: list[Job], backend: Backend, listener: Listener) -> None:
     """Compile each kernel that the jobs need in one worker, so that the others find it on disk."""
     wanted = {}
-    for job in {job.kind: job for job in jobs if searches(job.recipe)}.values():
+    for job in {job.kind: job for job in jobs if uses_kernel(job.recipe)}.values():
         if needs_compiling(search_estimator(job.recipe, loaded.datasets[job.kind[0]].task)):
             wanted[job.recipe.classifier.type] = job
     if wanted:

@@ -7,7 +7,7 @@ from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
 from fsrun.fitness import compile_for
 from fsrun.metrics import Task
-from fsrun.models.registry import make_estimator
+from fsrun.models.registry import MODELS, make_estimator
 from fsrun.runner.cell import Partition, first_line, rank_for_cells, run_cell
 from fsrun.selection.recipe import Recipe
 from fsrun.selection.select import Memo, searches
@@ -29,7 +29,7 @@ class Warm:
 
     def __call__(self, data: Dataset) -> None:
         estimator = search_estimator(self.recipe, data.task)
-        if searches(self.recipe):
+        if uses_kernel(self.recipe):
             compile_for(estimator)
 
 
@@ -55,6 +55,11 @@ class Fit:
 
 
 Work = Warm | Rank | Fit
+
+
+def uses_kernel(recipe: Recipe) -> bool:
+    model = MODELS.get(recipe.classifier.type)
+    return searches(recipe) or (model is not None and model.compiled)
 
 
 def search_estimator(recipe: Recipe, task: Task) -> object:

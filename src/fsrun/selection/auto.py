@@ -108,6 +108,7 @@ def _choose_cut(setting: Setting, sizes: list[int]) -> _Cut:
     # Neighbouring sizes share most of their features, so small steps between them are noise. Cliffs are not.
     padded = np.pad(means, [(0, 0), (1, 1)], mode="edge")
     curves = means + ((padded[:, :-2] - 2 * means + padded[:, 2:]) / 4).clip(-tolerances / 2, tolerances / 2)
+    curves += setting.search.size_weight * np.log(sizes) / 2  # A share of d would mean nothing on wide data.
     ranker = int(curves[1].min() < curves[0].min() - errors[0])
     good = curves[ranker] <= curves[ranker].min() + tolerances[ranker]
     return _Cut(ranker, sizes[good.argmax()], errors[ranker], cost * len(folds) // len(setting.splits))
