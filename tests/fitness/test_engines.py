@@ -69,6 +69,7 @@ def test_a_parameter_that_no_kernel_implements_takes_the_generic_way(table, esti
         (KNeighborsClassifier(), 1e30),
         (KNeighborsClassifier(), 1e-30),
         (SVC(), 1e-30),
+        (SVC(kernel="linear", C=0.02), np.array([3000] + [1] * 11)),
         (RandomForestClassifier(5, random_state=0), np.where(np.eye(300, 12), np.nan, 1)),
     ],
 )

@@ -66,7 +66,7 @@ class Shortcut:
             and self._present is None
             and all(label in range(n_classes) and weight > 0 for label, weight in weights.items())
         )
-        serves = n_classes != 1 and plain_weights and kernel.suits(params, fold)
+        serves = n_classes != 1 and plain_weights and kernel.suits(params, fold, n_classes)
         self.kernel = kernel(params, fold, n_classes, graded) if serves else None
         low, high = fold.train.min(axis=1), fold.train.max(axis=1)
         sizes = np.max([-low, high, np.abs(fold.valid).max(axis=1)], axis=0)
@@ -97,6 +97,7 @@ def compile_for(estimator: Any) -> None:
     params = estimator.get_params()
     if isinstance(params.get("class_weight"), dict | list):  # Its keys name other classes than these.
         params["class_weight"] = None
+    params |= dict.fromkeys(params.keys() & {"max_iter", "n_estimators"}, 1)
     rows = np.arange(128)
     X, n_classes = np.random.default_rng(0).random((len(rows), 2)), 0 if is_regressor(estimator) else 2
     fold = prepare_fold(X, rows % 2 if n_classes else X[:, 0], rows[4:], rows[:4], None)

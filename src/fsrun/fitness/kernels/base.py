@@ -13,7 +13,7 @@ from fsrun.fitness.kernels.lanes import WIDTH
 from fsrun.jit import compiled
 from fsrun.metrics import Array
 
-_SHARED_FILES = ("lanes", "base", "algebra", "distances", "splitting")
+_SHARED_FILES = ("lanes", "base", "algebra", "distances", "gram", "splitting")
 _SHARED_DIGEST = crc32(
     b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SHARED_FILES)
 )
@@ -53,7 +53,7 @@ class Kernel:
         return True
 
     @staticmethod
-    def suits(params: dict[str, Any], fold: Fold) -> bool:
+    def suits(params: dict[str, Any], fold: Fold, n_classes: int) -> bool:
         """Whether this fold is served."""
         return True
 

@@ -24,6 +24,7 @@ from fsrun.fitness.kernels.splitting import (
 from fsrun.metrics import Array
 
 TIED = np.float32(1e-7)  # scikit-learn does not split between values that are closer than this.
+MOST_CLASSES = 64  # Each takes a pass over a node's rows, so with more scikit-learn wins.
 MOST_DRAWS = 30_000_000  # Trees x rows, whose bootstrap weights are kept.
 
 
@@ -53,8 +54,8 @@ class Forest(Kernel):
         return params.get("bootstrap") or not (params.get("max_samples") or params.get("oob_score"))
 
     @staticmethod
-    def suits(params: dict[str, Any], fold: Fold) -> bool:
-        return params.get("n_estimators", 1) * len(fold.y) <= MOST_DRAWS
+    def suits(params: dict[str, Any], fold: Fold, n_classes: int) -> bool:
+        return n_classes <= MOST_CLASSES and params.get("n_estimators", 1) * len(fold.y) <= MOST_DRAWS
 
     def prepare(self) -> None:
         fold, params, count = self.fold, self.params, len(self.fold.y)
@@ -160,7 +161,7 @@ def _partition(rows: Array, values: Array, threshold: float) -> np.int64:
     for place in range(len(rows)):
         row = rows[place]
         rows[place], rows[count] = rows[count], row
-        count += np.uint64(values[row] <= threshold)
+        count += np.uint64(np.float32(values[row]) <= threshold)
     return np.int64(count)
 
 

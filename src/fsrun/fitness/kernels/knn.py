@@ -50,7 +50,7 @@ class Neighbours(Kernel):
         )
 
     @staticmethod
-    def suits(params: dict[str, Any], fold: Fold) -> bool:
+    def suits(params: dict[str, Any], fold: Fold, n_classes: int) -> bool:
         return fold.weights is None and params["n_neighbors"] <= len(fold.y)
 
     def prepare(self) -> None:
@@ -60,7 +60,7 @@ class Neighbours(Kernel):
         self._y = fold.y.astype(float)
         self._settings = (int(params["n_neighbors"]), _measure(params), params["weights"] == "distance")
         # scikit-learn's k-d tree wins on many rows of few columns: one column more as the rows double.
-        self._fewest_columns = np.log2(len(fold.y) / 2500) if len(fold.y) > 32_000 else 0
+        self._fewest_columns = np.log2(len(fold.y) / 2500) if len(fold.y) > 16_000 else 0
 
     def __call__(self, columns: Array) -> Array | None:
         if len(columns) < self._fewest_columns:

@@ -2,7 +2,8 @@
 
 LLVM maps the value to whatever registers the processor has. Arithmetic works lane by lane, and a plain
 number stands for sixteen copies of itself. A comparison gives an integer with one bit a lane, so
-`if a < b` means "in any lane". `load` and `store` check no bounds: pad the last axis with `padded`.
+`if a < b` means "in any lane". Pad the last axis of what you `load` and `store`: like numba, they check
+bounds only when compiled under NUMBA_BOUNDSCHECK=1.
 """
 
 import operator
@@ -158,6 +159,9 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         parts = [(values[1], index_kind)]
     index = [context.cast(builder, value, part, types.intp) for value, part in parts]
     array = context.make_array(kind)(context, builder, values[0])
+    if context.enable_boundscheck:
+        end = builder.add(index[-1], index[-1].type(WIDTH - 1))
+        cgutils.get_item_pointer(context, builder, kind, array, [*index[:-1], end], boundscheck=True)
     return builder.bitcast(
         cgutils.get_item_pointer(context, builder, kind, array, index), _FLOATS.as_pointer()
     )

@@ -6,24 +6,22 @@ one with a high residual, until no such pair differs by the tolerance.
 """
 
 from itertools import combinations
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
-from fsrun.fitness.kernels.algebra import exp
+from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.base import Kernel, aligned, builder, entry, inline, step, with_padding
 from fsrun.fitness.kernels.distances import (
     PRODUCT,
     SQUARED,
-    compare,
-    fill_table,
-    four_times,
     look_up,
     origins,
     row_numbers,
     table_if_wide,
     tiled,
 )
+from fsrun.fitness.kernels.gram import Gram, fetch, make_gram, similarity
 from fsrun.fitness.kernels.lanes import (
     WIDTH,
     Lanes,
@@ -41,20 +39,7 @@ from fsrun.metrics import Array
 
 LEAST_CURVATURE = 1e-12
 MOST_STEPS_PER_ROW = 2000
-WIDE = 48  # From this many columns, computing every kernel row at once beats computing each on demand.
 LARGEST_TERM = 1e5  # A sum with larger terms has lost the tolerance to float32's rounding.
-
-
-class Gram(NamedTuple):
-    """The kernel matrix, of which a bounded number of rows is kept."""
-
-    tiles: Array
-    measure: int
-    gamma: float
-    diagonal: Array
-    kept: Array
-    slots: Array  # For each row, its place in `kept`, or -1.
-    tenants: Array  # For each place, its row, or -1. The last item is the place to fill next.
 
 
 class SupportVectors(Kernel):
@@ -69,6 +54,11 @@ class SupportVectors(Kernel):
         return (
             params["kernel"] in ("rbf", "linear") and 1e-5 <= params["tol"] <= 1e-3 and params["C"] < np.inf
         )
+
+    @staticmethod
+    def suits(params: dict[str, Any], fold: Fold, n_classes: int) -> bool:
+        """Each pair of classes is a call from Python, so there must be few pairs for the rows."""
+        return n_classes * (n_classes - 1) <= 2 * len(fold.y)
 
     def prepare(self) -> None:
         fold, params = self.fold, self.params
@@ -138,65 +128,6 @@ def _variance(lines: Array, columns: Array) -> float:
 
 
 @inline
-def _similarity(gram: Gram, lanes: Lanes) -> Lanes:
-    return lanes if gram.measure == PRODUCT else exp(lanes * -gram.gamma)
-
-
-@step
-def _keep_all_rows(gram: Gram) -> None:
-    """Compute the tiles on and under the diagonal, and mirror them."""
-    fill_table(gram.tiles, gram.tiles, gram.measure, np.bool_(True), gram.kept)
-    for row in range(len(gram.slots)):
-        for at in range(0, row + 1, WIDTH):
-            store(gram.kept, (row, at), _similarity(gram, load(gram.kept, (row, at))))
-    for at in range(0, len(gram.slots), WIDTH):
-        for row in range(at):
-            for other in range(at, at + WIDTH):
-                gram.kept[row, np.uintp(other)] = gram.kept[np.uintp(other), row]
-    for row in range(len(gram.slots)):
-        gram.slots[row] = row
-
-
-@builder
-def _gram(tiles: Array, measure: int, gamma: float, cache: Array) -> Gram:
-    count = len(tiles) * WIDTH
-    room = min(count, len(cache) // count)
-    diagonal, kept = np.empty(count, np.float32), cache[: room * count].reshape((room, count))
-    gram = Gram(tiles, measure, gamma, diagonal, kept, np.full(count, -1), np.full(room + 1, -1))
-    for tile in range(len(tiles)):
-        squares = copies(0)
-        for at in range(0, tiles.shape[1] if measure == PRODUCT else 0, WIDTH):
-            squares += load(tiles, (tile, at)) * load(tiles, (tile, at))
-        store(diagonal, tile * WIDTH, _similarity(gram, squares))
-    if room == count and tiles.shape[1] >= WIDE * WIDTH:
-        _keep_all_rows(gram)
-    return gram
-
-
-@step
-def _fetch(gram: Gram, row: int, in_use: int) -> int:
-    """The place of a kernel row. A new one takes the oldest place other than `in_use`."""
-    if gram.slots[row] < 0:
-        slot = (gram.tenants[-1] + 1) % len(gram.kept)
-        if slot == in_use:
-            slot = (slot + 1) % len(gram.kept)
-        if gram.tenants[slot] >= 0:
-            gram.slots[gram.tenants[slot]] = -1
-        gram.slots[row], gram.tenants[slot], gram.tenants[-1] = slot, row, slot
-        last = len(gram.tiles) - 1
-        for tile in range(0, last + 1, 4):
-            which = (tile, min(tile + 1, last), min(tile + 2, last), min(tile + 3, last))
-            four = compare(
-                gram.tiles, which, gram.tiles, four_times(row), np.int64(0), gram.tiles.shape[1], gram.measure
-            )
-            for offset in range(4):
-                store(gram.kept, (slot, which[offset] * WIDTH), four[offset])
-        for at in range(0, len(gram.slots), WIDTH):
-            store(gram.kept, (slot, at), _similarity(gram, load(gram.kept, (slot, at))))
-    return gram.slots[row]
-
-
-@inline
 def _winner(values: Lanes, starts: Lanes) -> int:
     """The row of the greatest value, given each lane's best and the start of the tile that it is in."""
     return int(greatest(where(values >= greatest(values), starts + lane_numbers(), 0)))
@@ -246,9 +177,9 @@ def _solve(gram: Gram, targets: Array, bounds: Array, tolerance: float) -> tuple
         i, high, low = _highest_riser(residuals, barriers)
         if high - low < tolerance:
             return coefficients, (high + low) / 2
-        rising = _fetch(gram, i, falling)
+        rising = fetch(gram, i, falling)
         j = _best_partner(gram, i, rising, residuals, barriers)
-        falling = _fetch(gram, j, rising)
+        falling = fetch(gram, j, rising)
         curvature = max(gram.diagonal[i] + gram.diagonal[j] - 2 * gram.kept[rising, j], LEAST_CURVATURE)
         ceiling, floor = max(bounds[i], 0.0), min(bounds[j], 0.0)
         headroom, legroom = ceiling - coefficients[i], coefficients[j] - floor
@@ -261,6 +192,14 @@ def _solve(gram: Gram, targets: Array, bounds: Array, tolerance: float) -> tuple
             change = load(gram.kept, (rising, at)) - load(gram.kept, (falling, at))
             store(residuals, at, load(residuals, at) - move * change)
     return coefficients, np.nan
+
+
+@step
+def _precise(gram: Gram, coefficients: Array) -> bool:
+    largest = 0.0
+    for row in range(len(coefficients)):
+        largest = max(largest, abs(coefficients[row]) * gram.diagonal[row])
+    return largest <= LARGEST_TERM
 
 
 @entry
@@ -277,12 +216,13 @@ def _decide(
     train, valid, origin = tables
     rows, targets, bounds = problem
     measure, tolerance, gamma = settings
-    gram = _gram(tiled(train, origin, columns, rows), measure, gamma, cache)
+    gram = make_gram(tiled(train, origin, columns, rows), measure, gamma, cache)
+    # With more rows than columns some coefficients will reach their bounds, so there is no need to try.
+    if len(rows) > len(columns) and not _precise(gram, bounds):
+        return False
     coefficients, intercept = _solve(gram, targets, bounds, tolerance)
     support, shares, count = np.full(len(rows) + 3, 0), np.zeros(len(rows) + 3), 0
     for row in range(len(rows)):
-        if abs(coefficients[row]) * gram.diagonal[row] > LARGEST_TERM:
-            return False
         support[count], shares[count] = row, coefficients[row]
         count += coefficients[row] != 0
     asked, sums = tiled(valid, origin, columns, valid_rows), np.empty(len(valid_rows), np.float32)
@@ -293,8 +233,8 @@ def _decide(
             some = (support[at], support[at + 1], support[at + 2], support[at + 3])
             four = look_up(table, asked, tile, gram.tiles, some, measure)
             for offset in range(4):
-                lanes += shares[at + offset] * _similarity(gram, four[offset])
+                lanes += shares[at + offset] * similarity(gram, four[offset])
         store(sums, tile * WIDTH, lanes)
     for row in range(len(out)):
         out[row] = sums[row] + intercept
-    return abs(intercept) < np.inf
+    return abs(intercept) < np.inf and _precise(gram, coefficients)
