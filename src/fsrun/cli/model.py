@@ -75,8 +75,8 @@ def _odds_lines(odds: "OddsRatios") -> list[str]:
         for row in odds.terms.itertuples()
     ]
     table = tabulate(rows, ["Term", "Odds ratio", "95% interval", "Wald z", "p"], disable_numparse=True)
-    totals = f"{odds.n_rows} rows; log-likelihood {odds.log_likelihood:.1f}, AIC {odds.aic:.1f}, BIC {odds.bic:.1f}."
-    return ["", table, totals, *odds.notes, ""]
+    fit = f"log-likelihood {odds.log_likelihood:.1f}, AIC {odds.aic:.1f}, BIC {odds.bic:.1f}"
+    return ["", table, f"{odds.n_rows} rows; {fit}.", *odds.notes, ""]
 
 
 def predict(

@@ -23,9 +23,12 @@ def tidy(cell: object) -> str:
 
 
 def label_key(label: str, match_case: bool = False) -> str:
-    """The same for all spellings of one tidy label: "Yes" and "yes", or "01", "1" and "1.0"."""
+    """The same for all spellings of one tidy label: "Yes" and "yes.", or "01", "1" and "1.0"."""
     if whole := _WHOLE.fullmatch(label):
         return whole[1].lstrip("+") + whole[2]
+    if not label.isascii():
+        label = unicodedata.normalize("NFKC", label)
+    label = label.removesuffix(".") or label
     return label if match_case else label.casefold()
 
 

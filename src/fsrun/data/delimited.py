@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from statistics import mode
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,15 +17,17 @@ from fsrun.data.advice import listed, quoted, setting
 from fsrun.data.cells import NO_NUMBER, name_key
 from fsrun.data.layout import Row
 from fsrun.data.limits import require_shape
+from fsrun.data.lines import Lines
 from fsrun.data.spec import FileSpec
-from fsrun.data.table import Table, cells_of, column_names, is_blank
+from fsrun.data.table import Table, column_names, columns_of, is_blank
 from fsrun.errors import InputError
+from fsrun.metrics import Array
 
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_lines(
-    source: str, lines: list[str], options: FileSpec, wanted: Collection[str], verbatim: Collection[str]
+    source: str, lines: Lines, options: FileSpec, wanted: Collection[str], verbatim: Collection[str]
 ) -> Table:
     """`wanted` names help to find the header. `verbatim` columns stay text, as an id such as 007 must."""
     wanted = {name_key(name) for name in wanted}
@@ -35,25 +38,25 @@ def read_lines(
     return text.parse(wanted, verbatim)
 
 
-def as_lines(rows: Iterable[Sequence[str]], separator: str) -> list[str]:
+def as_lines(rows: Iterable[Sequence[str]], separator: str) -> Lines:
     """One line of text for each row."""
     text = io.StringIO()
-    writer = csv.writer(text, delimiter=separator, lineterminator="\r")
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
     writer.writerows([cell.replace("\r", " ").replace("\n", " ") for cell in row] for row in rows)
-    return text.getvalue().split("\r")
+    return Lines(text.getvalue().encode())
 
 
 class _Text:
-    """A file's lines on their way to a Table. A skipped line is emptied, so the others keep their numbers."""
+    """A file's lines on their way to a Table."""
 
-    def __init__(self, source: str, lines: list[str], options: FileSpec) -> None:
+    def __init__(self, source: str, lines: Lines, options: FileSpec) -> None:
         self.source, self.lines, self.options = source, lines, options
         self.unit = "line"
         self.notes: list[str] = []
         self.header_line = 0 if isinstance(options.header, bool | None) else options.header
         if missing := [n for n in (*options.skip_lines, self.header_line or 1) if not 0 < n <= len(lines)]:
             raise InputError(f"{source} has no line {missing[0]}, which `header` or `skip_lines` names.")
-        self._skip([*options.skip_lines, *range(1, self.header_line)])
+        self.lines.skip([*options.skip_lines, *range(1, self.header_line)])
         self.separator = options.separator or layout.find_separator(layout.first_lines(lines))
         self.rows = layout.sample_rows(lines, self.separator)
 
@@ -64,11 +67,9 @@ class _Text:
         titles = 0 if self.header_line else layout.count_titles(self.rows, wanted)
         skipped = [line for line, _ in self.rows[:titles]]
         start, names = self.rows[titles]
-        self._skip(range(1, start))
-        for number in range(len(self.lines), start, -1):
-            line = self.lines[number - 1]
-            if self._is_empty(line):
-                continue
+        self.lines.skip(range(1, start))
+        for number in map(int, self.lines.filled(self.separator)[:0:-1]):
+            line = self.lines[number]
             first, *rest = next(layout.rows_of([line], self.separator))[1]
             is_remark = line.startswith("#") or not (any(rest) or layout.is_numeral(first.strip()))
             if (
@@ -80,7 +81,7 @@ class _Text:
                 break
             skipped.append(number)
         if skipped:
-            self._skip(skipped)
+            self.lines.skip(skipped)
             self.notes.append(
                 f"Skipped text around the table in {self.source}: line {listed(sorted(skipped))}."
             )
@@ -115,29 +116,31 @@ class _Text:
         names = column_names(self.source, titles + [""] * (width - len(titles)))
         self._settle_decimal(body)
 
-        places = [n for n, line in enumerate(self.lines, 1) if n >= body[0][0] and not self._is_empty(line)]
+        places = self.lines.filled(self.separator)
+        places = lines = places[places >= body[0][0]]
         require_shape(self.source, len(places), width)
         keys = {key for name in verbatim for key in (name_key(name), f"column {name}")}
-        text = layout.text_columns(body) | {n for n, name in enumerate(names) if name_key(name) in keys}
+        text = layout.text_columns(body) | {
+            n for n, name in enumerate(names) if keys and name_key(name) in keys
+        }
         frame = self._read(places, width, len(titles), text)
         one_line_each = len(frame) == len(places)
         if not one_line_each:
-            places = [line for line, _ in self._all_rows(places)]
+            places = np.array([line for line, _ in self._all_rows(lines)])[: len(frame)]
         columns = {}
         used = 0  # The position of the last column that has a name or a value.
-        for position, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
-            cells = cells_of(column)
+        for position, (name, cells) in enumerate(zip(names, columns_of(frame), strict=True)):
             if (position < len(titles) and titles[position]) or not is_blank(cells).all():
                 columns[name], used = cells, position + 1
         if not columns:
             raise InputError(f"{self.source} holds no table.")
-        table = Table(self.source, columns, np.array(places), self.options, self.unit)
+        table = Table(self.source, columns, places, self.options, self.unit)
         table.notes.extend(self.notes)
         # pandas pads a short line, which hides a lost cell that shifts the rest.
-        padded = table.places[is_blank(columns[names[used - 1]])].tolist()
-        short = (self.lines[line - 1].count(self.separator) < used - 1 for line in padded)
-        if used > len(titles) or (padded and (not one_line_each or self.separator == " " or any(short))):
-            self._require_even(range(places[0], len(self.lines) + 1), min(used, len(titles)))
+        padded = table.places[is_blank(columns[names[used - 1]])]
+        short = (count < used - 1 for count in self.lines.counts(padded, self.separator))
+        if used > len(titles) or (padded.size and (not one_line_each or self.separator == " " or any(short))):
+            self._require_even(lines, min(used, len(titles)))
         self._refuse_summary(table)
         if not header:
             return replace(table, width=len(titles))
@@ -145,27 +148,31 @@ class _Text:
         names_rows = self.unit == "column" or not titles[names.index(first)]
         return replace(table, row_names=first) if names_rows else table
 
-    def _read(self, places: list[int], width: int, expected: int, text: set[int]) -> pd.DataFrame:
+    def _read(self, places: Array, width: int, expected: int, text: set[int]) -> pd.DataFrame:
         kept = {mark.casefold() for mark in self.options.not_missing}
         marks = {form for mark in NO_NUMBER - kept for form in (mark, mark.upper(), mark.title())} | {"NaN"}
-        lines = [self.lines[line - 1] for line in places]
+        # Only a converter or a column's own marks keep NA as text. Each way is slow for some tables.
+        as_text: dict[str, Any] = {"na_values": marks, "converters": dict.fromkeys(text, str)}
+        if len(text) > width / 1000:
+            own_marks = {n: () if n in text else marks for n in range(width)}
+            as_text = {"na_values": own_marks, "dtype": dict.fromkeys(text, object)}
         try:
             # `thousands` is left to a stricter reader, for pandas would take 1,5 as 15.
             return pd.read_csv(
-                io.BytesIO("\n".join(lines).encode()),
+                self.lines.stream(places),
                 sep=r"\s+" if self.separator == " " else self.separator,
                 header=None,
                 names=range(width),
-                dtype=dict.fromkeys(text, object) or None,
-                na_values={n: () if n in text else marks for n in range(width)} if text else marks,
                 keep_default_na=False,
                 decimal=self.options.decimal,
                 skipinitialspace=True,
-                low_memory=False,
+                # Reading in pieces is faster, unless a piece is a few rows or could be read two ways.
+                low_memory=width < 1000 and self.options.decimal == ".",
+                **as_text,
             )
         except pd.errors.ParserError as error:
             if "EOF inside string" in str(error):
-                line = next((n for n in places if self.lines[n - 1].count('"') % 2), places[-1])
+                line = next((n for n in places if self.lines[n].count('"') % 2), places[-1])
                 raise InputError(f"{self.source}, line {line}: a quotation mark is never closed.") from None
             for line, cells in self._all_rows(places):
                 if len(cells) > width:
@@ -180,7 +187,7 @@ class _Text:
                 self.notes.append(f"Read the commas in the numbers of {self.source} as decimal marks.")
         self.options = self.options.model_copy(update={"decimal": decimal})
 
-    def _require_even(self, places: Sequence[int], width: int) -> None:
+    def _require_even(self, places: Array, width: int) -> None:
         for line, cells in self._all_rows(places):
             if any(map(str.strip, cells[width:])) or (len(cells) < width and not self.options.ragged):
                 raise self._uneven(line, len(cells), width)
@@ -204,14 +211,6 @@ class _Text:
                 f"{self.source}, line {table.places[-1]}: {quoted(last)} is no sample. Add {skip}."
             )
 
-    def _all_rows(self, places: Sequence[int]) -> Iterable[Row]:
-        places = [line for line in places if not self._is_empty(self.lines[line - 1])]
-        rows = layout.rows_of((self.lines[line - 1] for line in places), self.separator)
-        return ((places[start - 1], cells) for start, cells in rows)
-
-    def _is_empty(self, line: str) -> bool:
-        return not line.lstrip(self.separator + ' \t"') and not line.count('"') % 2
-
-    def _skip(self, numbers: Iterable[int]) -> None:
-        for number in numbers:
-            self.lines[number - 1] = ""
+    def _all_rows(self, places: Array) -> Iterable[Row]:
+        rows = layout.rows_of((self.lines[line] for line in places), self.separator)
+        return ((int(places[start - 1]), cells) for start, cells in rows)

@@ -119,16 +119,7 @@ def read_like(
 
 
 def _matrix(table: Table, names: Sequence[str], codes: dict[str, Array], otherwise: str) -> Array:
-    numeric = [number for number, name in enumerate(names) if name not in codes]
-    numbers = table.numbers([names[number] for number in numeric], otherwise)
-    if not codes:
-        return numbers
-    X = np.empty((len(table), len(names)))
-    X[:, numeric] = numbers
-    for number, name in enumerate(names):
-        if name in codes:
-            X[:, number] = np.where(codes[name] < 0, np.nan, codes[name])
-    return X
+    return table.numbers(names, otherwise, {name: np.where(c < 0, np.nan, c) for name, c in codes.items()})
 
 
 def _is_categorical(table: Table, name: str, levels: tuple[str, ...], spec: DataSpec) -> bool:

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import warnings
 import zipfile
@@ -14,6 +13,7 @@ from fsrun.data import formats
 from fsrun.data.advice import listed
 from fsrun.data.delimited import read_lines
 from fsrun.data.limits import MOST_BYTES, require_bytes
+from fsrun.data.lines import Lines
 from fsrun.data.spec import FileSpec
 from fsrun.data.table import Table
 from fsrun.errors import InputError, unknown
@@ -28,9 +28,10 @@ def read_table(
     options: FileSpec, folder: Path, wanted: Collection[str] = (), verbatim: Collection[str] = ()
 ) -> Table:
     """`wanted` names help to find the header and the sheet. `verbatim` columns stay text."""
-    source = str(options.path)
+    path = Path(str(options.path))
+    source = path.name if path.is_absolute() else str(options.path)  # Notes end up in shared reports.
     try:
-        suffix, content = _content(source, folder / Path(source).expanduser())
+        suffix, content = _content(source, folder / path.expanduser())
         _refuse_unused_keys(source, suffix, options)
         with warnings.catch_warnings(action="ignore"):  # Such as openpyxl's, about styles.
             if suffix in WORKBOOKS:
@@ -38,12 +39,11 @@ def read_table(
             if suffix == ".mat":
                 return formats.read_matlab(source, content, options)
             if suffix == ".arff":
-                return formats.read_arff(source, _decoded(source, content, options.encoding), options)
+                return formats.read_arff(source, _utf8(source, content, options.encoding).decode(), options)
             if suffix in TYPED:
                 return formats.read_parquet(source, content, options)
-            lines = _decoded(source, content, options.encoding).split("\n")
-            del content
-            return read_lines(source, lines, options, wanted, verbatim)
+            content = _utf8(source, content, options.encoding)
+            return read_lines(source, Lines(content), options, wanted, verbatim)
     except InputError:
         raise
     except MemoryError:
@@ -81,8 +81,8 @@ def _content(source: str, path: Path) -> tuple[str, bytes]:
             return PurePath(names[0]).suffix.lower(), member.read(size)
 
 
-def _decoded(source: str, content: bytes, encoding: str) -> str:
-    """The text, with plain line ends."""
+def _utf8(source: str, content: bytes, encoding: str) -> bytes:
+    """The text as UTF-8, with plain line ends."""
     advice = (
         "Save it as UTF-8, or state its encoding: `encoding: cp1252` for a CSV file from Excel on Windows, "
         "`encoding: utf-16` for its 'Unicode text'."
@@ -90,13 +90,16 @@ def _decoded(source: str, content: bytes, encoding: str) -> str:
     if content.startswith(b"PK\3\4"):
         raise InputError(f"{source} is a workbook or an archive, not text. End its name in .xlsx or .zip.")
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+        if encoding != "utf-8" or not content.isascii():
+            content = content.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"{source}, line {line}: this is not {encoding} text. {advice}") from None
-    if "\0" in text:
+    if b"\0" in content:
         raise InputError(f"{source} is not {encoding} text. {advice}")
-    return text.removeprefix("\ufeff").removesuffix("\x1a")
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content.removesuffix(b"\x1a")
 
 
 def _refuse_unused_keys(source: str, suffix: str, options: FileSpec) -> None:

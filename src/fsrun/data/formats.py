@@ -16,7 +16,7 @@ from fsrun.data.cells import name_key
 from fsrun.data.delimited import as_lines, read_lines
 from fsrun.data.limits import require_bytes, require_shape
 from fsrun.data.spec import FileSpec
-from fsrun.data.table import Table, cells_of, column_names
+from fsrun.data.table import Table, column_names, columns_of
 from fsrun.errors import InputError, import_extra, unknown
 
 Sheet = Iterable[Sequence[Any]]
@@ -31,11 +31,7 @@ def from_frame(source: str, frame: pd.DataFrame, options: FileSpec) -> Table:
         frame = frame.reset_index(named)
     names = column_names(source, frame.columns)
     declared = frozenset(name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype == "category")
-    if frame.shape[1] > 100 and (frame.dtypes == np.float64).all():
-        cells = list(frame.to_numpy().T)  # pandas is slow to hand out many columns one by one.
-    else:
-        cells = [cells_of(column) for _, column in frame.items()]
-    columns = dict(zip(names, cells, strict=True))
+    columns = dict(zip(names, columns_of(frame), strict=True))
     return Table(source, columns, np.arange(1, len(frame) + 1), options, declared=declared)
 
 
@@ -89,7 +85,7 @@ def read_matlab(source: str, content: bytes, options: FileSpec) -> Table:
                 f"{source}: X has {len(X)} rows, but Y has {y.size} values. Give each sample a row."
             )
         labels = [np.squeeze(cell).item() for cell in y.flat]  # A cell array wraps each label in an array.
-        columns["Y"] = cells_of(pd.Series(labels))
+        columns["Y"] = columns_of(pd.DataFrame(labels))[0]
     if not X.size:
         raise InputError(f"{source} holds no table.")
     return Table(source, columns, np.arange(1, len(X) + 1), options)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from fsrun.data.advice import Undecided, listed, quoted, setting
-from fsrun.data.cells import tidy
 from fsrun.data.spec import DataSpec
 from fsrun.data.table import Table
 from fsrun.metrics import Array
@@ -37,7 +37,7 @@ def find_ids(table: Table, names: Sequence[str], spec: DataSpec) -> list[str]:
         by_name = _SURE_NAME.fullmatch(words) or _LIKELY_NAME.fullmatch(words)
         if not by_name and len(set(values[:FEW].tolist())) < min(len(values), FEW) / 2:
             continue  # Spares most columns a full count.
-        count = len(set(values.tolist())) if is_text else len(np.unique(values))
+        count = len(pd.unique(values))
         unique = count == len(values) and 2 * count > len(table)
         if (by_name and count > (1 if _SURE_NAME.fullmatch(words) else FEW)) or (
             unique and (name == table.row_names or (count > FEW and (is_text or _is_run(values))))
@@ -53,8 +53,7 @@ def find_ids(table: Table, names: Sequence[str], spec: DataSpec) -> list[str]:
 
 def require_unrepeated(table: Table, name: str, groups: Array | None, spec: DataSpec) -> None:
     """Rows that share an id must not fall on both sides of a split."""
-    cells = table.columns[name]
-    if len(set(map(_folded, cells.tolist())) if table.is_text(name) else np.unique(cells)) == len(cells):
+    if _plainly_distinct(table.columns[name]):
         return
     codes, levels = table.labels(name)
     units = np.arange(len(codes)) if groups is None else groups
@@ -117,6 +116,15 @@ def _whole_or_text(table: Table, name: str) -> Array | None:
     return cells
 
 
+def _plainly_distinct(cells: Array) -> bool:
+    """A quick test that no two cells can be spellings of one label."""
+    if cells.dtype != object:
+        return len(pd.unique(cells)) == len(cells)
+    text = "\n".join(["", *cells]).lower()
+    has_variants = not text.isascii() or any(mark in text for mark in (" ", "\t", ".", ",", "+", "\n0"))
+    return not has_variants and len(set(text.split("\n")[1:])) == len(cells)
+
+
 def _is_run(values: Array) -> bool:
     """Whether distinct whole numbers leave hardly a gap, as row numbers do in any order."""
     return len(values) >= ENOUGH_ROWS and float(values.max()) - float(values.min()) < 1.25 * len(values)
@@ -124,7 +132,3 @@ def _is_run(values: Array) -> bool:
 
 def _words(name: str) -> str:
     return " ".join(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_.-]", " ", name).casefold().split())
-
-
-def _folded(cell: str) -> str:
-    return tidy(cell).casefold().lstrip("0")

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from statistics import median_high
 
 from fsrun.data.advice import quoted
-from fsrun.data.cells import NO_NUMBER, name_key, number_reader, tidy
+from fsrun.data.cells import NO_NUMBER, name_key, number_reader
 from fsrun.errors import InputError
 
 SEPARATORS = "\t;|,"  # In order of preference: a comma may also be a decimal mark.
@@ -26,15 +26,17 @@ def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:
         start = reader.line_num + 1
 
 
-def first_lines(lines: list[str]) -> list[str]:
+def first_lines(lines: Iterable[str]) -> list[str]:
     """Enough lines to judge by: 200 that hold anything, or 15 very long ones."""
     count = size = 0
-    for number, line in enumerate(lines):
+    first = []
+    for line in lines:
         count += bool(line.strip(SEPARATORS + ' "'))
         size += len(line)
         if count > 200 or (count > 15 and size > 300_000):
-            return lines[:number]
-    return lines
+            break
+        first.append(line)
+    return first
 
 
 def find_separator(lines: list[str]) -> str:
@@ -74,6 +76,8 @@ def has_header(rows: list[Row], wanted: Collection[str]) -> bool:
         return True  # Columns numbered by pandas or by hand.
     votes = 0
     for column, cell in enumerate(first):
+        if column > 200 and name_key(cell) not in wanted:
+            continue
         below = {cells[column] for cells in body if column < len(cells)}
         if cell.casefold() in NO_NUMBER:
             continue
@@ -107,6 +111,8 @@ def text_columns(body: list[Row]) -> set[int]:
 def find_decimal(source: str, body: list[Row], separator: str) -> str:
     """A comma only where some number can be read in no other way. A doubtful 1,234 is refused later."""
     cells = {cell for _, cells in body for cell in cells[:2000]}
+    if separator != ";" and "," not in "".join(cells):
+        return "."
     commas = {cell for cell in cells if "," in cell and number_reader(",", None)(cell) is not None}
     points = {cell for cell in cells if "." in cell and number_reader(".", None)(cell) is not None}
     sure_commas, sure_points = (
@@ -121,9 +127,9 @@ def find_decimal(source: str, body: list[Row], separator: str) -> str:
     return "," if sure_commas > sure_points else "."
 
 
-def sample_rows(lines: list[str], separator: str) -> list[Row]:
-    """The first rows that hold anything, with tidy cells."""
-    rows = ((line, [tidy(cell) for cell in cells]) for line, cells in rows_of(first_lines(lines), separator))
+def sample_rows(lines: Iterable[str], separator: str) -> list[Row]:
+    """The first rows that hold anything."""
+    rows = ((line, list(map(str.strip, cells))) for line, cells in rows_of(first_lines(lines), separator))
     return [row for row in rows if any(row[1])]
 
 

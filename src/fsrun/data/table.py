@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -85,9 +86,12 @@ class Table:
 
     def texts(self, name: str) -> tuple[Array, list[str]]:
         """A column as its distinct texts, and each row's place among them."""
-        codes, distinct = pd.factorize(self.columns[name], use_na_sentinel=False)
         if self.is_text(name):
-            return codes, [tidy(cell) for cell in distinct]
+            if name not in self._texts:
+                codes, distinct = pd.factorize(self.columns[name])
+                self._texts[name] = codes, [tidy(cell) for cell in distinct]
+            return self._texts[name]
+        codes, distinct = pd.factorize(self.columns[name], use_na_sentinel=False)
         return codes, ["" if cell != cell else str(cell).removesuffix(".0") for cell in distinct.tolist()]
 
     def labels(self, name: str) -> Labels:
@@ -115,7 +119,7 @@ class Table:
         cells = self.columns[name]
         if not self.is_text(name):
             return 1.0
-        counts = Counter(cells[cells != ""][:1000].tolist())
+        counts = Counter(_first_filled(cells))
         held = {cell: n for cell, n in counts.items() if not self.is_missing(tidy(cell), NO_NUMBER)}
         numbers = sum(n for cell, n in held.items() if self._is_number(tidy(cell)))
         return numbers / max(sum(held.values()), 1)
@@ -123,21 +127,22 @@ class Table:
     def holds_amounts(self, name: str) -> bool:
         """Whether a text column is mostly numbers, if only with a unit or a sign such as % or <."""
         cells = self.columns[name]
-        texts = [
-            text for cell in cells[cells != ""][:1000] if not self.is_missing(text := tidy(cell), NO_NUMBER)
-        ]
+        texts = [text for cell in _first_filled(cells) if not self.is_missing(text := tidy(cell), NO_NUMBER)]
         return 2 * sum(bool(_AMOUNT.fullmatch(text)) for text in texts) > len(texts)
 
-    def numbers(self, names: Sequence[str], otherwise: str = "") -> Array:
-        """Rows x `names`, as floats. `otherwise` is one more fix to offer, with {} for the column."""
+    def numbers(self, names: Sequence[str], otherwise: str = "", codes: Mapping[str, Array] = {}) -> Array:
+        """Rows x `names`, as floats.
+
+        `otherwise` is one more fix to offer, with {} for the column. `codes` stand in for some columns.
+        """
         X = np.empty((len(self), len(names)))
-        for start in range(0, len(names), 64):  # Blocks keep the transposition in the processor's cache.
-            block = [self._numbers(name, otherwise) for name in names[start : start + 64]]
-            X[:, start : start + 64] = np.array(block, dtype=float).T
-        X += 0.0  # Turns -0.0 into 0.0, so that equal rows have equal bytes.
+        columns = [codes[name] if name in codes else self._numbers(name, otherwise) for name in names]
+        for start in range(0, len(self) if names else 0, 2048):  # Keeps the transposition in the cache.
+            block = np.array([column[start : start + 2048] for column in columns], dtype=float)
+            np.add(block.T, 0.0, out=X[start : start + 2048])  # No -0.0, so equal rows have equal bytes.
         read = number_reader(self.options.decimal, self.options.thousands)
         if marks := [mark for text in self._extra_marks if (mark := read(text)) is not None]:
-            X[np.isin(X, marks)] = np.nan
+            X[np.isin(X, marks) & [name not in codes for name in names]] = np.nan
         if X.size and max(np.fmax.reduce(X, None), -np.fmin.reduce(X, None)) > LARGEST_NUMBER:
             row, column = np.argwhere(np.abs(X) > LARGEST_NUMBER)[0]
             value = str(X[row, column])
@@ -175,6 +180,10 @@ class Table:
         return number_reader(".", None)(text) is not None or bool(other_notation(text))
 
     @cached_property
+    def _texts(self) -> dict[str, tuple[Array, list[str]]]:
+        return {}
+
+    @cached_property
     def _names(self) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for name in self.columns:
@@ -204,12 +213,26 @@ def column_names(source: str, header: Iterable[object]) -> list[str]:
     return list(positions)
 
 
-def cells_of(column: pd.Series) -> Array:
-    """A pandas column as a Table holds it."""
+def columns_of(frame: pd.DataFrame) -> list[Array]:
+    """A data frame's columns as a Table holds them."""
+    columns: dict[int, Array] = {}
+    if frame.shape[1] > 1000:  # pandas is slow to hand out many columns one by one.
+        floats = np.flatnonzero(frame.dtypes == np.float64)
+        columns = dict(zip(floats.tolist(), frame.take(floats, axis=1).to_numpy().T, strict=True))
+    return [columns[n] if n in columns else _cells(frame.iloc[:, n]) for n in range(frame.shape[1])]
+
+
+def _cells(column: pd.Series) -> Array:
     dtype = column.dtype
     if dtype.kind in "fiu":
         return column.to_numpy() if isinstance(dtype, np.dtype) else column.to_numpy(float, na_value=np.nan)
+    if dtype == np.object_ and pd.api.types.infer_dtype(column, skipna=False) == "string":
+        return column.to_numpy()
     return column.astype("str").to_numpy(object, na_value="")
+
+
+def _first_filled(cells: Array) -> list[str]:
+    return list(islice(filter(None, cells), 1000))
 
 
 def is_blank(cells: Array) -> Array:

@@ -48,7 +48,7 @@ def predict(
     Returns
     -------
     DataFrame
-        The id, `prediction`, and `probability <class>` for each class. `attrs["notes"]` says what was assumed.
+        The id, `prediction`, and `probability <class>` for each class. `attrs["notes"]` has the notes.
     """
     require_free(out, overwrite, *(given for given in (model, data) if isinstance(given, str | Path)))
     if not isinstance(model, Model):
