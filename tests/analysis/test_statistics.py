@@ -106,6 +106,14 @@ def test_few_differing_rows_are_worth_a_sign_test_at_most():
     assert statistics.paired_bootstrap(0.1, resampled, 50, n_differing=40).p_value < 1e-6
 
 
+def test_the_bootstrap_of_accuracy_is_near_the_exact_test():
+    ours, theirs = paired(300, 25, 12, 40)
+    outcomes = [Outcome(np.ones(377, dtype=int), right.astype(int), None, 2, 1) for right in (ours, theirs)]
+    first, second = statistics.bootstrap(get_metric("accuracy", "classification"), outcomes, np.arange(377))
+    result = statistics.paired_bootstrap(13 / 377, first - second, 377, n_differing=37)
+    assert result.p_value == pytest.approx(stats.binomtest(25, 37).pvalue, abs=0.012)
+
+
 def test_roc_agrees_with_scikit_learn_under_ties():
     generator = np.random.default_rng(7)
     truth = generator.integers(2, size=61)

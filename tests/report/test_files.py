@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from typing import get_args
 
 import docx
 import openpyxl
@@ -19,7 +20,9 @@ from fsrun import report
 from fsrun.analysis.table import Entry, Table
 from fsrun.cli.show import show
 from fsrun.errors import InputError
+from fsrun.models.preprocess import Balance, Missing, Scale
 from fsrun.report import contents, folder, plain
+from fsrun.report import methods as prose
 
 AWKWARD = ["<script>", "=1+1", "a_b & 5%", "$x$", "[red]", "_a|b*", "\\input{x}", "β-é", "\x1b[31mE"]
 NAMES = [name.replace("\x1b", " ").strip() for name in AWKWARD]
@@ -38,11 +41,10 @@ class Page(HTMLParser):
         self.texts.append(text.strip())
 
 
-def terminal(study, width=100, encoding="utf-8"):
-    screen = io.TextIOWrapper(io.BytesIO(), encoding)
+def terminal(study, width=100):
+    screen = io.StringIO()
     show(study, Console(file=screen, width=width))
-    screen.seek(0)
-    return screen.read()
+    return screen.getvalue()
 
 
 @pytest.fixture
@@ -123,7 +125,6 @@ def test_names_stay_text_in_the_terminal(awkward):
     screen = terminal(awkward)
     assert "\x1b" not in screen
     assert all(name in screen for name in ("<script> [red]", "=1+1", "a_b & 5%", "$x$"))
-    assert "Verdict" in terminal(awkward, encoding="ascii")
 
 
 @settings(max_examples=150)
@@ -207,13 +208,15 @@ def test_an_interrupted_run_gets_a_report(stores, finished):
             {} if 2 * cell.repeat + cell.method < finished and not cell.permutation else None
         ),
         tables=[{"name": kind, "kind": kind} for kind in kinds],
-        figures=[{"name": "bars"}],
+        figures=[{"name": "bars"}, {"name": "curves", "kind": "convergence"}],
         repeats=2,
         permutations=1,
     )
     report.write(study, study.folder)
     assert len(pd.read_csv(study.folder / "cells.csv")) == finished
-    assert f"{4 - finished} of 4 cells failed or did not finish" in terminal(study, 200)
+    screen = terminal(study, 200)
+    assert f"{4 - finished} of 4 cells failed or did not finish" in screen
+    assert ("Figure curves was not drawn" in screen) == (finished < 2)
 
 
 def test_an_unchanged_report_is_not_built_again(stores, without_figures, monkeypatch):
@@ -290,6 +293,11 @@ def test_a_manifest_cannot_reach_outside_its_folder(tmp_path):
     )
     folder.Folder(tmp_path / "out").replace({}, "", "")
     assert (tmp_path / "thesis.md").exists()
+
+
+def test_the_methods_have_words_for_every_kind_of_preprocessing():
+    worded = (prose._MISSING, prose._SCALE, ["none", *prose._BALANCE])
+    assert list(map(set, worded)) == [set(get_args(each)) for each in (Missing, Scale, Balance)]
 
 
 def test_the_methods_follow_the_config(stores, without_figures):

@@ -181,7 +181,8 @@ def test_named_methods_get_the_likest_baseline(stores):
     ]
     study = stores.study(methods, repeats=2)
     assert study.comparisons[["method", "baseline_method"]].to_numpy().tolist() == [["Ours", "Plain"]]
-    assert "Ours from Plain (preprocessing)" in notes(study, "differences")
+    for said in (notes(study, "differences"), " ".join(study.verdict)):
+        assert "Ours also differs from Plain in preprocessing" in said
     assert "cannot say" in stores.study(methods[-1:]).verdict[0]
 
 

@@ -30,6 +30,10 @@ class Comparison:
         return self.baseline.selects
 
     @property
+    def also_differs_in(self) -> list[str]:
+        return _other_settings(self.ours.method.recipe, self.baseline.method.recipe)
+
+    @property
     def finding(self) -> str:
         if np.isnan(self.p_adjusted):
             return "no test"
@@ -110,7 +114,7 @@ def _compare_resampled(ours: Series, baseline: Series) -> Comparison:
     return Comparison(ours, baseline, statistics.corrected_t(differences, test_to_train), len(differences))
 
 
-def other_settings(ours: Recipe, theirs: Recipe) -> list[str]:
+def _other_settings(ours: Recipe, theirs: Recipe) -> list[str]:
     """What two recipes differ in, besides their selectors."""
 
     def tuning(recipe: Recipe) -> dict[str, list[object]]:
@@ -131,7 +135,7 @@ def _nearest(ours: Series, candidates: list[Series]) -> Series | None:
         theirs = other.method.recipe
         return (
             recipe.classifier.params != theirs.classifier.params,
-            len(other_settings(recipe, theirs)),
+            len(_other_settings(recipe, theirs)),
             ours.method.classifier != other.method.classifier,
             recipe.selector.after != theirs.selector.after,
             recipe.search != theirs.search,

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from fsrun.analysis import notes, statistics
-from fsrun.analysis.comparisons import Comparison, other_settings, permutation_test, rank_methods
+from fsrun.analysis.comparisons import Comparison, permutation_test, rank_methods
 from fsrun.analysis.listings import Listing, averaged
 from fsrun.analysis.series import Series, defined
 from fsrun.analysis.table import Entry, Table, interval, number, probability
+from fsrun.analysis.verdict import confounding
 from fsrun.analysis.wording import in_sentence, listed, p_equals
 from fsrun.config.outputs import TableSpec
 from fsrun.metrics import METRICS, Metric
@@ -56,13 +57,7 @@ def differences_table(comparisons: Sequence[Comparison], spec: TableSpec) -> Tab
 def _pairing_notes(comparisons: Sequence[Comparison]) -> Iterator[str]:
     if any(each.finding == "no test" for each in comparisons):
         yield "No test: the difference never varied, or fewer than two splits have both scores."
-    unequal = [
-        f"{each.ours.method.name} from {each.baseline.method.name} ({', '.join(settings)})"
-        for each in comparisons
-        if (settings := other_settings(each.ours.method.recipe, each.baseline.method.recipe))
-    ]
-    if unequal:
-        yield f"More than the selector sets apart {listed(unequal)}."
+    yield from confounding(comparisons)
     partial = [
         each for each in comparisons if not each.ours.one_test_set and each.n_pairs < len(each.ours.places)
     ]

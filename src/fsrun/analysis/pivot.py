@@ -32,6 +32,11 @@ def metric_label(name: str) -> str:
     return MEASURES.get(name) or _ALIAS_LABELS.get(name) or known[name].label
 
 
+def _listed_labels(names: Sequence[str]) -> str:
+    first, *rest = map(metric_label, names)
+    return listed([first, *map(in_sentence, rest)], 20)
+
+
 def chosen(many: Sequence[Series], spec: Spec) -> list[Series]:
     """The series that `where` keeps, in the order that it lists them."""
 
@@ -164,12 +169,10 @@ class Pivot:
     def title(self) -> str:
         if self.spec.title:
             return self.spec.title
-        labels = [
-            metric_label(self.metrics[0]),
-            *(in_sentence(metric_label(name)) for name in self.metrics[1:]),
-        ]
         by = listed(HEADINGS[dimension].lower() for dimension in self.dimensions if dimension != "metric")
-        return f"{listed(labels) if len(labels) <= 3 else 'Test scores'}{by and f' by {by}'}"
+        return (
+            f"{_listed_labels(self.metrics) if len(self.metrics) <= 3 else 'Test scores'}{by and f' by {by}'}"
+        )
 
     def scope(self) -> str:
         return " ".join([*self._fixed(), *self._averaging()])
@@ -222,12 +225,7 @@ class Pivot:
         for name in self.metrics:
             sources[listed(each.data.name for each in self.series if self._reads(each, name))].append(name)
         if len(sources) > 1 and "dataset" not in self.dimensions:
-            yield (
-                "; ".join(
-                    f"{listed(map(metric_label, names), 20)} from {data}" for data, names in sources.items()
-                )
-                + "."
-            )
+            yield ("; ".join(f"{_listed_labels(names)} from {data}" for data, names in sources.items()) + ".")
         if "mae" in self.metrics and any(
             each.data.classes and self._reads(each, "mae") for each in self.series
         ):

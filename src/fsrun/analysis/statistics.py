@@ -35,12 +35,12 @@ def corrected_t(differences: Array, test_to_train: float) -> Difference:
     return _with_error(result, error, count - 1)
 
 
-def _with_error(result: Difference, error: float, freedom: int) -> Difference:
+def _with_error(result: Difference, error: float, freedom: int, continuity: float = 0) -> Difference:
     # Equal differences leave rounding noise, which would pass for a tiny error.
     if not error > 1e-9 * abs(result.value) or freedom < 1:
         return result
-    half = float(special.stdtrit(freedom, 1 - ALPHA / 2) * error)
-    p_value = float(2 * special.stdtr(freedom, -abs(result.value) / error))
+    half = float((special.stdtrit(freedom, 1 - ALPHA / 2) + continuity) * error)
+    p_value = float(2 * special.stdtr(freedom, min(0, continuity - abs(result.value) / error)))
     return replace(result, low=result.value - half, high=result.value + half, p_value=p_value)
 
 
@@ -142,8 +142,9 @@ def paired_bootstrap(value: float, resampled: Array, n_units: int, n_differing: 
     resampled = resampled[np.isfinite(resampled)]
     if len(resampled) < 2:
         return result
-    result = _with_error(result, float(resampled.std(ddof=1)), n_units - 1)
-    # The bootstrap is too bold when few units tell the methods apart: they are worth a sign test at most.
+    # The bootstrap is too bold when few units tell the methods apart. So the test takes McNemar's continuity
+    # correction, which is one such unit's worth, and claims no more than a sign test of them could.
+    result = _with_error(result, float(resampled.std(ddof=1)), n_units - 1, max(n_differing, 1) ** -0.5)
     return replace(result, p_value=float(np.maximum(result.p_value, min(1.0, 2.0 ** (1 - n_differing)))))
 
 

@@ -113,7 +113,7 @@ class Table:
         cut = " and ".join(f"{len(a):,} of {len(b):,} {noun}" for noun, a, b in sizes if len(a) < len(b))
         return replace(part, notes=[f"The first {cut}; {self.name}.csv has them all.", *self.notes])
 
-    def with_spread_columns(self) -> "Table":
+    def with_spread_columns(self, mean: str = "Mean") -> "Table":
         """Each standard deviation in a column of its own, so that a program can read both numbers."""
         varies = [any(math.isfinite(row[i].spread) for _, row in self.rows) for i in range(len(self.columns))]
         if not any(varies):
@@ -121,7 +121,7 @@ class Table:
         columns = [
             (*column, level)
             for column, both in zip(self.columns, varies, strict=True)
-            for level in (["", SPREAD] if both else [""])
+            for level in ([mean, SPREAD] if both else [""])
         ]
         rows = []
         for labels, entries in self.rows:

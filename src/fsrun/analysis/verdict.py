@@ -24,7 +24,7 @@ def verdict(many: Sequence[Series], comparisons: Sequence[Comparison]) -> list[s
     sentences = [_headline(many, with_all)]
     if finished < planned:
         sentences.append(f"This rests on the {finished:,} of {planned:,} cells that finished.")
-    sentences += _each_selector(many, with_all)
+    sentences += [*_each_selector(many, with_all), *confounding(with_all)]
     if with_random:
         sentences.append(f"Against random search: {_tally(with_random, many)}.")
     return [*sentences, *_optimism(many), *_ranks(many), *_chance(many), *_caveat(comparisons)]
@@ -136,6 +136,16 @@ def _several(comparisons: Sequence[Comparison]) -> str:
         f"{sentence}; {in_sentence(first.primary.label)} changed by {mean} "
         f"on average ({count(len(changes), 'comparison')}, from {span(changes * factor, digits)})."
     )
+
+
+def confounding(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    unequal = [
+        f"{each.ours.method.name} also differs from {each.baseline.method.name} in {listed(settings)}"
+        for each in comparisons
+        if (settings := each.also_differs_in)
+    ]
+    if unequal:
+        yield f"Selection is not the only change: {listed(unequal, 4, '; ')}."
 
 
 def _optimism(many: Sequence[Series]) -> Iterator[str]:

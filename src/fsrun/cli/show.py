@@ -29,7 +29,13 @@ def show(study: "Study", console: Console) -> None:
         say(console, " ".join(table.notes), "dim")
         said.update(table.notes)
     folder = Folder(study.folder)
-    _section(console, "Notes", [*(note for note in study.notes if note not in said), *folder.notes()])
+    drawn = [path.stem for path in folder.paths() if path.suffix == ".png"]
+    empty = [
+        f"Figure {spec.name} was not drawn: no finished cells have anything for kind: {spec.kind}."
+        for spec in study.experiment.figures
+        if not any(name.startswith(spec.name) for name in drawn)
+    ]
+    _section(console, "Notes", [*(note for note in study.notes if note not in said), *empty, *folder.notes()])
     shown = {table.name for table in study.main_tables}
     if more := [path.stem for path in folder.paths() if path.suffix == ".md" and path.stem not in shown]:
         say(console, f"More tables beside report.html: {', '.join(more)}.", "dim")
@@ -38,12 +44,12 @@ def show(study: "Study", console: Console) -> None:
 
 
 def say(console: Console, text: str, style: str = "") -> None:
-    console.print(_safe(console, text, style), highlight=False)
+    console.print(_safe(text, style), highlight=False)
 
 
-def _safe(console: Console, text: str, style: str = "") -> Text:
-    """Text that is never markup or a control code, and that the terminal can encode."""
-    return Text(printable(text).encode(console.encoding, "replace").decode(console.encoding), style)
+def _safe(text: str, style: str = "") -> Text:
+    """Text that is never markup or a control code."""
+    return Text(printable(text), style)
 
 
 def _section(console: Console, heading: str, lines: Iterable[str], style: str = "") -> None:
@@ -51,9 +57,9 @@ def _section(console: Console, heading: str, lines: Iterable[str], style: str = 
         if not position:
             console.print()
             say(console, heading, f"bold {style}")
-        for part in _safe(console, line, style).wrap(console, max(console.width - 2, 10)):
+        for number, part in enumerate(_safe(line, style).wrap(console, max(console.width - 2, 10))):
             part.rstrip()
-            console.print(Text("  ") + part)
+            console.print(Text("  " if number else "- ") + part)
 
 
 def _widths(table: Table, width: int) -> list[int]:
@@ -82,7 +88,7 @@ def show_table(table: Table, console: Console) -> None:
     say(console, table.title, "bold")
     for block in table.blocks(lambda part: _total(_widths(part, console.width)) <= console.width):
         for line, style in _lines(block, console):
-            console.print(_safe(console, line.rstrip(), style), soft_wrap=True)
+            console.print(_safe(line.rstrip(), style), soft_wrap=True)
 
 
 def _lines(table: Table, console: Console) -> Iterator[tuple[str, str]]:

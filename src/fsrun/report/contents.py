@@ -1,13 +1,13 @@
 """Every file of a report, as bytes."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import jinja2
 
-from fsrun.analysis import notes
-from fsrun.analysis.study import COMPARISON_COLUMNS, Study
+from fsrun.analysis import lines, notes
+from fsrun.analysis.study import Study
 from fsrun.analysis.table import Table
 from fsrun.analysis.wording import count, listed
 from fsrun.report import latex, methods, office, plain
@@ -16,13 +16,13 @@ from fsrun.report.figures import Picture, pictures
 
 def contents(study: Study) -> dict[str, bytes]:
     tables, drawn = [*study.main_tables, *study.further_tables], pictures(study)
-    title, columns = study.experiment.title or study.experiment.name, study.cell_columns
+    title = study.experiment.title or study.experiment.name
     texts = {
         "report.html": _page(study, title, tables, drawn),
-        "cells.csv": plain.csv_text(columns, (map(line.get, columns) for line in study.cell_lines())),
-        "comparisons.csv": plain.csv_text(
-            COMPARISON_COLUMNS, (map(line.get, COMPARISON_COLUMNS) for line in study.comparison_lines())
+        "cells.csv": _csv(
+            lines.cell_columns(study.series), lines.cell_lines(study.series, study.experiment.seed)
         ),
+        "comparisons.csv": _csv(lines.COMPARISON_COLUMNS, lines.comparison_lines(study.compared)),
         "tables.tex": latex.document_latex(tables),
     }
     for table in tables:
@@ -39,6 +39,10 @@ def contents(study: Study) -> dict[str, bytes]:
     return files
 
 
+def _csv(columns: Sequence[str], rows: Iterable[lines.Line]) -> str:
+    return plain.csv_text(columns, (map(row.get, columns) for row in rows))
+
+
 def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Picture]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -49,7 +53,7 @@ def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Pic
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: plain.printable(value) if type(value) is str else value,
     )
-    environment.filters.update(base64=lambda content: b64encode(content).decode(), listed=listed)
+    environment.filters["base64"] = lambda content: b64encode(content).decode()
     paragraphs = methods.paragraphs(study)
     facts = [
         listed((data.name for data in study.run.datasets), 4),

@@ -12,6 +12,7 @@ from fsrun.report.plain import printable
 PACKAGES = r"\usepackage{booktabs,graphicx}"
 _LINES_ON_A_PAGE = 42
 _MOST_COLUMNS = 16
+_ROOMY = 6  # Columns.
 _WRAP_AT = 60  # Characters in a paragraph column.
 
 # A bracket or a star after a line break would be read as its argument.
@@ -46,6 +47,12 @@ def _entry(entry: Entry) -> str:
     )
 
 
+def _stacked(heading: str) -> str:
+    """On two lines, so that a wide table need shrink less."""
+    first, _, last = heading.rpartition(" ")
+    return rf"\shortstack[r]{{{_text(first)}\\{_text(last)}}}" if first.strip() else _text(heading)
+
+
 def _header(table: Table) -> Iterator[str]:
     *outer, inner = table.spans()
     for spans in outer:
@@ -56,7 +63,8 @@ def _header(table: Table) -> Iterator[str]:
             column += width
         yield " & ".join(cells) + r" \\"
         yield " ".join(rules)
-    yield " & ".join(map(_text, [*table.stubs, *(label for label, _ in inner)])) + r" \\"
+    headings = [_stacked(label) if len(inner) > _ROOMY else _text(label) for label, _ in inner]
+    yield " & ".join([*map(_text, table.stubs), *headings]) + r" \\"
 
 
 def _tabular(table: Table) -> Iterator[str]:
@@ -100,7 +108,7 @@ def _floats(table: Table) -> Iterator[str]:
         yield "\n".join(
             [
                 r"\begin{table}[htbp]",
-                r"\centering\small",
+                r"\centering\small\setlength{\tabcolsep}{4pt}",
                 *caption,
                 r"\smallskip\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 *_tabular(page),

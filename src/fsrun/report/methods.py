@@ -14,6 +14,23 @@ from fsrun.selection.registry import SELECTORS
 from fsrun.splits import EXTERNAL, Split
 
 _MOST = 30
+_MISSING = {
+    "mean": "missing values took the mean (the mode for categories)",
+    "median": "missing values took the median (the mode for categories)",
+    "drop": "incomplete training rows were dropped (missing values in test rows took the mean)",
+}
+_SCALE = {
+    "standard": "features were standardised",
+    "minmax": "features were scaled to [0, 1]",
+    "symmetric": "features were scaled to [-1, 1]",
+    "none": "features were left unscaled",
+}
+_BALANCE = {
+    "weights": "class weights",
+    "oversample": "random over-sampling",
+    "undersample": "random under-sampling",
+    "smote": "SMOTE (Chawla et al. 2002)",
+}
 REFERENCES = {
     "scikit-learn": "Pedregosa F, et al. (2011). Scikit-learn: machine learning in Python. "
     "JMLR 12:2825-2830.",
@@ -70,28 +87,27 @@ def _protocol(study: Study) -> Iterator[str]:
     if experiment.repeats > 1:
         last = experiment.seed + experiment.repeats - 1
         seeds = f"{experiment.repeats} times (seeds {experiment.seed} to {last})"
-    methods, datasets = (
-        count(len(experiment.methods), "method"),
-        listed((each.name for each in study.run.datasets), _MOST),
-    )
+    methods = count(len(experiment.methods), "method")
+    datasets = listed((each.name for each in study.run.datasets), _MOST)
     yield f"We evaluated {methods} on {datasets} with {splits}, run {seeds}; all methods shared each split."
     if any(data.n_groups for data in study.run.datasets):
         yield "The rows of a group were kept on one side of every outer and inner split."
-    yield from _by_method(many, _preprocessing)
+    has_gaps = any(feature.missing for data in study.run.datasets for feature in data.features)
+    yield from _by_method(many, lambda series: _preprocessing(series, has_gaps))
     leaky = any(series.method.recipe.preprocess.fit_on == "all_rows" for series in many)
     steps = "Selection, tuning and any balancing" if leaky else "Preprocessing, selection and tuning"
     yield f"{steps} used training rows only."
     yield from notes.protocol_notes(many)
 
 
-def _preprocessing(series: Series) -> str:
+def _preprocessing(series: Series, has_gaps: bool) -> str:
     settings = series.method.recipe.preprocess
-    steps = [f"missing values: {settings.missing}", f"scaling: {settings.scale}"]
+    steps = [*[_MISSING[settings.missing]] * has_gaps, _SCALE[settings.scale]]
     if settings.bins:
-        steps.append(f"{settings.bins} {settings.binning} bins")
+        steps.append(f"numeric features were cut into {settings.bins} {settings.binning} bins")
     if settings.balance != "none":
-        steps.append(f"class balancing: {settings.balance}")
-    return f"preprocessing was set as follows ({'; '.join(steps)})"
+        steps.append(f"classes were balanced by {_BALANCE[settings.balance]}")
+    return listed(steps)
 
 
 def _named(label: str, *details: str) -> str:
@@ -141,8 +157,8 @@ def _selection(many: Sequence[Series]) -> Iterator[str]:
         yield from _by_method([each for each in selecting if _search_text(each)], _search_text)
     yield from _by_method(many, _tuning_text)
     yield (
-        f"The models were {listed(map(_classifier_text, many), _MOST)}, with default settings except as "
-        "stated. Each was fitted on the chosen features of the training rows, then scored on the test rows."
+        f"Predictions came from {listed(map(_classifier_text, many), _MOST)}, with default settings except "
+        "as stated, fitted on the chosen features of the training rows and scored on the test rows."
     )
 
 

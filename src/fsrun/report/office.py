@@ -23,8 +23,8 @@ from fsrun.report.plain import printable
 
 _NO_DATE = datetime(2000, 1, 1)  # The same results give the same bytes.
 _PAGE_WIDTH = 14570  # Twentieths of a point: landscape A4 less its margins.
-_CHARACTER, _PADDING = 92, 200  # Likewise, at 9 points.
-_WORDS_WIDTH = 70  # Characters, beyond which a column wraps.
+_CHARACTER, _PADDING = 96, 160  # Likewise, at 8 points, with room for a wider font.
+_WORDS_WIDTH = 90  # Characters, beyond which a column wraps.
 
 
 def _without_dates(archive: io.BytesIO) -> bytes:
@@ -35,12 +35,16 @@ def _without_dates(archive: io.BytesIO) -> bytes:
     return result.getvalue()
 
 
+def _length(text: str) -> int:
+    return len(text) + sum(map(str.isupper, text)) // 2
+
+
 def _widths(table: Table) -> list[int]:
     """In characters. A heading may wrap between words."""
     headings = [*table.stubs, *(column[-1] or column[-2:][0] for column in table.columns)]
     texts = ([*labels, *(entry.text for entry in entries)] for labels, entries in table.rows)
     return [
-        min(max(2, *map(len, heading.split() + column)), _WORDS_WIDTH) + 1
+        min(max(2, *map(_length, heading.split() + column)), _WORDS_WIDTH) + 1
         for heading, *column in zip(headings, *texts, strict=True)
     ]
 
@@ -50,7 +54,7 @@ def _word_cell(text: str, align: str, span: int = 1, rule: str = "", bold: bool 
     return (
         f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/>{border}</w:tcPr><w:p><w:pPr><w:spacing w:before="20" '
         f'w:after="20"/><w:jc w:val="{align}"/></w:pPr><w:r>'
-        f'<w:rPr>{"<w:b/>" * bold}<w:sz w:val="18"/></w:rPr>'
+        f'<w:rPr>{"<w:b/>" * bold}<w:sz w:val="16"/></w:rPr>'
         f'<w:t xml:space="preserve">{escape(printable(text))}</w:t></w:r></w:p></w:tc>'
     )
 
@@ -83,7 +87,7 @@ def _word_table(table: Table) -> Any:
     rows = "".join(f"<w:tr>{row}</w:tr>" for row in _word_rows(table))
     return parse_xml(
         f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{int(sum(widths) * shrink)}" w:type="dxa"/>'
-        f'<w:tblBorders>{rules}</w:tblBorders><w:tblLayout w:type="fixed"/>'
+        f"<w:tblBorders>{rules}</w:tblBorders>"
         f"<w:tblCellMar>{margins}</w:tblCellMar></w:tblPr><w:tblGrid>{grid}</w:tblGrid>{rows}</w:tbl>"
     )
 
@@ -151,6 +155,7 @@ def _fill_sheet(sheet: Any, table: Table) -> None:
                 sheet.cell(row, column, entry.value).number_format = f"{0:.{entry.digits}f}"
     for row, note in enumerate(table.notes, header + len(table.rows) + 2):
         _put_text(sheet, row, 1, note)
+    sheet.page_setup.orientation = "landscape"
     sheet.freeze_panes = f"A{header + 1}"
 
 

@@ -39,7 +39,7 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 def table_csv(table: Table) -> str:
     """One header line and bare numbers, rounded as shown."""
-    table = table.with_spread_columns()
+    table = table.with_spread_columns(mean="")
     rows = (
         [*labels, *(each.text if each.value is None else fixed(each.value, each.digits) for each in entries)]
         for labels, entries in table.rows
@@ -63,7 +63,7 @@ def table_markdown(table: Table) -> str:
     lines = [header, *([text and f"**{text}**" for text in line] for line in inner)]
     for labels, entries, _ in table.sparse_rows():
         lines.append(
-            [*map(_markdown, labels), *(_markdown(e.text) if e.value is None else e.text for e in entries)]
+            [*map(_markdown, labels), *(_markdown(e.text) if e.is_words else e.text for e in entries)]
         )
     left = [True] * len(table.stubs) + table.wordy()
     widths = [min(max(3, *map(len, column)), 40) for column in zip(*lines, strict=True)]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from fsrun.analysis import notes
 from fsrun.analysis.comparisons import Comparison, main_metric
@@ -29,7 +29,7 @@ def _lines(
     if len(labels) > canvas.MOST_LINES:
         labels = list(dict.fromkeys(label for _, lines in arranged for label in lines))
     common = len(labels) <= canvas.MOST_LINES  # Then one legend serves every panel.
-    size = (3.6, 2.6) if len(arranged) == 1 else (2.25, 1.9) if common else (3.3, 3.3)
+    size = (3.6, 2.6) if len(arranged) == 1 else (2.25, 1.9) if common else (3.3, 3.1)
     figure, axes = canvas.panels(len(arranged), *size, 3 if common else 2, **shared)
     handles = {}
     for (title, lines), ax in zip(arranged, axes, strict=True):
@@ -40,14 +40,15 @@ def _lines(
         ax.set_title(title)
         ax.grid()
         if not common:
+            ax.set_xlabel(x)
             below: dict[str, Any] = {
                 "loc": "upper center",
-                "bbox_to_anchor": (0.5, -0.1),
+                "bbox_to_anchor": (0.5, -0.17),
                 "ncols": 2,
                 "fontsize": 6.5,
             }
             ax.legend([handles[label] for label in lines], [short(label, 24) for label in lines], **below)
-    canvas.label_axes(figure, axes, x, y)
+    canvas.label_axes(figure, axes, x if common else "", y)
     if common:
         canvas.legend(figure, handles)
     return figure, axes, cut
@@ -87,12 +88,13 @@ def size(many: Sequence[Series]) -> Iterator[Drawing]:
         return ax.plot(x, y, **{**style, "linestyle": ""}, markersize=5, mec="white", mew=0.4, zorder=3)[0]
 
     scored = [series for series in many if not np.isnan(series.mean(metric.name))]
-    if not any(series.selects for series in scored):
+    if len({series.mean("n_features") for series in scored}) < 2 and not any(each.panels for each in scored):
         return
     label = f"Test {in_sentence(metric.label)}"
     figure, axes, cut = _lines(many, scored, draw, "Features", label, sharex=True, sharey=True)
     if max(series.mean("n_features") for series in scored) > notes.WIDE:
         axes[0].set_xscale("log")
+        axes[0].xaxis.set_major_locator(LogLocator(subs=[1, 3] if len(axes) < 3 else [1]))
         axes[0].xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
         axes[0].xaxis.set_minor_formatter(NullFormatter())
     else:

@@ -32,7 +32,10 @@ def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
     for row, some, total in zip(shares, methods, cells, strict=True):
         chosen = sum((series.chosen for series in some), Counter())
         row[list(chosen)] = np.array(list(chosen.values())) / total
-    columns = np.argsort(-shares.sum(axis=0), kind="stable")[:MOST_FEATURES]
+    strength = np.zeros(many[0].width)  # Settles ties, which are many when a ranker keeps hundreds.
+    for series in selecting:
+        strength[list(series.ranking)] += [total for total, _ in series.ranking.values()]
+    columns = np.lexsort([-strength, -shares.sum(axis=0)])[:MOST_FEATURES]
     names = [short(name, 28) for name in many[0].names(columns)]
     firsts = [some[0] for some in methods]
     labels = [short(subject(series, firsts, places=False), 30) for series in firsts]
