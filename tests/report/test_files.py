@@ -24,7 +24,7 @@ from fsrun.models.preprocess import Balance, Missing, Scale
 from fsrun.report import contents, folder, plain
 from fsrun.report import methods as prose
 
-AWKWARD = ["<script>", "=1+1", "a_b & 5%", "$x$", "[red]", "_a|b*", "\\input{x}", "β-é", "\x1b[31mE"]
+AWKWARD = ["<script>", "=1+1", "a_b & 5%", "$x$", "[red]", "_a|b*", "\\input{x}", "β-é ≥µ°ą«~^#", "\x1b[31mE"]
 NAMES = [name.replace("\x1b", " ").strip() for name in AWKWARD]
 
 
@@ -319,3 +319,13 @@ def test_the_methods_follow_the_config(stores, without_figures):
     ):
         assert expected in text
     assert "McNemar" not in text
+
+
+def test_wide_data_stay_readable_and_the_csv_stays_whole(stores, without_figures):
+    study = stores.study(datasets=[stores.data(features=1200)], tables=[{"name": "data", "kind": "data"}])
+    report.write(study, study.folder)
+    assert len(pd.read_csv(study.folder / "data.csv")) == 1200
+    assert "The first 250 of 1,200 rows; data.csv has them all" in (study.folder / "data.md").read_text(
+        "utf-8"
+    )
+    assert "and 570 more" in (study.folder / "features.md").read_text("utf-8")

@@ -52,4 +52,4 @@ def listed(names: Iterable[str | int]) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+    return f"{number} {noun if number == 1 else re.sub('y$', 'ie', noun) + 's'}"

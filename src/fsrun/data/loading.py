@@ -201,16 +201,14 @@ class _Study:
             if table is None or not copies[rows].any():
                 continue
             leaking = copies if groups is None else groups != groups[firsts]
-            finding = (
-                f"{counted(copies[rows].sum(), 'row')} of {table.source} that exactly copy an earlier one"
-            )
+            finding = f"{counted(copies[rows].sum(), 'copy')} of earlier rows in {table.source}"
             if table is self.test:
-                finding += f" or one of {self.table.source}"
+                finding += f" or of rows in {self.table.source}"
             if self.spec.duplicates is None and leaking[rows].mean() > MOST_COPIES:
                 # With few possible rows, different subjects are bound to coincide.
                 variety = sum(np.log(len(np.unique(column))) for column in X[:n_own, :100].T)
                 raise Undecided(
-                    f"There are {finding} ({copies[rows].mean():.0%}; {table.where(copies[rows])}), so a row "
+                    f"Found {finding} ({copies[rows].mean():.0%}; {table.where(copies[rows])}), so a row "
                     "could be both trained and tested on.",
                     "Add `duplicates: drop`, or `duplicates: keep` if they are different subjects.",
                     {"duplicates": "keep" if variety < np.log(20 * n_own) else "drop"},

@@ -126,7 +126,9 @@ def document_latex(tables: Sequence[Table]) -> str:
     """Every table, in a document that compiles as it stands."""
     preamble = [
         r"\documentclass{article}",
+        r"\usepackage[T1]{fontenc}",
         r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{amssymb}",
         PACKAGES,
         r"\begin{document}",
     ]

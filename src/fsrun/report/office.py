@@ -167,7 +167,7 @@ def tables_excel(tables: Sequence[Table]) -> bytes:
     book.properties.created = book.properties.modified = _NO_DATE
     for table in tables:
         # Excel takes 31 characters, and openpyxl numbers a repeated name.
-        _fill_sheet(book.create_sheet(table.name[:28]), table.abridged(2_000, 500).with_spread_columns())
+        _fill_sheet(book.create_sheet(table.name[:28]), table.abridged(1_000, 500).with_spread_columns())
     saved = io.BytesIO()
     ExcelWriter(book, ZipFile(saved, "w")).save()  # Workbook.save would stamp the time.
     return _without_dates(saved)

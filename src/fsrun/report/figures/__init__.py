@@ -17,7 +17,7 @@ from fsrun.config.outputs import FigureKind, FigureSpec
 from fsrun.report.figures import bars, canvas, curves, grids
 from fsrun.report.figures.canvas import Drawing
 
-MOST_DATASETS = 2  # For a figure that the config does not name.
+FEW_DATASETS = 3  # With more, a figure that the config does not name is drawn for the first alone.
 _OF_ONE_SPLIT = {
     "convergence": curves.convergence,
     "size": curves.size,
@@ -43,7 +43,7 @@ def pictures(study: Study) -> list[Picture]:
     made: dict[str, Picture] = {}
     with canvas.house_style():
         for spec in [*named, *unnamed(FigureSpec, get_args(FigureKind)[1:], named)]:
-            for drawing in _drawings(study, spec, None if spec in named else MOST_DATASETS):
+            for drawing in _drawings(study, spec, spec in named or len(study.run.datasets) <= FEW_DATASETS):
                 name = "-".join([spec.name, *map(_slug, drawing.suffix)])[:150]
                 while name.casefold() in made or (
                     drawing.suffix and any(name == each.name for each in named)
@@ -61,12 +61,12 @@ def _slug(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", text).lower()))[:40] or "x"
 
 
-def _drawings(study: Study, spec: FigureSpec, most_datasets: int | None) -> Iterator[Drawing]:
+def _drawings(study: Study, spec: FigureSpec, for_every_dataset: bool) -> Iterator[Drawing]:
     if spec.kind == "bars":
         yield from bars.bars(study, spec)
         return
     datasets = group_by(chosen(study.series, spec), "dataset")
-    shown = list(datasets.items())[:most_datasets]
+    shown = list(datasets.items())[: None if for_every_dataset else 1]
     for (dataset,), many in shown:
         if spec.kind == "frequency":
             drawings = grids.frequency(many)
