@@ -43,7 +43,7 @@ bare = np.mean(
 )
 each = (marks["report"] - started) / cells
 print(
-    f"{cells:,} cells on one worker: {1000 * each:.2f} ms each, of which the cell's own work is {1000 * bare:.2f}"
+    f"{cells:,} cells on one worker: {1000 * each:.2f} ms each, own work {1000 * bare:.2f}"
 )
 print(f"overhead (planning, start-up, hand-over, store): {1000 * (each - bare):.2f} ms a cell")
 print(f"report: {finished - marks['report']:.1f} s, ending at {reported:.0f} MB")

@@ -54,7 +54,7 @@ def against_best_swarm(cells):
     best = wide.score[list(SWARMS)].mean().idxmax()
     ratio = (wide.features.auto / wide.features[best]).median()
     gains = {rival: (wide.score.auto - wide.score[rival]).mean() for rival in (best, "all")}
-    return f"auto: {gains[best]:+.2f} points on {best}, with {ratio:.2f} of its features; {gains['all']:+.2f} on all"
+    return f"auto: {gains[best]:+.2f} on {best} with {ratio:.2f} of its features; {gains['all']:+.2f} on all"
 
 
 def nearness(rows):

@@ -187,7 +187,7 @@ def peer_searches(case):
     times = {}
     for peer, (_, searches) in PEERS.items():
         for search in searches:
-            masks, own, _ = run_peer(case, peer, search, lambda mask: cheap.fold_losses(mask).mean())
+            masks, own, _ = run_peer(case, peer, search, lambda mask: cheap.losses(mask[None])[0])
             times[peer, search] = own + len(masks) * factor * mean_seconds(loss, _typical_first(masks))
     return times
 

@@ -17,6 +17,7 @@ _EXPORTS = {
     "Preprocessor": "fsrun.models.preprocess",
     "FuzzyCMeansClassifier": "fsrun.models.fcm",
     "WrapperSelector": "fsrun.selection.wrapper",
+    "Search": "fsrun.search.base",
     "RankSelector": "fsrun.selection.ranking",
 }
 __all__ = list(_EXPORTS)

@@ -1,3 +1,6 @@
+import re
+from unittest.mock import patch
+
 import pytest
 import yaml
 from hypothesis import given, settings
@@ -139,8 +142,9 @@ def test_an_example_comes_with_its_published_numbers_and_overwrites_nothing(tmp_
 
 
 WORDS = st.sampled_from(
-    [*ConfigFile.model_fields, "type", "name", "params", "after", "k", "tune", "selector", "classifier", "metric",
-     "rows", "columns", "metrics", "where", "kind", "all", "pso", "anova", "knn", "nb", "auc", "3-fold", "", "a.b"]
+    [*ConfigFile.model_fields, "type", "name", "params", "after", "k", "tune", "selector", "classifier",
+     "metric", "rows", "columns", "metrics", "where", "kind", "all", "pso", "anova", "knn", "nb", "auc",
+     "3-fold", "", "a.b"]
 )  # fmt: skip
 JUNK = st.recursive(
     WORDS
@@ -181,7 +185,11 @@ def test_a_damaged_config_gives_results_or_a_clear_error(tmp_path_factory, data)
     path = tmp_path_factory.mktemp("config") / "study.yaml"
     path.write_text(yaml.safe_dump(config), encoding="utf-8")
     try:
-        outcome = fsrun.plan(path, path.parent).cells.sum()
+        with patch("fsrun.report.write"):
+            study = fsrun.run(path, path.parent, jobs=0)
     except InputError as error:
-        outcome = len(str(error))
-    assert outcome > 0
+        assert re.match(r".*study\.yaml|wdbc|`time_limit`", str(error))  # noqa: PT017
+    else:
+        assert not study.failures
+        assert study.tables
+        assert study.verdict

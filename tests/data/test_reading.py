@@ -161,9 +161,9 @@ def test_excel_finds_the_sheet_and_the_header(read, clinic, tmp_path):
 
 def test_arff_keeps_declared_kinds(read):
     header = "@relation r\n@attribute 'a b' real\n@attribute g {1,2,3}\n@attribute y {p,q,unused}\n@data\n"
-    data = read(header + "1.5,1,q\n?,3,p\n2.5,?,q\n", "t.arff")
+    data = read(header + "1.5,1,q\n?,3,p\n2.5,?,q\n3,3,q\n", "t.arff")
     assert (data.features, data.classes, data.categories) == (("a b", "g"), ("q", "p"), {1: ("1", "3")})
-    assert np.array_equal(data.X, [[1.5, 0], [np.nan, 1], [2.5, np.nan]], equal_nan=True)
+    assert np.array_equal(data.X, [[1.5, 0], [np.nan, 1], [2.5, np.nan], [3, 1]], equal_nan=True)
 
 
 @pytest.mark.parametrize("labels", [np.array([-1, 1] * 5), np.array(["-1", "1"] * 5, dtype=object)])

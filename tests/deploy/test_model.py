@@ -139,3 +139,20 @@ def test_selected_noise_is_not_significant():
         assert odds.n_rows == 60
         p += odds.terms.p[1:].tolist()
     assert np.mean(np.array(p) < 0.05) < 0.25
+
+
+@pytest.mark.parametrize(("field", "value"), [("children_left", 10**6), ("children_right", 0), ("feature", 99)])
+def test_a_tree_that_points_outside_itself_is_refused(planted, tmp_path, field, value):
+    model = fit(planted, classifier={"type": "rf", "params": QUICK["rf"]}).model
+    getattr(model.estimator.estimators_[3].tree_, field)[0] = value
+    (tmp_path / "m.skops").write_bytes(model.to_bytes())
+    with pytest.raises(InputError, match="decision tree in it is damaged"):
+        Model.load(tmp_path / "m.skops")
+
+
+def test_a_tree_of_neighbours_is_built_anew(planted, tmp_path):
+    model = fit(planted, classifier="knn").model
+    expected = fsrun.predict(model, planted)
+    model.estimator._tree.get_arrays()[1][:] = 0
+    (tmp_path / "m.skops").write_bytes(model.to_bytes())
+    pd.testing.assert_frame_equal(fsrun.predict(tmp_path / "m.skops", planted), expected)

@@ -59,7 +59,7 @@ def test_an_error_in_units_is_divided_by_that_of_the_mean(table):
     X, y = table(0)
     folds = validation(Ridge(), X, 50 * y, "mse", "regression")
     expected = -reference(Ridge(), X, 50 * y, "neg_mean_squared_error")
-    assert folds.fold_losses(MASK) == pytest.approx(expected / 2500)
+    assert folds.losses(MASK[None])[0] == pytest.approx(expected.mean() / 2500)
 
 
 def test_an_svm_is_calibrated_for_the_error_in_probability(table):

@@ -45,7 +45,8 @@ def test_cells_csv_can_be_rebuilt_with_plain_scikit_learn(tmp_path):
     config = {
         "dataset": "wdbc",
         "selectors": ["all", "gwo"],
-        "classifiers": ["svm", "knn", "lr", {"type": "rf", "params": small_forest}, {"type": "mlp", "params": small_network}],
+        "classifiers": ["svm", "knn", "lr", {"type": "rf", "params": small_forest},
+                        {"type": "mlp", "params": small_network}],
         "splits": ["80-20", "3-fold"],
         "repeats": 2,
         "search": {"evaluations": 12},

@@ -18,6 +18,7 @@ from fsrun.config.schema import ConfigFile, MethodEntry, explain
 from fsrun.errors import unknown
 from fsrun.metrics import get_metric
 from fsrun.models.registry import estimator_class, make_estimator
+from fsrun.selection.plugins import is_plugin, make_plugin
 from fsrun.selection.problem import Problem
 from fsrun.selection.recipe import Recipe, SelectorSettings
 from fsrun.selection.registry import RANKERS, check_options
@@ -139,13 +140,13 @@ def _check_leak(recipe: Recipe, has_published: bool, place: Place) -> None:
 
 
 def _check_parts(recipe: Recipe, placed: Placed, problem: Problem) -> None:
-    _check_selector(recipe.selector, placed.selector, problem)
     classifier = recipe.classifier
     with _at((*placed.classifier, "type")):
         estimator_class(classifier.type, problem.task)
     estimator = _checked_estimator(
         classifier.type, classifier.params, (*placed.classifier, "params"), problem
     )
+    _check_selector(recipe.selector, placed.selector, problem, estimator)
     if classifier.search_params:
         params = {**classifier.params, **classifier.search_params}
         _checked_estimator(classifier.type, params, (*placed.classifier, "search_params"), problem)
@@ -161,7 +162,13 @@ def _check_parts(recipe: Recipe, placed: Placed, problem: Problem) -> None:
             )
 
 
-def _check_selector(selector: SelectorSettings, place: Place, problem: Problem) -> None:
+def _check_selector(selector: SelectorSettings, place: Place, problem: Problem, estimator: Any) -> None:
+    if selector.after is not None:
+        _check_selector(selector.after, (*place, "after"), problem, estimator)
+    if is_plugin(selector.type):
+        with _at(place):
+            _check_values(make_plugin(selector.type, selector.params, estimator, 0))
+        return
     ranks = selector.type in RANKERS
     for name, value in selector.params.items():
         with _at((*place, "params", name)):
@@ -172,8 +179,6 @@ def _check_selector(selector: SelectorSettings, place: Place, problem: Problem) 
     if selector.type == "rf_importance":
         with _at((*place, "params")):
             make_estimator("rf", ranker_options(selector), problem.task, 0)._validate_params()
-    if selector.after is not None:
-        _check_selector(selector.after, (*place, "after"), problem)
 
 
 def _checked_estimator(kind: str, params: dict[str, Any], place: Place, problem: Problem) -> Any:
@@ -186,8 +191,12 @@ def _checked_estimator(kind: str, params: dict[str, Any], place: Place, problem:
             raise ConfigError((*place, name), unknown(f"parameter of {kind}", name, known))
     with _at(place):
         estimator = problem.estimator(kind, params, 0)
-        # scikit-learn's own check of values, which `fit` would run only once the work had begun.
-        for part in [estimator, *estimator.get_params().values()]:
-            if hasattr(part, "_parameter_constraints") and not isinstance(part, type):
-                part._validate_params()
+        _check_values(estimator, *estimator.get_params().values())
     return estimator
+
+
+def _check_values(*parts: Any) -> None:
+    """scikit-learn's own check, which `fit` would run only once the work had begun."""
+    for part in parts:
+        if hasattr(part, "_parameter_constraints") and not isinstance(part, type):
+            part._validate_params()

@@ -129,7 +129,8 @@ def check_outputs(
 ) -> dict[str, list[Row]]:
     """Refuse what could not be shown. Returns each published file's rows, by its table's or figure's key."""
     published = {}
-    for section, specs in (("tables", tables), ("figures", figures)):
+    sections: dict[str, Sequence[Spec]] = {"tables": tables, "figures": figures}
+    for section, specs in sections.items():
         taken = set(_TAKEN)
         for position, spec in enumerate(specs):
             place = (section, position)

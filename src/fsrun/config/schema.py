@@ -1,5 +1,6 @@
 """A config as it is written, and pydantic's complaints about one in plain words."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, get_args
 
 from pydantic import (
@@ -17,6 +18,7 @@ from fsrun.config.outputs import FigureSpec, TableSpec
 from fsrun.data.spec import DataSpec
 from fsrun.errors import unknown
 from fsrun.models.registry import MODELS
+from fsrun.selection.plugins import is_plugin
 from fsrun.selection.recipe import ClassifierSettings, PreprocessSettings, SearchSettings, SelectorSettings
 from fsrun.selection.registry import SELECTORS
 from fsrun.splits import Split
@@ -39,6 +41,14 @@ def _as_python(value: Any) -> Any:
     return None if isinstance(value, str) and value == "None" else value
 
 
+def _name_or_path(kind: str, name: str, known: Collection[str]) -> str:
+    if is_plugin(name):
+        return name
+    if name.lower() not in known:
+        raise ValueError(unknown(kind, name, known))
+    return name.lower()
+
+
 OneOrMore = BeforeValidator(_listed)
 Params = Annotated[dict[str, JsonValue], BeforeValidator(_as_python)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
@@ -54,9 +64,7 @@ class SelectorEntry(Frozen):
     @field_validator("type")
     @classmethod
     def _known(cls, name: str) -> str:
-        if name.lower() not in SELECTORS:
-            raise ValueError(unknown("selector", name, SELECTORS))
-        return name.lower()
+        return _name_or_path("selector", name, SELECTORS)
 
     @property
     def settings(self) -> SelectorSettings:
@@ -74,11 +82,7 @@ class ClassifierEntry(Frozen):
     @field_validator("type")
     @classmethod
     def _known(cls, name: str) -> str:
-        if "." in name:
-            return name
-        if name.lower() not in MODELS:
-            raise ValueError(unknown("classifier", name, MODELS))
-        return name.lower()
+        return _name_or_path("classifier", name, MODELS)
 
     @property
     def settings(self) -> ClassifierSettings:

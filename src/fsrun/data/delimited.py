@@ -151,8 +151,11 @@ class _Text:
     def _read(self, places: Array, width: int, expected: int, text: set[int]) -> pd.DataFrame:
         kept = {mark.casefold() for mark in self.options.not_missing}
         marks = {form for mark in NO_NUMBER - kept for form in (mark, mark.upper(), mark.title())} | {"NaN"}
-        # Only a converter or a column's own marks keep NA as text. Each way is slow for some tables.
-        as_text: dict[str, Any] = {"na_values": marks, "converters": dict.fromkeys(text, str)}
+        # Where NA may be a label it must stay text. Marks by column do that, but slowly in a wide table;
+        # there a converter hides it from pandas behind a space.
+        hidden = {mark: f"{mark} " for mark in marks if mark}
+        converters = dict.fromkeys(text, lambda cell: hidden.get(cell, cell))
+        as_text: dict[str, Any] = {"na_values": marks, "converters": converters}
         if len(text) > width / 1000:
             own_marks = {n: () if n in text else marks for n in range(width)}
             as_text = {"na_values": own_marks, "dtype": dict.fromkeys(text, object)}

@@ -77,7 +77,7 @@ def _cached(progress: Progress | None) -> dict[str, Array]:
 def _download(folder: Path, progress: Progress | None) -> Path:
     from unearth import PackageFinder
 
-    def report(_link: Any, completed: int, total: int | None) -> None:
+    def report(link: Any, completed: int, total: int | None) -> None:
         if progress:
             progress(f"Downloading {BUILT_IN['gdsc'].credit}", completed, total)
 

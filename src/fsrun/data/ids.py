@@ -108,7 +108,7 @@ def _whole_or_text(table: Table, name: str) -> Array | None:
             return None
         cells = table.numbers([name])[:, 0]
     if cells.dtype.kind == "f":
-        if cells[0] % 1 > 0:
+        if np.isfinite(cells[0]) and cells[0] % 1:
             return None
         cells = cells[np.isfinite(cells)]
         if (cells % 1).any():

@@ -48,7 +48,7 @@ def find_separator(lines: list[str]) -> str:
             widths = Counter(len(cells) for _, cells in rows_of(lines, separator))
         except csv.Error:
             return 0
-        if not widths or widths[1] > widths.total() / 2:
+        if not widths or widths[1] > (widths.total() - 1) / 2:
             return 0
         return max(count for width, count in widths.items() if width != 1) / widths.total()
 

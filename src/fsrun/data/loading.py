@@ -46,8 +46,8 @@ def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> lis
     if spec.response is None:
         return tables
     shared = {key: getattr(spec, key) for key in ("missing_values", "not_missing", "match_case")}
-    options = spec.response.model_copy(update={k: getattr(spec.response, k) or v for k, v in shared.items()})
-    response = read_table(options, folder, wanted)
+    inherited = {key: getattr(spec.response, key) or value for key, value in shared.items()}
+    response = read_table(spec.response.model_copy(update=inherited), folder, wanted)
     tables[0].notes.extend(response.notes)
     names = [response.find(str(spec.target), "target")]
     if spec.group and not tables[0].lookup(spec.group) and (group := response.lookup(spec.group)):

@@ -11,11 +11,13 @@ from pydantic import BaseModel
 
 from fsrun.data.advice import listed
 from fsrun.data.limits import require_bytes
+from fsrun.deploy.indices import secure_indices
 from fsrun.deploy.output import FilePath
 from fsrun.errors import InputError
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import MODELS
 
+_DISTANCES = ("Euclidean", "Manhattan", "Chebyshev", "Minkowski")
 # What the built-in classifiers hold, besides the types that skops itself trusts.
 TRUSTED = frozenset(
     {path for model in MODELS.values() for path in (model.classifier, model.regressor) if path}
@@ -25,6 +27,13 @@ TRUSTED = frozenset(
         "sklearn.calibration._CalibratedClassifier",
         "sklearn.calibration._SigmoidCalibration",
         "sklearn.model_selection._split.StratifiedKFold",
+        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+        "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+        # `secure_indices` answers for the contents of these.
+        "sklearn.tree._tree.Tree",
+        "sklearn.neighbors._kd_tree.KDTree",
+        "sklearn.neighbors._ball_tree.BallTree",
+        *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES),
     }
 )
 
@@ -83,6 +92,7 @@ class Model:
                     "If you know them to be safe, name each with --trust TYPE."
                 )
             parts = skops.io.loads(content, trusted=found)
+            secure_indices(parts["estimator"])
             return cls(Card.model_validate_json(parts["card"]), parts["preprocessor"], parts["estimator"])
         except InputError:
             raise

@@ -75,7 +75,7 @@ def predict(
     if (gaps := np.isnan(X).sum(axis=1)).any():
         columns["missing features"] = gaps
         notes.append(
-            f"Filled missing values in {counted(np.count_nonzero(gaps), 'row')} from the training rows."
+            f"Filled missing values in {counted(int(np.count_nonzero(gaps)), 'row')} from the training rows."
         )
     name, ids = _ids(table, card)
     result = pd.DataFrame({f"id {name}" if name in columns else name: ids, **columns})

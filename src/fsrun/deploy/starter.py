@@ -102,7 +102,7 @@ def _protocol(dataset: Dataset) -> tuple[str, int]:
 
 
 def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict[str, list[str]]) -> str:
-    settings = {"path": spec.path, "target": dataset.target} | spec.model_dump(exclude_defaults=True)
+    settings: dict[str, Any] = {"path": None, "target": None} | spec.model_dump(exclude_defaults=True)
     settings["target"] = dataset.target
     for holder, key in ((settings, "path"), (settings, "test"), (settings.get("response", {}), "path")):
         if key in holder:

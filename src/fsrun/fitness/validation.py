@@ -94,9 +94,6 @@ class CrossValidation:
                 known[number] = self._score(number, mask)
         return np.array([known[number] for number in range(len(self._folds))])
 
-    def fold_losses(self, mask: Array) -> Array:
-        return self._offset + self._slope * self.fold_scores(mask)
-
     def _known(self, mask: Array) -> dict[int, float]:
         """The scores of the folds that this mask has finished."""
         if len(self._memory) >= self._most_masks:

@@ -54,6 +54,14 @@ MODELS = {
 }
 
 
+def imported(path: str) -> Any:
+    module, _, name = path.rpartition(".")
+    try:
+        return getattr(import_module(module), name)
+    except Exception as error:  # A user's module can raise anything while it loads.
+        raise InputError(f"cannot import {path!r}: {error}") from error
+
+
 def estimator_class(kind: str, task: Task) -> type:
     """The class behind a name or an import path."""
     model = MODELS.get(kind)
@@ -62,28 +70,28 @@ def estimator_class(kind: str, task: Task) -> type:
     path = kind if model is None else model.classifier if task == "classification" else model.regressor
     if path is None:
         raise InputError(f"{kind!r} predicts classes, and this target is a number")
-    module, _, name = path.rpartition(".")
     if model and model.extra:
-        return getattr(import_extra(module, model.extra, f"the classifier {kind!r}"), name)
-    try:
-        found = getattr(import_module(module), name)
-    except Exception as error:  # A user's module can raise anything while it loads.
-        raise InputError(f"cannot import {path!r}: {error}") from error
+        import_extra(path.rpartition(".")[0], model.extra, f"the classifier {kind!r}")
+    found = imported(path)
     if not (isinstance(found, type) and all(hasattr(found, m) for m in ("fit", "predict", "get_params"))):
         raise InputError(f"{path!r} is not a scikit-learn estimator class")
     return found
 
 
 def make_estimator(kind: str, params: dict[str, Any], task: Task, seed: int | None) -> Any:
-    """A fresh estimator. A dot in a parameter's name reaches a nested one; unset seeds take `seed`."""
+    """A fresh estimator, whose unset seeds take `seed`."""
+    return seeded(construct(estimator_class(kind, task), kind, params), seed)
+
+
+def construct(build: type, kind: str, params: dict[str, Any]) -> Any:
+    """A dot in a parameter's name reaches a nested estimator's."""
     settings = {name.replace(".", "__"): value for name, value in params.items()}
-    nested = {name: settings.pop(name) for name in list(settings) if "__" in name}
-    build = estimator_class(kind, task)
+    nested = {name: settings.pop(name) for name in list(settings) if "__" in name and hasattr(build, "set_params")}
     accepted = signature(build).parameters
     if all(parameter.kind != parameter.VAR_KEYWORD for parameter in accepted.values()):
         for name in sorted(settings.keys() - accepted.keys()):
             raise InputError(unknown(f"parameter of {kind}", name, accepted))
-    return seeded(build(**settings).set_params(**nested), seed)
+    return build(**settings).set_params(**nested) if nested else build(**settings)
 
 
 def seeded(estimator: Any, seed: int | None) -> Any:

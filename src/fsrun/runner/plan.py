@@ -13,7 +13,7 @@ from fsrun.runner.cell import Partition
 from fsrun.runner.keys import digest, method_digest
 from fsrun.runner.records import Cell
 from fsrun.selection.recipe import Recipe
-from fsrun.selection.registry import RANKERS, SEARCHES
+from fsrun.selection.registry import RANKERS, is_search
 from fsrun.selection.select import ranker_options
 
 UNKNOWN_MODEL_COST = 50
@@ -55,7 +55,7 @@ def expand(loaded: Loaded) -> Iterator[tuple[Cell, Job]]:
 def _cost(recipe: Recipe, dataset: Dataset) -> float:
     """A rough guess, to start long cells first and to tell the time left before any has finished."""
     model = MODELS.get(recipe.classifier.type)
-    n_searches = sum(stage.type in SEARCHES for stage in recipe.selector.stages)
+    n_searches = sum(is_search(stage.type) for stage in recipe.selector.stages)
     fits = PLAIN_FIT_COST + n_searches * recipe.search.evaluations * recipe.search.folds
     tuning = prod(map(len, recipe.tune.values())) * recipe.search.folds if recipe.tune else 0
     return (model.cost if model else UNKNOWN_MODEL_COST) * fits * (1 + tuning) * len(dataset.y)

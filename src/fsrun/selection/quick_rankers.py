@@ -58,7 +58,7 @@ def relief(request: Request) -> Ranking:
 
 
 def _relief_weights(X: Array, classes: Array) -> Array:
-    """How much more each column differs from near rows of other classes than of the same. Classes count alike."""
+    """How much more each column differs from near rows of other classes than of the same."""
     counts = np.bincount(classes)
     anchors, own = X[:MOST_ANCHORS], classes[:MOST_ANCHORS]
     distances = (X**2).sum(axis=1) - 2 * anchors @ X.T  # Less each anchor's own norm, which changes no order.

@@ -67,9 +67,10 @@ class RankSelector(Selector):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        for kind, value, known in [("ranking", self.ranking, [*RANKERS]), ("task", self.task, [*METRICS])]:
-            if value not in known:
-                raise InputError(unknown(kind, value, known))
+        if self.ranking not in RANKERS:
+            raise InputError(unknown("ranking", self.ranking, RANKERS))
+        if self.task not in METRICS:
+            raise InputError(unknown("task", self.task, METRICS))
         check_scalar(self.k, "k", Integral, min_val=1)
         check_options(self.ranking, self.options or {})
         classify = self.task == "classification"

@@ -8,6 +8,7 @@ from typing import Any
 
 from fsrun.errors import InputError, unknown
 from fsrun.models.registry import make_estimator
+from fsrun.search.base import Search
 from fsrun.search.boa import boa
 from fsrun.search.de import de
 from fsrun.search.deboa import deboa
@@ -17,6 +18,7 @@ from fsrun.search.pso import pso
 from fsrun.search.random import random_search
 from fsrun.selection import rankers
 from fsrun.selection.auto import auto
+from fsrun.selection.plugins import is_plugin, plugin_class
 from fsrun.selection.strategies import forward_selection, swarm
 
 DEFAULT_K = 10
@@ -75,6 +77,10 @@ SELECTORS = {
     **SEARCHES,
     **RANKERS,
 }
+
+
+def is_search(name: str) -> bool:
+    return name in SEARCHES or (is_plugin(name) and issubclass(plugin_class(name), Search))
 
 
 def check_options(name: str, options: dict[str, Any], also_known: tuple[str, ...] = ()) -> None:

@@ -8,11 +8,12 @@ import numpy as np
 
 from fsrun.metrics import Array, get_metric
 from fsrun.selection.base import mask_of
+from fsrun.selection.plugins import is_plugin, kept_by, make_plugin
 from fsrun.selection.problem import Problem
 from fsrun.selection.rankers import Ranking
 from fsrun.selection.ranking import rank
 from fsrun.selection.recipe import Recipe, SelectorSettings
-from fsrun.selection.registry import DEFAULT_K, RANKERS, SEARCHES
+from fsrun.selection.registry import DEFAULT_K, RANKERS, is_search
 from fsrun.selection.wrapper import WrapperSelector
 
 
@@ -48,7 +49,7 @@ class Memo:
 
 
 def searches(recipe: Recipe) -> bool:
-    return any(stage.type in SEARCHES for stage in recipe.selector.stages)
+    return any(is_search(stage.type) for stage in recipe.selector.stages)
 
 
 def top_k(selector: SelectorSettings) -> int:
@@ -64,7 +65,7 @@ def select(selector: SelectorSettings, recipe: Recipe, problem: Problem, seed: i
     before = Selection(np.ones(n_features, dtype=bool))
     if selector.after is not None:
         before = _select_early(selector.after, recipe, problem, seed, memo)
-    if selector.type in SEARCHES:
+    if is_search(selector.type):
         search = _search(selector, recipe, problem, before.mask, seed, memo)
         return Selection(search.support_, search, evaluations=before.evaluations + search.n_evaluations_)
     if selector.type in RANKERS:
@@ -72,6 +73,12 @@ def select(selector: SelectorSettings, recipe: Recipe, problem: Problem, seed: i
         kept = np.sort(ranking.order[: min(top_k(selector), recipe.search.max_features or n_features)])
         mask = mask_of(np.flatnonzero(before.mask)[kept], n_features)
         return Selection(mask, None, ranking.importance[kept], ranking.oob_error, before.evaluations)
+    if is_plugin(selector.type):
+        estimator = problem.estimator(recipe.classifier.type, recipe.classifier.params, seed)
+        rows = problem.preprocessor(recipe.preprocess, seed).prepare(problem.X, problem.y)
+        plugin = make_plugin(selector.type, selector.params, estimator, seed)
+        kept = kept_by(plugin, rows.restricted_to(before.mask), recipe.search.max_features)
+        return Selection(mask_of(np.flatnonzero(before.mask)[kept], n_features), evaluations=before.evaluations)
     return before
 
 
@@ -117,9 +124,10 @@ def _search(
         repr((selector, settings, classifier.type, sorted(params.items()))),
     )
     if key not in memo.searches:
+        own = is_plugin(selector.type)
         memo.searches[key] = WrapperSelector(
             problem.estimator(classifier.type, params, seed),
-            search=selector.type,
+            search=make_plugin(selector.type, selector.params, None, seed) if own else selector.type,
             evaluations=settings.evaluations,
             population=settings.population,
             cv=settings.folds,
@@ -129,6 +137,6 @@ def _search(
             random_state=seed,
             preprocessor=problem.preprocessor(recipe.preprocess, seed),
             positive=problem.positive,
-            options=selector.params,  # type: ignore[arg-type]
+            options=None if own else selector.params,  # type: ignore[arg-type]
         ).fit(problem.X, problem.y, groups=problem.groups, candidates=pool)
     return memo.searches[key]

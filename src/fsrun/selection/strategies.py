@@ -45,9 +45,6 @@ class Scorer:
     def losses(self, masks: Array, limits: Array | None = None) -> Array:
         return self.folds.losses(self._widened(masks), limits)
 
-    def fold_losses(self, mask: Array) -> Array:
-        return self.folds.fold_losses(self._widened(mask))
-
     def score(self, mask: Array) -> float:
         return float(self.folds.fold_scores(self._widened(mask)).mean())
 
@@ -87,9 +84,9 @@ class Setting:
     search: SearchSettings
     seed: int
 
-    def objective(self, scorer: Scorer, n_features: int) -> Objective:
+    def objective(self, scorer: Scorer, n_features: int, kind: type[Objective] = Objective) -> Objective:
         search = self.search
-        return Objective(
+        return kind(
             scorer.losses,
             n_features,
             search.evaluations,
@@ -108,14 +105,16 @@ class Setting:
 def _best_of(objective: Objective, scorer: Scorer, pool: Array, path: list[Array]) -> Found:
     best = objective.best_mask
     if not best.any():
-        raise ValueError("the scorer gave no subset a finite score")
+        raise ValueError("the search found no subset with a finite score")
     panels = [(pool[mask], scorer.score(mask)) for mask in path]
     return Found(pool[best], scorer.score(best), objective.used, objective.curve, panels)
 
 
-def swarm(search: Callable[..., None], setting: Setting, **options: float) -> Found:
+def swarm(
+    search: Callable[..., None], setting: Setting, kind: type[Objective] = Objective, /, **options: float
+) -> Found:
     scorer = Scorer(setting, setting.pool, setting.splits)
-    objective = setting.objective(scorer, len(setting.pool))
+    objective = setting.objective(scorer, len(setting.pool), kind)
     search(objective, setting.search.population, np.random.default_rng(setting.seed), **options)
     return _best_of(objective, scorer, setting.pool, [])
 

@@ -1,5 +1,6 @@
 """The scikit-learn selector that searches for the subset with the best cross-validated score."""
 
+from copy import deepcopy
 from numbers import Integral
 from typing import Any, Self
 
@@ -15,11 +16,12 @@ from fsrun.errors import InputError, unknown
 from fsrun.metrics import METRIC_NAMES, Array, get_metric
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import seeded
+from fsrun.search.base import GuardedObjective, Search
 from fsrun.selection.base import Selector, mask_of
 from fsrun.selection.problem import number_class_weights
 from fsrun.selection.recipe import SearchSettings
 from fsrun.selection.registry import SEARCHES, check_options
-from fsrun.selection.strategies import Setting
+from fsrun.selection.strategies import Setting, swarm
 from fsrun.splits import Rows, k_folds
 
 # scikit-learn's names for our own metrics, which can stop early and use the compiled kernels.
@@ -36,7 +38,7 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
     ----------
     estimator : classifier or regressor
         May be a pipeline. An unset `random_state` in it is seeded from the selector's.
-    search : {"auto", "forward", "pso", "gwo", "hpsogwo", "de", "boa", "deboa", "random"}
+    search : {"auto", "forward", "pso", "gwo", "hpsogwo", "de", "boa", "deboa", "random"} or Search
     evaluations : int
         How many subsets the search may ask for.
     population : int
@@ -72,7 +74,7 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
     def __init__(
         self,
         estimator: Any,
-        search: str = "pso",
+        search: str | Search = "pso",
         evaluations: int = 1000,
         population: int = 10,
         cv: Any = 5,
@@ -126,16 +128,23 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
             search=settings,
             seed=seed,
         )
-        found = SEARCHES[self.search].function(setting, **(self.options or {}))
+        if isinstance(self.search, Search):
+            found = swarm(deepcopy(self.search).run, setting, GuardedObjective)
+        else:
+            found = SEARCHES[self.search].function(setting, **(self.options or {}))
         self.support_ = mask_of(found.features, n_features)
         self.best_score_, self.n_evaluations_, self.curve_ = found.score, found.evaluations, found.curve
         self.panels_ = {len(kept): (mask_of(kept, n_features), score) for kept, score in found.panels}
         return self
 
     def _settings(self) -> SearchSettings:
-        if self.search not in SEARCHES:
+        if isinstance(self.search, Search):
+            if self.options:
+                raise InputError("`options` are for the built-in searches; pass yours to the constructor")
+        elif self.search in SEARCHES:
+            check_options(self.search, self.options or {})
+        else:
             raise InputError(unknown("search", self.search, SEARCHES))
-        check_options(self.search, self.options or {})
         names = ("evaluations", "population", "size_weight", "max_features")
         try:
             return SearchSettings(**{name: getattr(self, name) for name in names})

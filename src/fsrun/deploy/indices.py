@@ -1,0 +1,37 @@
+"""skops vouches for types, not contents, and scikit-learn follows a tree's indices without checking them."""
+
+import io
+import pickle
+from typing import Any
+
+import numpy as np
+from sklearn.neighbors import BallTree, KDTree
+from sklearn.tree import BaseDecisionTree
+from sklearn.tree._tree import TREE_LEAF
+
+
+def secure_indices(estimator: Any) -> None:
+    """Refuse a decision tree that points outside itself, and build each tree of neighbours anew."""
+    _Visitor(io.BytesIO()).dump(estimator)
+
+
+class _Visitor(pickle.Pickler):
+    """Pickling is the one walk that reaches every nested object."""
+
+    def reducer_override(self, part: Any) -> Any:
+        if isinstance(part, BaseDecisionTree) and hasattr(part, "tree_"):
+            _check_tree(part.tree_, part.n_features_in_)
+        elif isinstance(index := getattr(part, "_tree", None), KDTree | BallTree):
+            metric = {"metric": part.effective_metric_, **part.effective_metric_params_}
+            part._tree = type(index)(part._fit_X, part.leaf_size, **metric)
+        return NotImplemented
+
+
+def _check_tree(tree: Any, n_features: int) -> None:
+    if 0 < tree.node_count <= tree.capacity:
+        forks = np.flatnonzero(tree.children_left != TREE_LEAF)
+        children, features = np.stack([tree.children_left, tree.children_right])[:, forks], tree.feature[forks]
+        inside = (forks < children) & (children < tree.node_count) & (features >= 0) & (features < n_features)
+        if inside.all():
+            return
+    raise ValueError("a decision tree in it is damaged")

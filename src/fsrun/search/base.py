@@ -1,0 +1,35 @@
+"""What a user's own search subclasses, and the objective that it is given."""
+
+from abc import ABC, abstractmethod
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from fsrun.metrics import Array
+from fsrun.search.objective import Objective
+
+
+class Search(ABC):
+    """A search of your own. In a config, its `params` go to the constructor."""
+
+    @abstractmethod
+    def run(self, objective: Objective, population: int, rng: np.random.Generator) -> None:
+        """Pass masks to `objective.fitness` while `objective.remaining`. The best one scored is selected."""
+
+
+class GuardedObjective(Objective):
+    """Checks what the built-in searches are tested never to get wrong."""
+
+    def fitness(self, masks: Any, bars: Array | float | None = None) -> Array:
+        masks = np.asarray(masks)
+        if masks.ndim != 2 or masks.shape[1] != self.n_features or not ((masks == 0) | (masks == 1)).all():
+            raise ValueError(f"fitness takes a list of masks, each of {self.n_features} true or false values")
+        masks = masks.astype(bool)
+        sizes = masks.sum(axis=1)
+        allowed = (sizes > 0) & (sizes <= self.max_features)
+        bars = np.maximum(np.broadcast_to(inf if bars is None else bars, len(masks)), self.best_fitness)
+        fitness = np.full(len(masks), inf)
+        fitness[allowed] = super().fitness(masks[allowed], bars[allowed])
+        self.used += min(int((~allowed).sum()), self.remaining)  # Or a search that is stuck would never end.
+        return fitness
