@@ -42,9 +42,7 @@ bare = np.mean(
     [attempt(Fit(job.partition, job.recipe, None, {}), loaded.datasets[0]).seconds for job in sample]
 )
 each = (marks["report"] - started) / cells
-print(
-    f"{cells:,} cells on one worker: {1000 * each:.2f} ms each, own work {1000 * bare:.2f}"
-)
+print(f"{cells:,} cells on one worker: {1000 * each:.2f} ms each, own work {1000 * bare:.2f}")
 print(f"overhead (planning, start-up, hand-over, store): {1000 * (each - bare):.2f} ms a cell")
 print(f"report: {finished - marks['report']:.1f} s, ending at {reported:.0f} MB")
 for done, parent, worker in (memory[len(memory) * tenth // 10 - 1] for tenth in (1, 5, 10)):

@@ -141,7 +141,9 @@ def test_selected_noise_is_not_significant():
     assert np.mean(np.array(p) < 0.05) < 0.25
 
 
-@pytest.mark.parametrize(("field", "value"), [("children_left", 10**6), ("children_right", 0), ("feature", 99)])
+@pytest.mark.parametrize(
+    ("field", "value"), [("children_left", 10**6), ("children_right", 0), ("feature", 99)]
+)
 def test_a_tree_that_points_outside_itself_is_refused(planted, tmp_path, field, value):
     model = fit(planted, classifier={"type": "rf", "params": QUICK["rf"]}).model
     getattr(model.estimator.estimators_[3].tree_, field)[0] = value

@@ -30,7 +30,8 @@ class _Visitor(pickle.Pickler):
 def _check_tree(tree: Any, n_features: int) -> None:
     if 0 < tree.node_count <= tree.capacity:
         forks = np.flatnonzero(tree.children_left != TREE_LEAF)
-        children, features = np.stack([tree.children_left, tree.children_right])[:, forks], tree.feature[forks]
+        children = np.stack([tree.children_left, tree.children_right])[:, forks]
+        features = tree.feature[forks]
         inside = (forks < children) & (children < tree.node_count) & (features >= 0) & (features < n_features)
         if inside.all():
             return

@@ -86,7 +86,9 @@ def make_estimator(kind: str, params: dict[str, Any], task: Task, seed: int | No
 def construct(build: type, kind: str, params: dict[str, Any]) -> Any:
     """A dot in a parameter's name reaches a nested estimator's."""
     settings = {name.replace(".", "__"): value for name, value in params.items()}
-    nested = {name: settings.pop(name) for name in list(settings) if "__" in name and hasattr(build, "set_params")}
+    nested = {
+        name: settings.pop(name) for name in list(settings) if "__" in name and hasattr(build, "set_params")
+    }
     accepted = signature(build).parameters
     if all(parameter.kind != parameter.VAR_KEYWORD for parameter in accepted.values()):
         for name in sorted(settings.keys() - accepted.keys()):

@@ -41,7 +41,7 @@ class Memo:
     rankings: dict[Any, _Ranked] = field(default_factory=dict)
     searches: dict[Any, WrapperSelector] = field(default_factory=dict)
     borrowed: dict[Any, float] = field(default_factory=dict)  # Seconds of the rankings used but made earlier.
-    _own: set[Any] = field(default_factory=set)
+    own: set[Any] = field(default_factory=set)  # The rankings made here.
 
     def lend(self) -> "Memo":
         """The rankings alone, for another cell."""
@@ -78,7 +78,9 @@ def select(selector: SelectorSettings, recipe: Recipe, problem: Problem, seed: i
         rows = problem.preprocessor(recipe.preprocess, seed).prepare(problem.X, problem.y)
         plugin = make_plugin(selector.type, selector.params, estimator, seed)
         kept = kept_by(plugin, rows.restricted_to(before.mask), recipe.search.max_features)
-        return Selection(mask_of(np.flatnonzero(before.mask)[kept], n_features), evaluations=before.evaluations)
+        return Selection(
+            mask_of(np.flatnonzero(before.mask)[kept], n_features), evaluations=before.evaluations
+        )
     return before
 
 
@@ -107,8 +109,8 @@ def _ranking(
         rows = problem.preprocessor(recipe.preprocess, seed).prepare(problem.X, problem.y)
         ranking = rank(selector.type, options, rows, pool, bool(problem.classes), seed, depth)
         known = memo.rankings[key] = _Ranked(ranking, depth, perf_counter() - started)
-        memo._own.add(key)
-    if key not in memo._own:
+        memo.own.add(key)
+    if key not in memo.own:
         memo.borrowed[key] = known.seconds
     return known.ranking
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from fsrun.fitness.kernels.base import inline, step
 from fsrun.fitness.kernels.lanes import (
+    SUMS,
     WIDTH,
     Lanes,
     copies,
@@ -12,6 +13,7 @@ from fsrun.fitness.kernels.lanes import (
     load,
     power_of_two,
     rounded,
+    running_sums,
     store,
     total,
 )
@@ -46,36 +48,29 @@ def log(x: Lanes) -> Lanes:
 @step
 def multiply(a: Array, b: Array, out: Array) -> None:
     """out = a @ b, for as many rows as `out` has."""
-    whole = len(out) // 4 * 4
+    if 2 * len(out) <= SUMS:
+        for i in range(len(out)):
+            _multiply_row(a, b, out, i)
+        return
     for start in range(0, len(b), DEPTH):
-        for i in range(0, whole, 4):
+        for i in range(0, len(out), SUMS):
             for at in range(0, b.shape[1], WIDTH):
                 _multiply_block(a, b, out, i, at, start)
-    for i in range(whole, len(out)):
-        _multiply_row(a, b, out, i)
 
 
 @inline
 def _multiply_block(a: Array, b: Array, out: Array, i: int, at: int, start: int) -> None:
-    """Add the share of `DEPTH` rows of `b` to four rows by sixteen columns of the product."""
-    s0 = s1 = s2 = s3 = copies(0)
+    """Add the share of `DEPTH` rows of `b` to a block of the product. Its last row stands for any beyond."""
+    sums, last = running_sums(), len(out) - 1
     if start:
-        s0, s1, s2, s3 = (
-            load(out, (i, at)),
-            load(out, (i + 1, at)),
-            load(out, (i + 2, at)),
-            load(out, (i + 3, at)),
-        )
+        for row in range(SUMS):
+            store(sums, (row, 0), load(out, (min(i + row, last), at)))
     for k in range(start, min(start + DEPTH, len(b))):
         lanes = load(b, (k, at))
-        s0 += lanes * a[np.uintp(i), np.uintp(k)]
-        s1 += lanes * a[np.uintp(i + 1), np.uintp(k)]
-        s2 += lanes * a[np.uintp(i + 2), np.uintp(k)]
-        s3 += lanes * a[np.uintp(i + 3), np.uintp(k)]
-    store(out, (i, at), s0)
-    store(out, (i + 1, at), s1)
-    store(out, (i + 2, at), s2)
-    store(out, (i + 3, at), s3)
+        for row in range(SUMS):
+            store(sums, (row, 0), load(sums, (row, 0)) + lanes * a[np.uintp(min(i + row, last)), np.uintp(k)])
+    for row in range(SUMS):
+        store(out, (min(i + row, last), at), load(sums, (row, 0)))
 
 
 @inline

@@ -1,6 +1,7 @@
 """What every kernel is, and how its code is compiled."""
 
 from collections.abc import Callable
+from math import prod
 from pathlib import Path
 from typing import Any, ClassVar
 from zlib import crc32
@@ -84,11 +85,20 @@ class Kernel:
         return int(state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31))
 
 
-def with_padding(values: Array) -> Array:
-    """As float32, with zeros that fill the last axis to whole lanes."""
-    result = np.zeros((*values.shape[:-1], padded.py_func(values.shape[-1])), np.float32)
-    result[..., : values.shape[-1]] = values
+def with_padding(values: Array, origin: Array | float = 0.0) -> Array:
+    """As aligned float32, less `origin`, with zeros that fill the last axis to whole lanes."""
+    result = lane_zeros(*values.shape)
+    with np.errstate(over="ignore", invalid="ignore"):  # Columns past float32's range never reach a kernel.
+        np.subtract(values, origin, out=result[..., : values.shape[-1]])
     return result
+
+
+def lane_zeros(*shape: int) -> Array:
+    """Aligned, and with the last axis padded."""
+    shape = (*shape[:-1], padded.py_func(shape[-1]))
+    zeros = aligned(prod(shape)).reshape(shape)
+    zeros[:] = 0
+    return zeros
 
 
 def aligned(size: int) -> Array:
@@ -99,6 +109,14 @@ def aligned(size: int) -> Array:
     room = np.empty(size + WIDTH, np.float32)
     start = -room.ctypes.data // room.itemsize % WIDTH
     return room[start : start + size]
+
+
+@builder
+def aligned_table(rows: int, columns: int) -> Array:
+    """The same for compiled code, where an array may start halfway along a cache line."""
+    room = np.empty(rows * columns + WIDTH, np.float32)
+    start = -np.int64(room.ctypes.data) // room.itemsize % WIDTH
+    return room[start : start + rows * columns].reshape((rows, columns))
 
 
 @inline

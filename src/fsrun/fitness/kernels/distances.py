@@ -6,42 +6,45 @@ expanded square, which in float32 would blur near neighbours and part rows that 
 
 import numpy as np
 
-from fsrun.fitness.kernels.base import builder, inline, padded, step
-from fsrun.fitness.kernels.lanes import WIDTH, Lanes, absolute, copies, load, store
+from fsrun.fitness.folds import Fold
+from fsrun.fitness.kernels.base import aligned_table, builder, inline, with_padding
+from fsrun.fitness.kernels.lanes import SUMS, WIDTH, Lanes, absolute, copies, load, running_sums, store
 from fsrun.metrics import Array
 
 SQUARED, MANHATTAN, PRODUCT = range(3)
-STRETCH = 128 * WIDTH  # Of a tile: two such stretches fit the processor's nearest cache.
+STRETCH = 128  # Columns: two tiles of so many fit the processor's nearest cache.
 LARGEST_TABLE = 2**26
 Four = tuple[int, int, int, int]
 
 
-def origins(lines: Array) -> Array:
-    """A typical value of each column. Taking it away keeps a large offset from using up float32's digits."""
-    return np.median(lines[:, np.linspace(0, lines.shape[1] - 1, 5).astype(int)], axis=1)
-
-
-def row_numbers(rows: Array) -> Array:
-    """`rows` as `tiled` takes them: the last is repeated to fill its tile."""
-    return rows[np.minimum(np.arange(padded.py_func(len(rows))), len(rows) - 1)].astype(np.uint32)
+def centred(fold: Fold, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
+    """Padded training and validation lines, less a typical value, lest an offset use up float32's digits."""
+    origin = np.median(fold.train[:, np.linspace(0, len(fold.y) - 1, 5).astype(int)], axis=1)[:, None]
+    return with_padding(fold.train[:, rows], origin), with_padding(fold.valid, origin)
 
 
 @builder
-def tiled(lines: Array, origin: Array, columns: Array, rows: Array) -> Array:
-    tiles = np.empty((len(rows) // WIDTH, len(columns) * WIDTH), np.float32)
+def every_tile(lines: Array) -> Array:
+    return np.arange(0, lines.shape[1], WIDTH)
+
+
+@builder
+def tiled(lines: Array, columns: Array, starts: Array) -> Array:
+    """Some columns of the tiles whose first rows are `starts`."""
+    tiles = aligned_table(len(starts), len(columns) * WIDTH)
     for place in range(len(columns)):
-        column = np.uintp(columns[place])
-        shift = origin[column]
-        for tile in range(len(tiles)):
-            for lane in range(WIDTH):
-                row = rows[np.uintp(tile * WIDTH + lane)]
-                tiles[tile, np.uintp(place * WIDTH + lane)] = lines[column, row] - shift
+        for tile in range(len(starts)):
+            store(tiles, (tile, place * WIDTH), load(lines, (columns[place], starts[tile])))
     return tiles
 
 
 @inline
 def _term(tiles: Array, tile: int, others: Array, row: int, at: int, measure: int) -> Lanes:
-    lanes, value = load(tiles, (tile, at)), others[np.uintp(row // WIDTH), np.uintp(at + row % WIDTH)]
+    return _gap(load(tiles, (tile, at)), others[np.uintp(row // WIDTH), np.uintp(at + row % WIDTH)], measure)
+
+
+@inline
+def _gap(lanes: Lanes, value: float, measure: int) -> Lanes:
     if measure == PRODUCT:
         return lanes * value
     gap = lanes - value
@@ -62,11 +65,9 @@ def _sums(
 
 
 @inline
-def compare(
-    tiles: Array, which: Four, others: Array, rows: Four, start: int, stop: int, measure: int
-) -> tuple[Lanes, ...]:
+def compare(tiles: Array, which: Four, others: Array, rows: Four, measure: int) -> tuple[Lanes, ...]:
     """Four tiles, each against one row of `others`. Four at once are enough to keep the processor busy."""
-    span = range(np.int64(start), stop, WIDTH)
+    span = range(0, tiles.shape[1], WIDTH)
     if measure == SQUARED:  # Passing a constant takes the choice out of the loop.
         return _sums(tiles, which, others, rows, span, np.int64(SQUARED))
     if measure == PRODUCT:
@@ -74,27 +75,48 @@ def compare(
     return _sums(tiles, which, others, rows, span, np.int64(MANHATTAN))
 
 
-@step
-def fill_table(tiles: Array, others: Array, measure: int, lower_half: bool, table: Array) -> None:
-    """Every row of `others` x every row of `tiles`, taking a stretch of the columns at a time."""
-    for start in range(0, tiles.shape[1], STRETCH):
-        stop = min(start + STRETCH, tiles.shape[1])
-        for other in range(len(others)):
-            for tile in range(other + 1 if lower_half else len(tiles)):
-                for row in range(other * WIDTH, (other + 1) * WIDTH, 4):
-                    four = compare(tiles, four_times(tile), others, four_from(row), start, stop, measure)
-                    for offset in range(4):
-                        place = (row + offset, tile * WIDTH)
-                        store(table, place, four[offset] + load(table, place) if start else four[offset])
+@inline
+def _add_block(
+    tiles: Array, tile: int, others: Array, other: int, measure: int, first: int, table: Array
+) -> None:
+    """One tile against another. The table holds the sums over the columns before `first`."""
+    for lane in range(0, WIDTH, SUMS):
+        sums = running_sums()
+        for at in range(0, tiles.shape[1], WIDTH):
+            for row in range(SUMS):
+                value = others[np.uintp(other), np.uintp(at + lane + row)]
+                store(sums, (row, 0), load(sums, (row, 0)) + _gap(load(tiles, (tile, at)), value, measure))
+        for row in range(SUMS):
+            place, lanes = (other * WIDTH + lane + row, tile * WIDTH), load(sums, (row, 0))
+            store(table, place, lanes + load(table, place) if first else lanes)
 
 
 @builder
-def table_if_wide(tiles: Array, others: Array, measure: int) -> Array:
+def fill_table(
+    lines: Array, starts: Array, known: Array, known_starts: Array, columns: Array, measure: int, table: Array
+) -> None:
+    """Every known row x every row of `lines`, or the lower half if they are the same rows."""
+    for first in range(0, len(columns), STRETCH):
+        some, same = columns[first : first + STRETCH], lines is known
+        tiles = tiled(lines, some, starts)
+        others = tiles if same else tiled(known, some, known_starts)
+        for other in range(len(others)):
+            for tile in range(other + 1 if same else len(tiles)):
+                if measure == SQUARED:
+                    _add_block(tiles, tile, others, other, np.int64(SQUARED), first, table)
+                elif measure == PRODUCT:
+                    _add_block(tiles, tile, others, other, np.int64(PRODUCT), first, table)
+                else:
+                    _add_block(tiles, tile, others, other, np.int64(MANHATTAN), first, table)
+
+
+@builder
+def table_if_wide(lines: Array, known: Array, known_starts: Array, columns: Array, measure: int) -> Array:
     """The table of all pairs where whole tiles would crowd the cache; otherwise an empty one."""
-    wide = tiles.shape[1] > STRETCH and len(tiles) * len(others) * WIDTH * WIDTH <= LARGEST_TABLE
-    table = np.empty((len(others) * WIDTH if wide else 0, len(tiles) * WIDTH), np.float32)
+    wide = len(columns) > STRETCH and lines.shape[1] * len(known_starts) * WIDTH <= LARGEST_TABLE
+    table = aligned_table(len(known_starts) * WIDTH if wide else 0, lines.shape[1])
     if wide:
-        fill_table(tiles, others, measure, np.bool_(False), table)
+        fill_table(lines, every_tile(lines), known, known_starts, columns, measure, table)
     return table
 
 
@@ -104,7 +126,7 @@ def look_up(
 ) -> tuple[Lanes, ...]:
     """One tile against four rows of `others`: from the table if there is one."""
     if not len(table):
-        return compare(tiles, four_times(tile), others, rows, np.int64(0), tiles.shape[1], measure)
+        return compare(tiles, four_times(tile), others, rows, measure)
     at = tile * WIDTH
     return (
         load(table, (rows[0], at)),

@@ -11,6 +11,7 @@ from fsrun.fitness.kernels.distances import (
     compare,
     fill_table,
     four_times,
+    tiled,
 )
 from fsrun.fitness.kernels.lanes import (
     WIDTH,
@@ -25,7 +26,7 @@ WIDE = 48  # From this many columns, computing every kernel row at once beats co
 
 
 class Gram(NamedTuple):
-    tiles: Array
+    tiles: Array  # With no columns if every row is kept.
     measure: int
     gamma: float
     diagonal: Array
@@ -40,9 +41,8 @@ def similarity(gram: Gram, lanes: Lanes) -> Lanes:
 
 
 @step
-def _keep_all_rows(gram: Gram) -> None:
-    """Compute the tiles on and under the diagonal, and mirror them."""
-    fill_table(gram.tiles, gram.tiles, gram.measure, np.bool_(True), gram.kept)
+def _finish_all_rows(gram: Gram) -> None:
+    """From the distances on and under the diagonal."""
     for row in range(len(gram.slots)):
         for at in range(0, row + 1, WIDTH):
             store(gram.kept, (row, at), similarity(gram, load(gram.kept, (row, at))))
@@ -51,13 +51,15 @@ def _keep_all_rows(gram: Gram) -> None:
             for other in range(at, at + WIDTH):
                 gram.kept[row, np.uintp(other)] = gram.kept[np.uintp(other), row]
     for row in range(len(gram.slots)):
-        gram.slots[row] = row
+        gram.slots[row], gram.diagonal[row] = row, gram.kept[row, row]
 
 
 @builder
-def make_gram(tiles: Array, measure: int, gamma: float, cache: Array) -> Gram:
-    count = len(tiles) * WIDTH
+def make_gram(lines: Array, starts: Array, columns: Array, measure: int, gamma: float, cache: Array) -> Gram:
+    count = len(starts) * WIDTH
     room = min(count, len(cache) // count)
+    whole = room == count and len(columns) >= WIDE
+    tiles = tiled(lines, columns[: 0 if whole else len(columns)], starts)
     diagonal, kept = np.empty(count, np.float32), cache[: room * count].reshape((room, count))
     gram = Gram(tiles, measure, gamma, diagonal, kept, np.full(count, -1), np.full(room + 1, -1))
     for tile in range(len(tiles)):
@@ -65,8 +67,9 @@ def make_gram(tiles: Array, measure: int, gamma: float, cache: Array) -> Gram:
         for at in range(0, tiles.shape[1] if measure == PRODUCT else 0, WIDTH):
             squares += load(tiles, (tile, at)) * load(tiles, (tile, at))
         store(diagonal, tile * WIDTH, similarity(gram, squares))
-    if room == count and tiles.shape[1] >= WIDE * WIDTH:
-        _keep_all_rows(gram)
+    if whole:
+        fill_table(lines, starts, lines, starts, columns, measure, kept)
+        _finish_all_rows(gram)
     return gram
 
 
@@ -83,9 +86,7 @@ def fetch(gram: Gram, row: int, in_use: int) -> int:
         last = len(gram.tiles) - 1
         for tile in range(0, last + 1, 4):
             which = (tile, min(tile + 1, last), min(tile + 2, last), min(tile + 3, last))
-            four = compare(
-                gram.tiles, which, gram.tiles, four_times(row), np.int64(0), gram.tiles.shape[1], gram.measure
-            )
+            four = compare(gram.tiles, which, gram.tiles, four_times(row), gram.measure)
             for offset in range(4):
                 store(gram.kept, (slot, which[offset] * WIDTH), four[offset])
         for at in range(0, len(gram.slots), WIDTH):

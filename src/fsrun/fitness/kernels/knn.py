@@ -9,10 +9,10 @@ from fsrun.fitness.kernels.base import Kernel, entry, inline, step
 from fsrun.fitness.kernels.distances import (
     MANHATTAN,
     SQUARED,
+    centred,
+    every_tile,
     four_from,
     look_up,
-    origins,
-    row_numbers,
     table_if_wide,
     tiled,
 )
@@ -55,9 +55,7 @@ class Neighbours(Kernel):
 
     def prepare(self) -> None:
         fold, params = self.fold, self.params
-        self._tables = (fold.train, fold.valid, origins(fold.train))
-        self._rows = (row_numbers(np.arange(len(fold.y))), row_numbers(np.arange(len(fold.truth))))
-        self._y = fold.y.astype(float)
+        self._data = (*centred(fold), fold.y.astype(float), len(fold.truth), self.n_classes)
         self._settings = (int(params["n_neighbors"]), _measure(params), params["weights"] == "distance")
         # scikit-learn's k-d tree wins on many rows of few columns: one column more as the rows double.
         self._fewest_columns = np.log2(len(fold.y) / 2500) if len(fold.y) > 16_000 else 0
@@ -65,7 +63,7 @@ class Neighbours(Kernel):
     def __call__(self, columns: Array) -> Array | None:
         if len(columns) < self._fewest_columns:
             return None
-        return _predict(*self._tables, columns, *self._rows, self._y, self.n_classes, *self._settings)
+        return _predict(columns, *self._data, *self._settings)
 
 
 @inline
@@ -113,23 +111,22 @@ def _weight(distance: float, closest: float, measure: int) -> float:
 
 @entry
 def _predict(
+    columns: Array,
     train: Array,
     valid: Array,
-    origin: Array,
-    columns: Array,
-    train_rows: Array,
-    valid_rows: Array,
     y: Array,
+    n_asked: int,
     n_classes: int,
     k: int,
     measure: int,
     weighted: bool,
 ) -> Array:
-    known, asked = tiled(train, origin, columns, train_rows), tiled(valid, origin, columns, valid_rows)
-    table = table_if_wide(asked, known, measure)
+    table = table_if_wide(valid, train, every_tile(train), columns, measure)
+    untabled = columns[: 0 if len(table) else len(columns)]
+    known, asked = tiled(train, untabled, every_tile(train)), tiled(valid, untabled, every_tile(valid))
     nearest, owners = np.empty((k, WIDTH), np.float32), np.empty((k, WIDTH), np.float32)
     lists = (nearest, owners, np.empty((QUEUE + 4, WIDTH), np.float32), np.empty(QUEUE + 4, np.int64))
-    result = np.zeros((valid.shape[1], max(n_classes, 1)))
+    result = np.zeros((n_asked, max(n_classes, 1)))
     for row in range(len(result)):
         lane, mass = row % WIDTH, 0.0
         if lane == 0:

@@ -12,12 +12,14 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 intrinsic: Any = extending.intrinsic  # numba's own annotation counts the context as an argument.
 
 WIDTH = 16
+# How many sums a loop keeps going at once: with fewer the processor idles, and more overflow its registers.
+SUMS = 8 if "+avx512f" in codegen.get_host_cpu_features() else 4
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
@@ -147,6 +149,21 @@ def where(_: Any, bits: Any, a: Any, b: Any) -> Any:
 def lowest_bit(_: Any, word: Any) -> Any:
     """The place of the lowest set bit."""
     return word(word), lambda context, builder, signature, values: builder.cttz(*values, cgutils.false_bit)
+
+
+@intrinsic
+def running_sums(_: Any) -> Any:
+    """An array of `SUMS` x `WIDTH` zeros on the stack. Indexed by short loops, it lives in registers."""
+    kind = types.Array(types.float32, 2, "C")
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        room, array = ir.ArrayType(_FLOATS, SUMS), context.make_array(kind)(context, builder)
+        data = builder.bitcast(cgutils.alloca_once_value(builder, room(None)), array.data.type)
+        shape, strides = [*map(cgutils.intp_t, (SUMS, WIDTH))], [*map(cgutils.intp_t, (4 * WIDTH, 4))]
+        context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=4, meminfo=None)
+        return array._getvalue()
+
+    return kind(), generate
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -15,7 +15,16 @@ from fsrun.fitness.kernels.algebra import (
     multiply,
     multiply_transposed,
 )
-from fsrun.fitness.kernels.base import Kernel, builder, entry, inline, padded, step, with_padding
+from fsrun.fitness.kernels.base import (
+    Kernel,
+    aligned_table,
+    builder,
+    entry,
+    inline,
+    padded,
+    step,
+    with_padding,
+)
 from fsrun.fitness.kernels.lanes import WIDTH, absolute, copies, greatest, larger, load, store
 from fsrun.metrics import Array
 
@@ -50,23 +59,21 @@ class Logistic(Kernel):
             with_padding(weights / weights.sum()),
             1 / float(params["C"] * weights.sum()),
         )
+        self._lines = with_padding(self.fold.train), with_padding(self.fold.valid)
         self._settings = (bool(params["fit_intercept"]), float(params["tol"]), int(params["max_iter"]))
 
     def __call__(self, columns: Array) -> Array | None:
-        logits, converged = _predict(self.fold.train, self.fold.valid, columns, *self._goal, *self._settings)
-        return from_logits(logits, self.graded) if converged else None
+        logits, converged = _predict(*self._lines, columns, *self._goal, *self._settings)
+        return from_logits(logits[:, : len(self.fold.truth)], self.graded) if converged else None
 
 
 @builder
 def _inputs(lines: Array, columns: Array, intercept: bool) -> Array:
-    count = lines.shape[1]
-    inputs = np.empty((len(columns) + 1, padded(count)), np.float32)
+    inputs = aligned_table(len(columns) + 1, lines.shape[1])
     for place in range(len(columns)):
-        store(inputs, (place, inputs.shape[1] - WIDTH), copies(0))
-        line, copy = lines[columns[place]], inputs[place]
-        for row in range(count):
-            copy[row] = line[row]
-    for at in range(0, count, WIDTH):
+        for at in range(0, lines.shape[1], WIDTH):
+            store(inputs, (place, at), load(lines, (columns[place], at)))
+    for at in range(0, lines.shape[1], WIDTH):
         store(inputs, (len(columns), at), copies(1.0 if intercept else 0.0))
     return inputs
 
@@ -191,4 +198,4 @@ def _predict(
     asked = _inputs(valid, columns, intercept)
     logits = np.empty((len(targets), asked.shape[1]), np.float32)
     multiply(coefficients, asked, logits)
-    return logits[:, : valid.shape[1]], converged
+    return logits, converged

@@ -1,7 +1,6 @@
 """A ReLU network trained by Adam, with scikit-learn's first weights and stopping rule, and other batches."""
 
 from itertools import pairwise
-from math import prod
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,9 +8,9 @@ import numpy as np
 from fsrun.fitness.kernels.algebra import cross_entropy, from_logits, multiply, multiply_transposed
 from fsrun.fitness.kernels.base import (
     Kernel,
-    aligned,
     entry,
     inline,
+    lane_zeros,
     padded,
     random_below,
     step,
@@ -84,7 +83,7 @@ class Network(Kernel):
             weights, shape = drawn[:-1], (self._batch, units)
             if len(layers) == len(self._sizes) - 1:
                 weights, shape = weights.T, shape[::-1]
-            layers.append(Layer(_block(weights), _block(drawn[-1:]), _zeros(*shape), _zeros(*shape)))
+            layers.append(Layer(_block(weights), _block(drawn[-1:]), lane_zeros(*shape), lane_zeros(*shape)))
         return tuple(layers)
 
     def __call__(self, columns: Array) -> Array | None:
@@ -93,16 +92,8 @@ class Network(Kernel):
         return from_logits(logits, self.graded) if np.isfinite(logits).all() else None
 
 
-def _zeros(*shape: int) -> Array:
-    """Aligned, and with the last axis padded."""
-    shape = (*shape[:-1], padded.py_func(shape[-1]))
-    zeros = aligned(prod(shape)).reshape(shape)
-    zeros[:] = 0
-    return zeros
-
-
 def _block(values: Array) -> Array:
-    block = _zeros(4, *values.shape)
+    block = lane_zeros(4, *values.shape)
     block[VALUE, :, : values.shape[1]] = values
     return block
 

@@ -11,13 +11,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fsrun.fitness.folds import Fold
-from fsrun.fitness.kernels.base import Kernel, aligned, builder, entry, inline, step, with_padding
+from fsrun.fitness.kernels.base import Kernel, aligned, builder, entry, inline, padded, step, with_padding
 from fsrun.fitness.kernels.distances import (
     PRODUCT,
     SQUARED,
+    centred,
+    every_tile,
     look_up,
-    origins,
-    row_numbers,
     table_if_wide,
     tiled,
 )
@@ -62,43 +62,48 @@ class SupportVectors(Kernel):
 
     def prepare(self) -> None:
         fold, params = self.fold, self.params
-        self._tables = (fold.train, fold.valid, origins(fold.train))
-        self._valid_rows = row_numbers(np.arange(len(fold.truth)))
+        # Each class fills whole tiles, so that a problem is a list of tiles. The filling has no weight.
+        classes = fold.y if self.n_classes else np.zeros(len(fold.y))
+        members = [np.flatnonzero(classes == number) for number in range(self.n_classes or 1)]
+        rows = np.concatenate([np.resize(each, padded.py_func(len(each))) for each in members])
+        filling = np.concatenate([np.arange(padded.py_func(len(each))) >= len(each) for each in members])
+        self._lines = centred(fold, rows)
         measure = SQUARED if params["kernel"] == "rbf" else PRODUCT
         self._settings = (measure, float(params["tol"]))
         bounds = params["C"] * self.row_weights(params.get("class_weight"), balance_by_weight=False)
-        self._problems = self._duels(bounds) if self.n_classes else [self._tube(bounds)]
-        count = max(len(rows) for rows, _, _ in self._problems)
+        y, bounds = fold.y[rows], np.where(filling, 0, bounds[rows])
+        self._problems = self._duels(y, bounds) if self.n_classes else [self._tube(y, bounds)]
+        self._moments = fold.train.mean(axis=1), fold.train.var(axis=1)
+        count = max(len(targets) for _, targets, _ in self._problems)
         self._cache_size = min(count * count, max(int(params["cache_size"] * 2**20 / 4), 2 * count))
 
-    def _duels(self, bounds: Array) -> list[tuple[Array, ...]]:
+    def _duels(self, y: Array, bounds: Array) -> list[tuple[Array, ...]]:
         """A problem for each pair of classes, whose decision is positive for the first."""
-        y = self.fold.y
         problems: list[tuple[Array, ...]] = []
         pairs = np.array(list(combinations(range(self.n_classes), 2)))
         for first, second in pairs:
             rows = np.flatnonzero((y == first) | (y == second))
             signs = np.where(y[rows] == first, 1.0, -1.0)
-            problems.append((row_numbers(rows), with_padding(signs), with_padding(signs * bounds[rows])))
+            problems.append((rows[::WIDTH].copy(), with_padding(signs), with_padding(signs * bounds[rows])))
         firsts, seconds = np.eye(self.n_classes)[pairs.T]
         self._swings, self._default_votes = firsts - seconds, seconds.sum(axis=0)
         return problems
 
-    def _tube(self, bounds: Array) -> tuple[Array, ...]:
+    def _tube(self, y: Array, bounds: Array) -> tuple[Array, ...]:
         """Regression: each row twice, pulling up from under the tube and down from over it."""
         self._centre = np.median(self.fold.y)
         rows, signs = np.tile(np.arange(len(bounds)), 2), np.repeat([1.0, -1.0], len(bounds))
-        targets = self.fold.y[rows] - self._centre - signs * self.params["epsilon"]
-        return row_numbers(rows), with_padding(targets), with_padding(signs * bounds[rows])
+        targets = y[rows] - self._centre - signs * self.params["epsilon"]
+        return rows[::WIDTH].copy(), with_padding(targets), with_padding(signs * bounds[rows])
 
     def __call__(self, columns: Array) -> Array | None:
         gamma = self.params["gamma"] if self.params["kernel"] == "rbf" else 0.0
         if isinstance(gamma, str):
-            gamma = (1 / _variance(self.fold.train, columns) if gamma == "scale" else 1) / len(columns)
+            gamma = (1 / _variance(*self._moments, columns) if gamma == "scale" else 1) / len(columns)
         settings, cache = (*self._settings, float(gamma)), aligned(self._cache_size)
         decisions = np.empty((len(self._problems), len(self.fold.truth)))
         for problem, out in zip(self._problems, decisions, strict=True):
-            if not _decide(self._tables, columns, self._valid_rows, problem, settings, cache, out):
+            if not _decide(*self._lines, columns, problem, settings, cache, out):
                 return None
         if not self.n_classes:
             return decisions.T + self._centre
@@ -110,21 +115,13 @@ class SupportVectors(Kernel):
 
 
 @entry
-def _variance(lines: Array, columns: Array) -> float:
+def _variance(means: Array, variances: Array, columns: Array) -> float:
     """Of all the values in some columns, or 1 if they are all the same."""
-    shift, count = lines[columns[0], 0], len(columns) * lines.shape[1]
-    sums, squares = np.zeros(lines.shape[1]), np.zeros(lines.shape[1])
+    shift, mean, square = means[columns[0]], 0.0, 0.0
     for column in columns:
-        line = lines[column]
-        for row in range(len(line)):
-            value = line[row] - shift
-            sums[row] += value
-            squares[row] += value * value
-    mean = square = 0.0
-    for row in range(len(sums)):
-        mean += sums[row] / count
-        square += squares[row] / count
-    return square - mean * mean if square > mean * mean else 1.0
+        mean += (means[column] - shift) / len(columns)
+        square += (variances[column] + (means[column] - shift) ** 2) / len(columns)
+    return square - mean * mean if square > mean * mean + (1e-14 * shift) ** 2 else 1.0
 
 
 @inline
@@ -204,34 +201,35 @@ def _precise(gram: Gram, coefficients: Array) -> bool:
 
 @entry
 def _decide(
-    tables: tuple[Array, Array, Array],
+    train: Array,
+    valid: Array,
     columns: Array,
-    valid_rows: Array,
     problem: tuple[Array, Array, Array],
     settings: tuple[int, float, float],
     cache: Array,
     out: Array,
 ) -> bool:
     """Write the validation rows' decision values, and say whether they can be trusted."""
-    train, valid, origin = tables
-    rows, targets, bounds = problem
+    starts, targets, bounds = problem
     measure, tolerance, gamma = settings
-    gram = make_gram(tiled(train, origin, columns, rows), measure, gamma, cache)
+    gram = make_gram(train, starts, columns, measure, gamma, cache)
     # With more rows than columns some coefficients will reach their bounds, so there is no need to try.
-    if len(rows) > len(columns) and not _precise(gram, bounds):
+    if len(targets) > len(columns) and not _precise(gram, bounds):
         return False
     coefficients, intercept = _solve(gram, targets, bounds, tolerance)
-    support, shares, count = np.full(len(rows) + 3, 0), np.zeros(len(rows) + 3), 0
-    for row in range(len(rows)):
+    support, shares, count = np.full(len(targets) + 3, 0), np.zeros(len(targets) + 3), 0
+    for row in range(len(targets)):
         support[count], shares[count] = row, coefficients[row]
         count += coefficients[row] != 0
-    asked, sums = tiled(valid, origin, columns, valid_rows), np.empty(len(valid_rows), np.float32)
-    table = table_if_wide(asked, gram.tiles, measure)
+    table, sums = table_if_wide(valid, train, starts, columns, measure), np.empty(valid.shape[1], np.float32)
+    untabled = columns[: 0 if len(table) else len(columns)]
+    asked = tiled(valid, untabled, every_tile(valid))
+    known = gram.tiles if gram.tiles.shape[1] else tiled(train, untabled, starts)
     for tile in range(len(asked)):
         lanes = copies(0)
         for at in range(0, count, 4):
             some = (support[at], support[at + 1], support[at + 2], support[at + 3])
-            four = look_up(table, asked, tile, gram.tiles, some, measure)
+            four = look_up(table, asked, tile, known, some, measure)
             for offset in range(4):
                 lanes += shares[at + offset] * similarity(gram, four[offset])
         store(sums, tile * WIDTH, lanes)
