@@ -30,7 +30,7 @@ from fsrun.splits import Split
 CLASSIFIERS = ("knn", "svm", "lr")
 SWARMS = ("pso", "gwo", "hpsogwo", "de", "boa", "deboa")
 SEEDS = range(42, 52)
-EVALUATIONS = {"madelon": 100, "khan": 300}  # Else 1000. A swarm keeps half of their columns, which is slow.
+EVALUATIONS = 1000
 MOST_FOR_EXHAUSTIVE = 15
 METRIC = get_metric("balanced_accuracy", "classification")
 KEY = ["dataset", "seed", "classifier", "selector"]
@@ -56,11 +56,11 @@ def exhaustive(training, classifier, seed):
     return search.best_mask
 
 
-def run_one(name, selector, classifier, training, testing, seed, memo):
+def run_one(selector, classifier, training, testing, seed, memo):
     recipe = Recipe(
         selector={"type": selector},
         classifier={"type": classifier},
-        search={"evaluations": EVALUATIONS.get(name, 1000)},
+        search={"evaluations": EVALUATIONS},
     )
     started = time.process_time()
     if selector == "exhaustive":
@@ -91,7 +91,7 @@ def run(names, selectors, arguments):
             training, testing, memo = Problem.of(data, train), Problem.of(data, test), Memo()
             for key in product([name], [seed], CLASSIFIERS, affordable):
                 if key not in done:
-                    result = run_one(name, key[3], key[2], training, testing, seed, memo)
+                    result = run_one(key[3], key[2], training, testing, seed, memo)
                     row = pd.DataFrame([dict(zip(KEY, key, strict=True)) | result])
                     row.to_csv(out, mode="a", header=not out.exists(), index=False)
 

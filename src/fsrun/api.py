@@ -1,7 +1,7 @@
 """`fsrun.run` and its kin. Nothing here prints: progress goes to a callback."""
 
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from fsrun.analysis import Study
 from fsrun.config.load import Config, Loaded, load
 from fsrun.data import summarise
 from fsrun.errors import InputError, import_extra
-from fsrun.runner.backends import Backend, local_processes, this_process
+from fsrun.runner.backends import Backend, Mapper, local_processes, this_process
 from fsrun.runner.execute import compile_kernels, execute
 from fsrun.runner.folder import claim
 from fsrun.runner.plan import expand
@@ -63,7 +63,8 @@ def run(
     loaded = _load(config, progress, data)
     folder = _folder(loaded, out)
     grid = list(expand(loaded))
-    with claim(folder):
+    mapper: Mapper = map
+    with claim(folder), ExitStack() as workers:
         with open_store(folder, create=True) as store:
             summaries = [summarise(dataset) for dataset in loaded.datasets]
             latest = Run(experiment=loaded.experiment, datasets=summaries)
@@ -73,10 +74,11 @@ def run(
             waiting = [job for _, job in grid if job.key not in finished]
             progress(Progress("plan", str(folder), len(grid) - len(waiting), len(grid)))
             if distinct := list({job.key: job for job in waiting}.values()):
-                with _backend(loaded, jobs, scheduler) as backend:
-                    compile_kernels(loaded, distinct, backend, progress)
-                    execute(distinct, len(grid), backend, store, progress)
-        return _report(folder, progress)
+                backend = workers.enter_context(_backend(loaded, jobs, scheduler))
+                compile_kernels(loaded, distinct, backend, progress)
+                execute(distinct, len(grid), backend, store, progress)
+                mapper = backend.map
+        return _report(folder, progress, mapper)
 
 
 def plan(config: Config, out: Folder | None = None, *, progress: Listener = _quiet) -> pd.DataFrame:
@@ -128,8 +130,8 @@ def _backend(loaded: Loaded, jobs: int | None, scheduler: str | None) -> Abstrac
     return local_processes(loaded, jobs)
 
 
-def _report(folder: Path, progress: Listener) -> Study:
+def _report(folder: Path, progress: Listener, mapper: Mapper = map) -> Study:
     progress(Progress("report", str(folder)))
     study = Study.load(folder)
-    report.write(study, folder)
+    report.write(study, folder, mapper)
     return study

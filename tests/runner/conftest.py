@@ -21,7 +21,7 @@ def records():
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Run a config with no report, and note what was `computed` and the `records`."""
-    monkeypatch.setattr("fsrun.report.write", lambda study, folder: [])
+    monkeypatch.setattr("fsrun.report.write", lambda *_: [])
 
     def run(config, data=None, out="out", jobs=0):
         events = []

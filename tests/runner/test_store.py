@@ -72,6 +72,16 @@ def test_the_number_of_workers_changes_nothing(run):
     assert results[0] == results[1] == results[2]
 
 
+def test_figures_rendered_by_workers_are_those_rendered_here(tmp_path):
+    fsrun.run({"dataset": "wdbc", **GRID, "figures": [{"name": "bars", "x": "selector"}]}, tmp_path, jobs=2)
+    by_workers = {path: path.read_bytes() for path in (tmp_path / "figures").iterdir()}
+    for path in by_workers:
+        path.unlink()
+    fsrun.rebuild_report(tmp_path)
+    assert len(by_workers) == 14
+    assert [path.name for path, content in by_workers.items() if path.read_bytes() != content] == []
+
+
 @pytest.mark.parametrize(
     ("statement", "message"),
     [("PRAGMA user_version = 2", "from a newer fsrun"), ("PRAGMA application_id = 0", "not an fsrun store")],

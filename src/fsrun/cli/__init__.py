@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
+import atexit
+import gc
 from collections.abc import Callable
 from typing import Annotated
 
@@ -35,6 +37,7 @@ def main(
     ] = False,
 ) -> None:
     """Feature-selection studies from one YAML file, with tables ready for a paper."""
+    atexit.register(gc.freeze)  # Python's last sweep of the libraries' objects would take half a second.
 
 
 COMMANDS: dict[str, Callable[..., None]] = {

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -132,14 +133,13 @@ def _check_against_data(
     written: ConfigFile, methods: list[Placed], splits: list[str], datasets: list[Dataset]
 ) -> None:
     has_published = any(table.published for table in written.tables)
+    for dataset, placed in product(datasets, methods):
+        check_method(placed, Problem.of(dataset, np.arange(1)), has_published)
     recipes = [placed.method.recipe for placed in methods]
     inner_folds = max(
         (recipe.search.folds for recipe in recipes if searches(recipe) or recipe.tune), default=0
     )
     for dataset in datasets:
-        sample = Problem.of(dataset, np.arange(1))
-        for placed in methods:
-            check_method(placed, sample, has_published)
         for split in splits_of(splits, dataset):
             try:
                 require_splittable(dataset, split, inner_folds)

@@ -9,19 +9,20 @@ from fsrun.report.folder import Folder
 
 if TYPE_CHECKING:
     from fsrun.analysis.study import Study
+    from fsrun.runner.backends import Mapper
     from fsrun.runner.records import Run
 
 __all__ = ["retire", "write"]
 
 
-def write(study: "Study", folder: Path) -> list[Path]:
+def write(study: "Study", folder: Path, mapper: "Mapper" = map) -> list[Path]:
     """Write every file of the report, unless the folder already holds just this one."""
     target = Folder(folder)
     fingerprint = _digest(study.fingerprint, *(path.read_text("utf-8") for path in _sources()))
     if not target.shows(fingerprint):
         from fsrun.report.contents import contents  # Loads matplotlib and the office libraries.
 
-        target.replace(contents(study), _digest(study.run.model_dump_json()), fingerprint)
+        target.replace(contents(study, mapper), _digest(study.run.model_dump_json()), fingerprint)
     return target.paths()
 
 

@@ -12,13 +12,14 @@ from fsrun.analysis.table import Table
 from fsrun.analysis.wording import count, listed
 from fsrun.report import latex, methods, office, plain
 from fsrun.report.figures import Picture, pictures
+from fsrun.runner.backends import Mapper
 
 
-def contents(study: Study) -> dict[str, bytes]:
-    tables, drawn = [*study.main_tables, *study.further_tables], pictures(study)
+def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
+    rendering = pictures(study, mapper)  # Workers go on with these while the tables are made.
+    tables = [*study.main_tables, *study.further_tables]
     title = study.experiment.title or study.experiment.name
     texts = {
-        "report.html": _page(study, title, tables, drawn),
         "cells.csv": _csv(
             lines.cell_columns(study.series), lines.cell_lines(study.series, study.experiment.seed)
         ),
@@ -30,10 +31,10 @@ def contents(study: Study) -> dict[str, bytes]:
         texts[f"{table.name}.csv"] = plain.table_csv(table)
         texts[f"{table.name}.tex"] = latex.table_latex(table)
     files = {name: text.encode(errors="replace") for name, text in texts.items()}
-    files["tables.docx"], files["tables.xlsx"] = (
-        office.tables_word(tables, title),
-        office.tables_excel(tables),
-    )
+    files["tables.docx"] = office.tables_word(tables, title)
+    files["tables.xlsx"] = office.tables_excel(tables)
+    drawn = list(rendering)
+    files["report.html"] = _page(study, title, tables, drawn).encode(errors="replace")
     for picture in drawn:
         files[f"figures/{picture.name}.png"], files[f"figures/{picture.name}.pdf"] = picture.png, picture.pdf
     return files

@@ -3,20 +3,25 @@
 One loky executor aborts all its work when any worker dies, so each process has an executor to itself.
 """
 
+import gc
 import os
 import signal
 import threading
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import loky
 import psutil
 
 from fsrun.config.load import allow_plugins
 from fsrun.data.dataset import Dataset
+from fsrun.errors import InputError
 from fsrun.runner.work import Done, Fit, Warm, Work, attempt
+from fsrun.selection.select import searches
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # loky would take a large data set for a leak, and replace the process that holds it.
@@ -47,36 +52,38 @@ def _receive(key: str, data: Dataset) -> None:
     _datasets[key] = data
 
 
+def _warm_up(work: Warm) -> None:
+    _perform(work)
+    gc.freeze()  # The libraries just loaded would slow every later collection.
+
+
 def _perform(work: Work) -> Done:
     return attempt(work, _datasets[work.partition.data])
 
 
 class _Process:
     def __init__(self, folder: Path) -> None:
-        self._executor = loky.ProcessPoolExecutor(
+        self.executor = loky.ProcessPoolExecutor(
             1, env=_ENVIRONMENT, initializer=_start_worker, initargs=(os.getpid(), folder)
         )
         self._sent: set[str] = set()
-        self._warm: set[tuple[str, str]] = set()
+        self._warm: set[object] = set()
 
     def run(self, work: Work, data: Dataset, time_limit: float | None) -> Done:
         key = work.partition.data
         if key not in self._sent:
-            self._executor.submit(_receive, key, data).result()
+            self.executor.submit(_receive, key, data).result()
             self._sent.add(key)
         if (
             isinstance(work, Fit)
-            and (key, kind := work.recipe.model_dump_json(include=_WARMED)) not in self._warm
+            and (kind := (key, searches(work.recipe), repr(work.recipe.classifier))) not in self._warm
         ):
-            self._executor.submit(_perform, Warm(work.partition, work.recipe)).result()
-            self._warm.add((key, kind))
-        return self._executor.submit(_perform, work).result(None if isinstance(work, Warm) else time_limit)
+            self.executor.submit(_warm_up, Warm(work.partition, work.recipe)).result()
+            self._warm.add(kind)
+        return self.executor.submit(_perform, work).result(None if isinstance(work, Warm) else time_limit)
 
     def kill(self) -> None:
-        self._executor.shutdown(wait=True, kill_workers=True)
-
-
-_WARMED = {"selector", "classifier"}
+        self.executor.shutdown(wait=True, kill_workers=True)
 
 
 class Processes:
@@ -91,23 +98,37 @@ class Processes:
         self._closed = False
 
     def run(self, work: Work) -> Done:
+        started = time.perf_counter()
+        try:
+            with self._borrowed() as process:
+                return process.run(work, self._datasets[work.partition.data], self._time_limit)
+        except TimeoutError:
+            cause = f"over the time limit of {self._time_limit:g} s"
+        except BrokenExecutor:
+            cause = DIED
+        return Done(failure=cause, seconds=time.perf_counter() - started)
+
+    def call(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        try:
+            with self._borrowed() as process:
+                return process.executor.submit(function, argument).result()
+        except BrokenExecutor:
+            raise InputError(f"{DIED}. Finished cells are kept; run again") from None
+
+    @contextmanager
+    def _borrowed(self) -> Iterator[_Process]:
         with self._lock:
             if self._closed:
                 raise CancelledError
             process = self._idle.pop() if self._idle else _Process(self._folder)
             self._all.add(process)
-        started = time.perf_counter()
         try:
-            done = process.run(work, self._datasets[work.partition.data], self._time_limit)
-        except (TimeoutError, BrokenExecutor) as error:
+            yield process
+        except (TimeoutError, BrokenExecutor):
             process.kill()
             self._all.discard(process)
-            cause = (
-                f"over the time limit of {self._time_limit:g} s" if isinstance(error, TimeoutError) else DIED
-            )
-            return Done(failure=cause, seconds=time.perf_counter() - started)
+            raise
         self._idle.append(process)
-        return done
 
     def close(self) -> None:
         with self._lock:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -16,6 +16,7 @@ from fsrun.analysis.study import Study
 from fsrun.config.outputs import FigureKind, FigureSpec
 from fsrun.report.figures import bars, canvas, curves, grids
 from fsrun.report.figures.canvas import Drawing
+from fsrun.runner.backends import Mapper
 
 FEW_DATASETS = 3  # With more, a figure that the config does not name is drawn for the first alone.
 _OF_ONE_SPLIT = {
@@ -38,23 +39,30 @@ class Picture:
     pdf: bytes
 
 
-def pictures(study: Study) -> list[Picture]:
-    named = study.experiment.figures
-    made: dict[str, Picture] = {}
+def pictures(study: Study, mapper: Mapper) -> Iterable[Picture]:
+    """Figures are built here, and `mapper` has them rendered, which takes five times as long."""
+    return mapper(_rendered, _named_drawings(study))
+
+
+def _named_drawings(study: Study) -> Iterator[tuple[str, str, Drawing]]:
+    named, taken = study.experiment.figures, set()
+    for spec in [*named, *unnamed(FigureSpec, get_args(FigureKind)[1:], named)]:
+        with canvas.house_style():
+            drawings = list(_drawings(study, spec, spec in named or len(study.run.datasets) <= FEW_DATASETS))
+        for drawing in drawings:
+            name = "-".join([spec.name, *map(_slug, drawing.suffix)])[:150]
+            while name.casefold() in taken or (drawing.suffix and any(name == each.name for each in named)):
+                name += "_"
+            taken.add(name.casefold())
+            yield name, spec.kind, drawing
+
+
+def _rendered(job: tuple[str, str, Drawing]) -> Picture:
+    name, kind, drawing = job
+    width, height = drawing.figure.get_size_inches()
     with canvas.house_style():
-        for spec in [*named, *unnamed(FigureSpec, get_args(FigureKind)[1:], named)]:
-            for drawing in _drawings(study, spec, spec in named or len(study.run.datasets) <= FEW_DATASETS):
-                name = "-".join([spec.name, *map(_slug, drawing.suffix)])[:150]
-                while name.casefold() in made or (
-                    drawing.suffix and any(name == each.name for each in named)
-                ):
-                    name += "_"
-                width, height = drawing.figure.get_size_inches()
-                title, files = drawing.title.rstrip("."), canvas.render(drawing.figure)
-                made[name.casefold()] = Picture(
-                    name, spec.kind, title, drawing.caption, width, height < 5, *files
-                )
-    return list(made.values())
+        files = canvas.render(drawing.figure)
+    return Picture(name, kind, drawing.title.rstrip("."), drawing.caption, width, height < 5, *files)
 
 
 def _slug(text: str) -> str:

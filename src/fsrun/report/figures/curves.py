@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from fsrun.analysis import notes
 from fsrun.analysis.comparisons import Comparison, main_metric
@@ -95,7 +95,7 @@ def size(many: Sequence[Series]) -> Iterator[Drawing]:
     if max(series.mean("n_features") for series in scored) > notes.WIDE:
         axes[0].set_xscale("log")
         axes[0].xaxis.set_major_locator(LogLocator(subs=[1, 3] if len(axes) < 3 else [1]))
-        axes[0].xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
+        axes[0].xaxis.set_major_formatter("{x:,.0f}")
         axes[0].xaxis.set_minor_formatter(NullFormatter())
     else:
         axes[0].set_xlim(left=0)
