@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from real_data import read
-from selectors_compared import SEEDS, objective
+from selectors_compared import objective
 from speed_sides import PEERS, POPULATION
 
 from fsrun.search.gwo import gwo
 from fsrun.search.pso import pso
 from fsrun.selection.problem import Problem
 
-EVALUATIONS = 1000
+EVALUATIONS, SEEDS = 1000, range(42, 72)
 OURS = {"pso": pso, "gwo": gwo}
 
 
@@ -32,18 +32,17 @@ def best_fitness(library, search, rows, seed):
     if library == "fsrun":
         OURS[search](goal, POPULATION, np.random.default_rng(seed))
     else:
-        PEERS[library][0](search, rows.X, rows.y, fitness, EVALUATIONS)
+        PEERS[library][0](search, rows.X, rows.y, fitness, EVALUATIONS, seed)
     return goal.best_fitness
 
 
 if __name__ == "__main__":
     logging.disable()
-    results = []
+    results = {}
     for name in ("wdbc", "wine", "heart", "sonar", "colon"):
         data = read(name, Path(sys.argv[1]), Path())
         rows = Problem.of(data, np.arange(len(data.y)))
         for search, library in product(OURS, ["fsrun", *PEERS]):
-            mean = np.mean([best_fitness(library, search, rows, seed) for seed in SEEDS])
-            results.append({"dataset": name, "column": f"{search}, {library}", "fitness": mean})
-    table = pd.DataFrame(results).pivot_table("fitness", "dataset", "column", sort=False)
-    print(table.to_markdown(floatfmt=".4f"))
+            found = pd.Series([100 * best_fitness(library, search, rows, seed) for seed in SEEDS])
+            results.setdefault(f"{search}, {library}", {})[name] = f"{found.mean():.2f} ± {found.sem():.2f}"
+    print(pd.DataFrame(results).to_markdown())

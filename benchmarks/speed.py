@@ -1,4 +1,4 @@
-"""CPU time of fsrun against its peers, on one thread. It needs the `bench` extra, and about 15 minutes.
+"""CPU time of fsrun against its peers, on one thread. It needs the `bench` extra, and about 25 minutes.
 
     python benchmarks/speed.py [FOLDER] [--only SECTION ...] [--shapes SHAPE ...]
 
@@ -15,6 +15,7 @@ import resource
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import geometric_mean
@@ -152,16 +153,37 @@ def growth(_):
     with Side() as side:
         for name, model in MODELS.items():
             rows.append([name])
-            cases = [Case(model, table) for table in [(500, 50), (5000, 50), (500, 500)]]
+            cases = [Case(model, table) for table in [(1000, 200), (10_000, 200), (1000, 2000)]]
             for measure in sides.fsrun_evaluation, sides.plain_evaluation:
                 base, *larger = (side(measure, case, 1) for case in cases)
                 rows[-1] += [times(seconds / base) for seconds in larger]
     headers = ["Model", "fsrun, rows", "fsrun, columns", "scikit-learn, rows", "scikit-learn, columns"]
-    show("Time of one fit at ten times the rows or columns of 500 x 50", headers, rows)
+    show("Time of one fit at ten times the rows or columns of 1000 x 200", headers, rows)
+
+
+def bounds(arguments):
+    rows = []
+    with Side() as side:
+        for shape, name in product(["madelon", "gdsc", "wide"], ["KNN", "LR", "MLP"]):
+            case = Case(MODELS[name], shape, samples=arguments.samples)
+            products, blas = side(sides.bare_products, case)
+            own, plain = (side(each, case, 1) for each in (sides.fsrun_evaluation, sides.plain_evaluation))
+            rows.append(
+                [shape, name, figure(products / 1e6), *(figure(1000 * s) for s in (blas, own, plain))]
+            )
+    headers = [
+        "Shape",
+        "Model",
+        "Multiply-adds (millions)",
+        "BLAS alone (ms)",
+        "fsrun (ms)",
+        "scikit-learn (ms)",
+    ]
+    show("One fit, beside nothing but its matrix products in float32", headers, rows)
 
 
 SECTIONS = {
-    section.__name__: section for section in (compiling, evaluation, searches, options, unscaled, growth)
+    each.__name__: each for each in (compiling, evaluation, searches, options, unscaled, growth, bounds)
 }
 
 if __name__ == "__main__":

@@ -30,13 +30,13 @@ MODELS = {
 
 # Rows, columns, and each model's budget of evaluations. With 0, one fit stands for the search.
 SHAPES = {
-    "wdbc": (569, 30, (1000, 1000, 1000, 1000, 500)),
-    "thyroid": (7658, 21, (100, 500, 20, 20, 0)),
-    "colon": (62, 2000, (1000, 500, 1000, 200, 20)),
-    "madelon": (2600, 500, (30, 200, 20, 0, 0)),
-    "gdsc": (915, 5778, (20, 50, 20, 0, 0)),
-    "tall": (50_000, 50, (0, 50, 0, 0, 0)),
-    "wide": (200, 50_000, (20, 20, 20, 20, 0)),
+    "wdbc": (569, 30, (1000, 1000, 1000, 1000, 1000)),
+    "thyroid": (7658, 21, (1000, 1000, 200, 100, 20)),
+    "colon": (62, 2000, (1000, 1000, 1000, 1000, 200)),
+    "madelon": (2600, 500, (500, 1000, 100, 30, 20)),
+    "gdsc": (915, 5778, (300, 300, 100, 30, 20)),
+    "tall": (50_000, 50, (20, 500, 0, 0, 0)),
+    "wide": (200, 50_000, (300, 100, 100, 50, 20)),
 }
 
 
@@ -80,14 +80,14 @@ OPTIONS = {
     "Decision tree": Case(DecisionTreeClassifier(random_state=0)),
     "KNN regression": Case(KNeighborsRegressor(), scoring="r2", twist="regression"),
     "Forest regression": Case(
-        RandomForestRegressor(random_state=0), evaluations=20, scoring="r2", twist="regression"
+        RandomForestRegressor(random_state=0), evaluations=100, scoring="r2", twist="regression"
     ),
 }
 
 
 def source(name, samples):
     """Where a shape's table comes from: "built in", a file, or None if it is generated."""
-    if name in ("wdbc", "thyroid"):
+    if name in ("wdbc", "thyroid", "gdsc"):
         return "built in"
     return path if samples and (path := samples / f"{name}.mat").exists() else None
 
@@ -97,7 +97,8 @@ def _table(name, samples):
     origin = source(name, samples)
     if origin == "built in":
         data = load(DataSpec(name=name), Path())
-        return Preprocessor().fit_transform(data.X), data.y
+        y = data.y if data.cut is None else (data.y >= data.cut.threshold(data.y)).astype(int)
+        return Preprocessor().fit_transform(data.X), y
     if origin:
         matrices = loadmat(origin)
         return scale(matrices["X"].astype(float)), (matrices["Y"].ravel() > 0).astype(int)

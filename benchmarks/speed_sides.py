@@ -97,13 +97,26 @@ def best_plain_evaluation(case, n_folds=5):
     return min(plain_evaluation(one, n_folds) for one in cases)
 
 
+def bare_products(case):
+    """The multiply-adds that one fit of KNN, LR or MLP cannot do without, and the time that BLAS needs."""
+    X, y, [(train, valid), *_], _ = case.data()
+    X = X[:, half_masks(X.shape[1])[0]]
+    model, known = clone(case.estimator).fit(X[train], y[train]), X[train].astype(np.float32)
+    if isinstance(model, KNeighborsClassifier):
+        other, passes = X[valid].T.astype(np.float32), 1
+    else:  # Forwards and backwards through the first layer, in each iteration.
+        other = (model.coefs_[0] if hasattr(model, "coefs_") else model.coef_[0]).astype(np.float32)
+        passes = 2 * int(np.max(model.n_iter_))
+    return passes * len(known) * other.size, passes * mean_seconds(lambda _: known @ other, [None])
+
+
 def intelex_forest():
     from sklearnex.ensemble import RandomForestClassifier
 
     return RandomForestClassifier(random_state=0, n_jobs=1)
 
 
-def _niapy(search, X, y, fitness, evaluations):
+def _niapy(search, X, y, fitness, evaluations, seed=0):
     from niapy.algorithms import basic
     from niapy.problems import Problem
     from niapy.task import Task
@@ -117,12 +130,12 @@ def _niapy(search, X, y, fitness, evaluations):
         "gwo": basic.GreyWolfOptimizer,
         "de": basic.DifferentialEvolution,
     }
-    kinds[search](population_size=POPULATION, seed=0).run(
+    kinds[search](population_size=POPULATION, seed=seed).run(
         Task(Subsets(X.shape[1], 0, 1), max_evals=evaluations)
     )
 
 
-def _zoofs(search, X, y, fitness, evaluations):
+def _zoofs(search, X, y, fitness, evaluations, seed=0):
     import zoofs
 
     def objective(model, kept, *rest):
@@ -130,7 +143,7 @@ def _zoofs(search, X, y, fitness, evaluations):
         mask[np.array(kept.columns, dtype=int)] = True
         return fitness(mask)
 
-    np.random.seed(0)  # noqa: NPY002
+    np.random.seed(seed)  # noqa: NPY002
     kind = {"pso": zoofs.ParticleSwarmOptimization, "gwo": zoofs.GreyWolfOptimization}[search]
     frame = pd.DataFrame(X[:1]).rename(columns=str)  # One row: the objective reads only the columns' names.
     searcher = kind(objective, n_iteration=evaluations // POPULATION, population_size=POPULATION)
