@@ -49,7 +49,7 @@ def terminal(study, width=100):
 
 @pytest.fixture
 def without_figures(monkeypatch):
-    monkeypatch.setattr(contents, "pictures", lambda study: [])
+    monkeypatch.setattr(contents, "pictures", lambda *_: [])
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ CONFIGS = Path(__file__).parents[2] / "configs"
 
 
 def test_the_recovered_protocol_gives_the_papers_all_features_numbers(tmp_path, monkeypatch):
-    monkeypatch.setattr(contents, "pictures", lambda study: [])
+    monkeypatch.setattr(contents, "pictures", lambda *_: [])
     config = yaml.safe_load((CONFIGS / "wdbc.yaml").read_text("utf-8"))
     paper = pd.read_csv(CONFIGS / config["tables"][0]["published"], dtype=str)
     paper.query("selector == 'All Features' and classifier in ['SVM', 'KNN', 'LR']").to_csv(

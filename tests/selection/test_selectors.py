@@ -3,7 +3,7 @@ import pytest
 from sklearn.feature_selection import RFE, SelectKBest, SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression, LogisticRegression, lars_path
 from sklearn.metrics import f1_score, make_scorer
-from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -154,3 +154,10 @@ def test_estimator_checks(selector):
 def test_bad_parameters(options, message, xy):
     with pytest.raises(InputError, match=message):
         WrapperSelector(GaussianNB(), **options).fit(*xy)
+
+
+def test_a_selector_is_tuned_inside_a_pipeline_and_keeps_names(xy):
+    selector = WrapperSelector(KNeighborsClassifier(), "forward", random_state=0)
+    pipeline = make_pipeline(selector, KNeighborsClassifier()).set_output(transform="pandas")
+    grid = GridSearchCV(pipeline, {"wrapperselector__max_features": [1, 3]}, cv=2).fit(*xy)
+    assert grid.best_estimator_[-1].feature_names_in_.tolist() == ["x0", "x1", "x2"]

@@ -34,7 +34,6 @@ class Study:
         self.folder, self.run, self.experiment = folder, run, run.experiment
         self.series: list[Series] = []
         self.failures: dict[str, list[str]] = {}  # The cells that failed, by cause.
-        self.unfinished = 0  # Cells that neither finished nor failed.
         self.warnings: Counter[str] = Counter()
         self.versions: dict[str, str] = {}
         self._digest = hashlib.sha256(run.model_dump_json().encode())
@@ -70,9 +69,7 @@ class Study:
         if record:
             self.warnings.update(record.warnings)
             self.versions.update(record.versions)
-        elif cause is None:
-            self.unfinished += 1
-        else:
+        elif cause is not None:
             numbers = {"repeat": cell.repeat, "fold": cell.fold, "permutation": cell.permutation}
             place = "".join(f", {name} {number}" for name, number in numbers.items() if number)
             self.failures.setdefault(cause, []).append(
