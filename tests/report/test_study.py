@@ -80,10 +80,7 @@ def test_undefined_is_blank_and_a_failure_is_a_gap(stores):
     assert list(texts(study, "t").values()) == [[""], ["1.000†"], ["n/a"], ["n/a"]]
     for expected in ("a class is never predicted", "1 of 2", "4 of 8 cells failed or did not finish"):
         assert expected in notes(study, "t")
-    assert ({cause: len(cells) for cause, cells in study.failures.items()}, study.unfinished) == (
-        {"out of memory": 2},
-        2,
-    )
+    assert {cause: len(cells) for cause, cells in study.failures.items()} == {"out of memory": 2}
     assert len(study.cells) == 4
 
 

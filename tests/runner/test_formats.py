@@ -1,4 +1,4 @@
-"""A store of every released format opens whole. Never write these fixtures again: add one for a new format."""
+"""A store of every released format opens whole. Never rewrite a fixture: add one for a new format."""
 
 import gzip
 import json

@@ -29,6 +29,9 @@ def find_ids(table: Table, names: Sequence[str], spec: DataSpec) -> list[str]:
     """Those of `names` that are ids. Stops at one that may as well be a measurement."""
     ids, distinct_integers = [], {}
     for name in names:
+        if table.is_text(name) and named_like_id(name) and len(set(table.columns[name][:FEW]) - {""}) > 1:
+            ids.append(name)
+            continue
         values = _whole_or_text(table, name)
         if values is None:
             continue
@@ -120,9 +123,10 @@ def _plainly_distinct(cells: Array) -> bool:
     """A quick test that no two cells can be spellings of one label."""
     if cells.dtype != object:
         return len(pd.unique(cells)) == len(cells)
-    text = "\n".join(["", *cells]).lower()
+    text = "\n" + "\n".join(cells.tolist())
     has_variants = not text.isascii() or any(mark in text for mark in (" ", "\t", ".", ",", "+", "\n0"))
-    return not has_variants and len(set(text.split("\n")[1:])) == len(cells)
+    labels = cells.tolist() if text.isupper() or text.islower() else text.lower().split("\n")[1:]
+    return not has_variants and len(set(labels)) == len(cells)
 
 
 def _is_run(values: Array) -> bool:

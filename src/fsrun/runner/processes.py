@@ -83,7 +83,10 @@ class _Process:
         return self.executor.submit(_perform, work).result(None if isinstance(work, Warm) else time_limit)
 
     def kill(self) -> None:
+        feeder = getattr(self.executor._call_queue, "_thread", None)
         self.executor.shutdown(wait=True, kill_workers=True)
+        if feeder:  # It frees the queue's locks. Cut short by Python's exit, it makes loky warn of a leak.
+            feeder.join(0.5)
 
 
 class Processes:

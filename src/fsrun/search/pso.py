@@ -20,11 +20,13 @@ def pso(
     population: int,
     rng: np.random.Generator,
     *,
-    w: float = 1.0,  # Below 1, velocities decay to 0, where a bit is a coin toss.
+    w: float | None = None,
     c1: float = 2.0,
     c2: float = 2.0,
     vmax: float = 6.0,
 ) -> None:
+    # At 1 a swarm on few features freezes early. Well below it, velocities decay and bits never settle.
+    w = 1 - 1 / objective.n_features if w is None else w
     x = objective.random_masks(population, rng)
     velocity = np.zeros(x.shape)
     own_best, own_fitness = x.copy(), objective.fitness(x)
