@@ -93,6 +93,7 @@ def method(text):
         (START + "seed: 1\nseed: 2", r"line 4: 'seed' is also set on line 3"),
         (START + "search: {folds: 3", r"line 3: not valid YAML"),
         (START + "search:\n\tfolds: 3", r"line 4.*not tabs"),
+        ("title:\xa0T\n" + START, r"Line 1 has a no-break space"),
         ("dataset: wdcb\nclassifiers: knn", r"line 1: dataset: .*'wdbc'"),
         ("dataset: wdbc\nselectors: [pso]", r"line 2.*add, say, `classifiers"),
         ("dataset: wdbc", r"nothing to run"),

@@ -61,18 +61,22 @@ def read_document(path: Path) -> Document:
     except RecursionError:
         raise InputError(f"{path} is nested more than {MOST_DEPTH} deep, the limit") from None
     except yaml.MarkedYAMLError as error:
-        raise InputError(_syntax_message(path, error)) from error
+        raise InputError(_syntax_message(path, text, error)) from error
     except yaml.reader.ReaderError as error:
         raise InputError(f"{path}, byte {error.position}: {error.reason}. Save it as UTF-8 text") from error
     document.content = None if node is None else _Builder(document).build(node, ())
     return document
 
 
-def _syntax_message(path: Path, error: yaml.MarkedYAMLError) -> str:
+def _syntax_message(path: Path, text: bytes, error: yaml.MarkedYAMLError) -> str:
     mark, start = error.problem_mark, error.context_mark
     message = f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML: {error.problem}"
     if "'\\t'" in str(error.problem):
         return f"{message}. Use spaces, not tabs"
+    before, space, _ = text.partition("\N{NO-BREAK SPACE}".encode())
+    if space:
+        line = before.count(b"\n") + 1
+        return f"{message}. Line {line} has a no-break space, as text from a web page may; retype it"
     return f"{message} ({error.context} from line {start.line + 1})" if start else message
 
 

@@ -83,8 +83,7 @@ def read_like(
     if width and table.width and table.width != width:
         raise InputError(
             f"{table.source} has {table.width} columns and the training file {width}. With no header "
-            "columns go "
-            "by position, so keep them all in place, if only empty."
+            "columns go by position, so keep them all in place, if only empty."
         )
     found = {name: table.lookup(name) for name in names}
     if absent := [name for name in names if found[name] is None]:
@@ -112,8 +111,7 @@ def read_like(
             )
         notes.append(
             f"Took {listed(new)} in {quoted(column)} of {table.source} as missing, for no training "
-            "row has it: "
-            f"{table.where(unseen)}."
+            f"row has it: {table.where(unseen)}."
         )
     return _matrix(table, [str(found[name]) for name in names], codes, "")
 

@@ -51,8 +51,7 @@ def read_arff(source: str, text: str, options: FileSpec) -> Table:
     except (NotImplementedError, ValueError, IndexError, StopIteration, arff.ArffError) as error:
         raise InputError(
             f"{source} cannot be read as ARFF: {str(error)[:200] or 'it has no @data line'}. Sparse "
-            "rows, string "
-            "attributes and labels outside ASCII are not supported: save such a file as CSV."
+            "rows, string attributes and labels outside ASCII are not supported: save such a file as CSV."
         ) from error
     frame = pd.DataFrame(records)
     for name, kind in zip(about.names(), about.types(), strict=True):

@@ -37,8 +37,8 @@ def join(table: Table, own_id: str, response: Table, names: Iterable[str], notes
     if not matched.any():
         raise InputError(
             f"No id of {table.source} ({quoted(own_id)}: {listed(ids[:3])}) is in {response.source} "
-            f"({quoted(their_id)}: {listed(their_ids[:3])}). Set `id` for each file, or `samples_in: "
-            "columns`."
+            f"({quoted(their_id)}: {listed(their_ids[:3])}). Set `id` for each file, or "
+            "`samples_in: columns`."
         )
     note = f"Matched {matched.sum()} of the {len(table)} samples of {table.source} to the {len(response)} of "
     note += f"{response.source}, by {quoted(their_id)}."

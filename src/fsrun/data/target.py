@@ -43,8 +43,7 @@ def is_numeric(table: Table, name: str, spec: DataSpec) -> bool:
     if whole and len(distinct) <= SURELY_AMOUNTS:
         raise Undecided(
             f"{table.source}: the target {quoted(name)} has {len(distinct)} different whole numbers, "
-            "which may "
-            "be classes or amounts.",
+            "which may be classes or amounts.",
             "Add `task: classification` or `task: regression`.",
             {"task": "classification" if counts.min() >= 5 else "regression"},
         )
@@ -91,8 +90,7 @@ def read_target(table: Table, name: str, numeric: bool, spec: DataSpec, sides: t
         if not y.min() < cut.threshold(y) <= y.max():
             raise InputError(
                 f"{table.source}: cutting {quoted(name)} at {cut.threshold(y):g} leaves one side "
-                "empty, for it "
-                f"runs from {y.min():g} to {y.max():g}. Move the `cut`."
+                f"empty, for it runs from {y.min():g} to {y.max():g}. Move the `cut`."
             )
         return Target(y, sides, cut)
     codes, levels = table.labels(name)

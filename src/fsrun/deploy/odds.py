@@ -122,15 +122,13 @@ def _require_estimable(design: pd.DataFrame, event: Array) -> None:
     if (novelty := np.abs(np.diag(np.linalg.qr(X, mode="r")))).min() < 1e-8:
         raise InputError(
             f"no odds ratios: {quoted(design.columns[np.argmax(novelty < 1e-8)])} is constant in "
-            "these rows, or "
-            "a sum of other terms. Add it to `drop`."
+            "these rows, or a sum of other terms. Add it to `drop`."
         )
     # The classes are separated if some direction puts no row on the wrong side and one on the right side.
     signed = np.where(event[:, None], X, -X) * np.sqrt(n_rows)
     best = linprog(-signed.sum(axis=0), A_ub=-signed, b_ub=np.zeros(n_rows), bounds=(-1, 1))
     if best.success and -best.fun > 1e-6:
         raise InputError(
-            f"no odds ratios: in these {n_rows} rows the features separate the classes, wholly or in "
-            "part, so "
-            f"some odds ratios are infinite. Use fewer features, as with `search: {{max_features: 3}}`."
+            f"no odds ratios: in these {n_rows} rows the features separate the classes, wholly or in part, "
+            "so some odds ratios are infinite. Use fewer features, as with `search: {max_features: 3}`."
         )
