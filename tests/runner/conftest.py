@@ -20,11 +20,11 @@ def records():
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Run a config with no report, and note what was `computed` and the `records`."""
+    """Run a config with no report, and note its `events`, what was `computed` and the `records`."""
     monkeypatch.setattr("fsrun.report.write", lambda *_: [])
 
     def run(config, data=None, out="out", jobs=0):
-        events = []
+        events = run.events = []
         config = {"dataset": "wdbc" if data is None else {"target": "y"}, **config}
         study = fsrun.run(config, tmp_path / out, jobs=jobs, data=data, progress=events.append)
         [plan] = [event for event in events if event.stage == "plan"]

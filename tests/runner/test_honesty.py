@@ -189,6 +189,13 @@ def test_a_ranking_is_made_once_for_each_training_set(run, monkeypatch):
     assert run.records == [together]
 
 
+def test_progress_says_when_cells_wait_for_a_ranking(run, monkeypatch):
+    monkeypatch.setattr("fsrun.runner.execute.WAKE_SECONDS", 0)
+    run({"selectors": "anova", "classifiers": ["knn", "lr"], "repeats": 3}, jobs=1)
+    told = [event.text for event in run.events if event.stage == "cells"]
+    assert (told[0], told[-1]) == ("ranking features", "")
+
+
 def test_a_permutation_respects_groups():
     groups = np.repeat(np.arange(20), 3)
     by_group = _shuffled(Dataset("d", np.zeros((60, 1)), groups % 2, ("x",), groups=groups), 1).y.reshape(

@@ -24,7 +24,7 @@ def _describe(event: "Event") -> str:
         )
     if event.stage == "report":
         return "Writing tables and figures"
-    text = f"{event.done:,} of {event.total:,} cells"
+    text = f"{event.done:,} of {event.total:,} cells" + (f" ({event.text})" if event.text else "")
     return (
         f"{text}, about {timedelta(seconds=round(event.seconds_left))} left" if event.seconds_left else text
     )

@@ -61,5 +61,6 @@ def execute(jobs: list[Job], total: int, backend: Backend, store: Store, listene
         store.add(records, failures)
         done += len(records) + len(failures)
         if done == total or time.monotonic() - told > WAKE_SECONDS / 2:
-            listener(Progress("cells", "", done, total, forecast.seconds_left(workers)))
+            doing = "ranking features" if any(len(task) > 1 for task in running.values()) else ""
+            listener(Progress("cells", doing, done, total, forecast.seconds_left(workers)))
             told = time.monotonic()
