@@ -31,6 +31,7 @@ CLASSIFIERS = ("knn", "svm", "lr")
 SWARMS = ("pso", "gwo", "hpsogwo", "de", "boa", "deboa")
 SEEDS = range(42, 52)
 EVALUATIONS = 1000
+SMALLER_BUDGETS = {("madelon", "svm"): 100}  # With 1000, these searches alone would take two hours.
 MOST_FOR_EXHAUSTIVE = 15
 METRIC = get_metric("balanced_accuracy", "classification")
 KEY = ["dataset", "seed", "classifier", "selector"]
@@ -56,11 +57,11 @@ def exhaustive(training, classifier, seed):
     return search.best_mask
 
 
-def run_one(selector, classifier, training, testing, seed, memo):
+def run_one(selector, classifier, evaluations, training, testing, seed, memo):
     recipe = Recipe(
         selector={"type": selector},
         classifier={"type": classifier},
-        search={"evaluations": EVALUATIONS},
+        search={"evaluations": evaluations},
     )
     started = time.process_time()
     if selector == "exhaustive":
@@ -91,7 +92,9 @@ def run(names, selectors, arguments):
             training, testing, memo = Problem.of(data, train), Problem.of(data, test), Memo()
             for key in product([name], [seed], CLASSIFIERS, affordable):
                 if key not in done:
-                    result = run_one(key[3], key[2], training, testing, seed, memo)
+                    _, _, classifier, selector = key
+                    evaluations = SMALLER_BUDGETS.get((name, classifier), EVALUATIONS)
+                    result = run_one(selector, classifier, evaluations, training, testing, seed, memo)
                     row = pd.DataFrame([dict(zip(KEY, key, strict=True)) | result])
                     row.to_csv(out, mode="a", header=not out.exists(), index=False)
 
