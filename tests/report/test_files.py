@@ -184,7 +184,7 @@ def test_the_formats_hold_the_same_numbers(stores, without_figures):
 
 def test_the_same_results_give_the_same_bytes(stores):
     methods, data = [stores.method("anova")], [stores.data(classes=())]
-    first, second = (contents.contents(stores.study(methods, data)) for _ in range(2))
+    first, second = (contents.contents(stores.study(methods, data), map) for _ in range(2))
     assert first == second
     assert not [name for name, content in first.items() if b"CreationDate" in content]
 
@@ -223,7 +223,7 @@ def test_an_unchanged_report_is_not_built_again(stores, without_figures, monkeyp
     study = stores.study()
     paths = report.write(study, study.folder)
     build, builds = contents.contents, []
-    monkeypatch.setattr(contents, "contents", lambda study: builds.append(1) or build(study))
+    monkeypatch.setattr(contents, "contents", lambda *given: builds.append(1) or build(*given))
     assert (report.write(study, study.folder), builds) == (paths, [])
     (study.folder / "scores.md").unlink()
     report.write(study, study.folder)

@@ -149,13 +149,14 @@ def test_runs_killed_at_random_moments_add_up_to_an_unbroken_one(start, tmp_path
 
 @posix_only
 def test_a_full_disk_is_a_clear_error_and_leaves_the_store_whole(start, tmp_path, records):
-    import resource
-
-    def cap_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-
+    # Not `preexec_fn`: it forks, which can deadlock once another test has started JAX's threads.
+    (tmp_path / "capped.py").write_text(
+        "import resource, runpy\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))\n"
+        "runpy.run_module('fsrun', run_name='__main__')\n"
+    )
     config = {"classifiers": ["nb"], "repeats": 60}
-    status, output = finish(start(*RUN, "--jobs", "1", config=config, preexec_fn=cap_files))
+    status, output = finish(start(*RUN, "--jobs", "1", config=config, module="capped"))
     assert status == 2
     assert "Cells stored before this are kept" in output
     assert 0 < sum(record is not None for record in records(tmp_path / "out")) < 60
