@@ -19,7 +19,7 @@ from fsrun.data.summary import DataSummary, FeatureSummary
 from fsrun.runner.records import Cell, Predictions, Record, Run
 from fsrun.runner.store import open_store
 from fsrun.selection.recipe import Recipe
-from fsrun.splits import Split
+from fsrun.splits import parse_split
 
 TEST_ROWS = 114
 SELECTORS, CLASSIFIERS = ["all", "random", "pso", "auto", "anova"], ["svm", "knn", "lr", "rf", "mlp"]
@@ -78,7 +78,7 @@ def fill(folder, width, n_datasets, splits, repeats):
     cells = [
         Cell(key=f"{d} {split} {r} {f} {m}", dataset=d, split=split, repeat=r, fold=f, method=m)
         for d, split in itertools.product(range(n_datasets), splits)
-        for r, f, m in np.ndindex(repeats, Split.parse(split).folds, len(methods))
+        for r, f, m in np.ndindex(repeats, parse_split(split).n_folds, len(methods))
     ]
     generator = np.random.default_rng(0)
     records = ((cell.key, made_up(generator, methods[cell.method].selector, width)) for cell in cells)

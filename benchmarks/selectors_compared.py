@@ -25,7 +25,7 @@ from fsrun.selection.problem import Problem
 from fsrun.selection.recipe import PreprocessSettings, Recipe
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.select import Memo, Selection, select
-from fsrun.splits import Split
+from fsrun.splits import Cohort, parse_split
 
 CLASSIFIERS = ("knn", "svm", "lr")
 SWARMS = ("pso", "gwo", "hpsogwo", "de", "boa", "deboa")
@@ -88,7 +88,7 @@ def run(names, selectors, arguments):
         data = read(name, arguments.samples, arguments.packages)
         affordable = [s for s in selectors if s != "exhaustive" or len(data.features) <= MOST_FOR_EXHAUSTIVE]
         for seed in SEEDS:
-            [(train, test)] = Split.parse("80-20").rows(len(data.y), data.y, None, seed)
+            [(train, test)] = parse_split("80-20").outer_folds(Cohort(len(data.y), data.y), seed)
             training, testing, memo = Problem.of(data, train), Problem.of(data, test), Memo()
             for key in product([name], [seed], CLASSIFIERS, affordable):
                 if key not in done:

@@ -24,7 +24,7 @@ from fsrun.config.experiment import Method
 from fsrun.data.summary import DataSummary, FeatureSummary
 from fsrun.runner.records import Cell, Predictions, Record
 from fsrun.selection.recipe import Recipe
-from fsrun.splits import Split
+from fsrun.splits import Cohort, parse_split
 
 ROWS, POSITIVE_SHARE, BLOCK = 200, 0.4, 4
 BEST_ACCURACY = {
@@ -72,7 +72,7 @@ def series_of(name, split, metric, cells):
     selector = "all" if name == "baseline" else "anova"
     recipe = Recipe(selector={"type": selector}, classifier={"type": "lr"}, search={"metric": metric})
     series = Series(
-        DATA, split, Method(name=name, selector=name, classifier="lr", recipe=recipe), len(cells) == 1
+        DATA, split, Method(name=name, selector=name, classifier="lr", recipe=recipe), max(cells)[0] + 1
     )
     for (repeat, fold), record in cells.items():
         series.add(Cell(key="", dataset=0, method=0, split=split, repeat=repeat, fold=fold), record, False)
@@ -85,7 +85,7 @@ def study(number):
     splits = {
         (split, repeat, fold): rows
         for split, repeat in {(split, repeat) for split, repeats, _ in DESIGNS for repeat in range(repeats)}
-        for fold, rows in enumerate(Split.parse(split).rows(ROWS, y, None, 1000 * number + repeat))
+        for fold, rows in enumerate(parse_split(split).outer_folds(Cohort(ROWS, y), 1000 * number + repeat))
     }
     for label, model in MODELS.items():
         fits = {

@@ -1,7 +1,7 @@
 """A saved model of every released format predicts as it did. Never rewrite a fixture: add a new one.
 
-format-1.zip was written by commit 0f4d9f5. It holds a model of each built-in type for classes and for numbers,
-the table new.csv, and each model's predictions for that table.
+format-1.zip was written by commit 0f4d9f5. It holds a model of each built-in type for classes and for
+numbers, the table new.csv, and each model's predictions for that table.
 """
 
 import zipfile

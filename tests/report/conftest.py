@@ -13,7 +13,7 @@ from fsrun.data.summary import DataSummary, FeatureSummary
 from fsrun.runner.records import Cell, Predictions, Record, Run
 from fsrun.runner.store import open_store
 from fsrun.selection.recipe import Recipe
-from fsrun.splits import Split
+from fsrun.splits import parse_split
 
 
 class Stores:
@@ -103,7 +103,7 @@ class Stores:
             Cell(key="", dataset=d, method=m, split=split, repeat=repeat, fold=fold, permutation=permutation)
             for d, split in itertools.product(range(len(datasets)), settings["splits"])
             for permutation, repeat in np.ndindex(settings["permutations"] + 1, settings["repeats"])
-            for fold, m in np.ndindex(Split.parse(split).folds, len(methods))
+            for fold, m in np.ndindex(parse_split(split).n_folds, len(methods))
         ]
         records, failures = [], []
         for position, cell in enumerate(cells):

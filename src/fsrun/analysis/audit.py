@@ -14,7 +14,7 @@ from fsrun.analysis.table import HEADER_JOIN
 from fsrun.config.outputs import canonical
 from fsrun.errors import InputError
 from fsrun.metrics import METRICS
-from fsrun.splits import Split
+from fsrun.splits import Cohort, HoldOut, SplitDesign, parse_split
 
 Sizes = tuple[int, ...]  # Rows of each class.
 _SEEDS = 24  # A seed settles which class gets a row left over by rounding.
@@ -28,7 +28,7 @@ class Population:
     classes: tuple[str, ...] = ()
     positive: int | None = None
     is_test_set: bool = False  # Otherwise each row's split divides it.
-    split: Split | None = None  # For rows that name none.
+    split: SplitDesign | None = None  # For rows that name none.
     name: str | None = None
 
 
@@ -96,10 +96,10 @@ def _class_in(line: Line, population: Population) -> int | None:
     return next(named, None)
 
 
-def _split_in(line: Line) -> Split | None:
+def _split_in(line: Line) -> SplitDesign | None:
     for label in [*_labels(line, "split"), *line.labels.values()]:
         with suppress(InputError):
-            return Split.parse(label)
+            return parse_split(label)
     return None
 
 
@@ -119,16 +119,16 @@ def _test_sets(line: Line, population: Population) -> tuple[Sequence[Sizes], str
     split = _split_in(line) or population.split
     if split is None:
         return [], "split unknown (give --split)"
-    if split.test_share is None:
+    if not isinstance(split, HoldOut):
         return [], "not a hold-out split"
     return _stratified(population.sizes, split), ""
 
 
 @cache
-def _stratified(sizes: Sizes, split: Split) -> list[Sizes]:
+def _stratified(sizes: Sizes, split: HoldOut) -> list[Sizes]:
     classes = np.repeat(np.arange(len(sizes)), sizes)
     try:
-        held_out = [split.rows(len(classes), classes, None, seed)[0][1] for seed in range(_SEEDS)]
+        held_out = [split.outer_folds(Cohort(len(classes), classes), seed)[0][1] for seed in range(_SEEDS)]
     except ValueError as error:
         raise InputError(
             f"classes of {', '.join(map(str, sizes))} rows cannot be split {split.name}: {error}"

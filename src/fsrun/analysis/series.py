@@ -14,7 +14,7 @@ from fsrun.config.outputs import canonical
 from fsrun.data.summary import DataSummary
 from fsrun.metrics import METRICS, Array, Metric, Outcome, get_metric
 from fsrun.runner.records import Cell, Record
-from fsrun.splits import EXTERNAL
+from fsrun.splits import parse_split
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 
@@ -31,9 +31,10 @@ class PanelResults:
 class Series:
     """Arrays have a place for each planned cell, with NaN where it is unfinished."""
 
-    def __init__(self, data: DataSummary, split: str, method: Method, one_test_set: bool) -> None:
+    def __init__(self, data: DataSummary, split: str, method: Method, repeats: int) -> None:
         self.data, self.split, self.method = data, split, method
-        self.one_test_set = one_test_set or split == EXTERNAL
+        self.design = parse_split(split)
+        self.one_test_set = self.design.has_one_test_set(repeats)
         self.primary: Metric = get_metric(method.recipe.search.metric, data.task)
         self.labels = {
             "dataset": data.name,

@@ -19,7 +19,6 @@ from fsrun.config.outputs import Spec
 from fsrun.metrics import Metric
 from fsrun.runner.records import Cell, Record, Run
 from fsrun.runner.store import Store, open_store
-from fsrun.splits import Split
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,9 +54,11 @@ class Study:
         for cell, record in store.latest_cells():
             key = cell.dataset, splits.setdefault(cell.split, len(splits)), cell.method
             if key not in found:
-                single = experiment.repeats == 1 and Split.parse(cell.split).folds == 1
                 found[key] = Series(
-                    self.run.datasets[cell.dataset], cell.split, experiment.methods[cell.method], single
+                    self.run.datasets[cell.dataset],
+                    cell.split,
+                    experiment.methods[cell.method],
+                    experiment.repeats,
                 )
             found[key].add(cell, record, by_class)
             self._count(found[key], cell, record, causes.get(cell.key))

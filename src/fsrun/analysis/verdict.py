@@ -10,7 +10,6 @@ from fsrun.analysis.series import Series, defined, mean_of
 from fsrun.analysis.statistics import ALPHA
 from fsrun.analysis.wording import count, digits_for, fixed, in_points, in_sentence, listed, p_equals, span
 from fsrun.metrics import Metric
-from fsrun.splits import EXTERNAL
 
 MOST_SENTENCES = 8
 
@@ -197,7 +196,7 @@ def _chance(many: Sequence[Series]) -> Iterator[str]:
 
 
 def _caveat(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    single = [each.ours for each in comparisons if each.ours.one_test_set and each.ours.split != EXTERNAL]
+    single = [each.ours for each in comparisons if each.ours.one_test_set and each.ours.design.is_random]
     if single:
         rows = span(series.mean("n_test") for series in single)
         which = "Each comparison" if len(single) == len(comparisons) else "A hold-out comparison"

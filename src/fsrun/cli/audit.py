@@ -60,7 +60,7 @@ def _population(
     dataset: str | None, positive: str | None, whole: str | None, test: str | None, split: str | None
 ) -> "Population":
     from fsrun.analysis.audit import Population
-    from fsrun.splits import Split
+    from fsrun.splits import parse_split
 
     if sum(source is not None for source in (dataset, whole, test)) > 1:
         raise InputError("give only one of --dataset, --class-counts and --test-counts")
@@ -68,7 +68,7 @@ def _population(
         raise InputError("--positive goes with --dataset; with counts, put the positives first")
     if split is not None and dataset is None and whole is None:
         raise InputError("--split goes with --dataset or --class-counts")
-    usual = None if split is None else Split.parse(split)
+    usual = None if split is None else parse_split(split)
     if (counts := test if whole is None else whole) is not None:
         return Population(_counts(counts), positive=0, is_test_set=whole is None, split=usual)
     if dataset is None:

@@ -24,7 +24,7 @@ from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError
 from fsrun.selection.problem import Problem
 from fsrun.selection.select import searches
-from fsrun.splits import EXTERNAL, Split
+from fsrun.splits import ExternalTest, SplitDesign, parse_split
 
 MOST_CELLS = 500_000
 DEFAULT_SPLIT = "80-20"
@@ -76,8 +76,8 @@ def allow_plugins(folder: Path) -> None:
         sys.path.append(str(folder))
 
 
-def splits_of(splits: list[str], dataset: Dataset) -> list[Split]:
-    return [Split.parse(name) for name in splits if name != EXTERNAL or dataset.n_external]
+def splits_of(splits: list[str], dataset: Dataset) -> list[SplitDesign]:
+    return [design for design in map(parse_split, splits) if dataset.n_external or not design.needs_test_file]
 
 
 def _validated(content: Any, has_frame: bool) -> ConfigFile:
@@ -115,14 +115,16 @@ def _data_specs(written: ConfigFile) -> list[DataSpec]:
 
 def _splits(written: ConfigFile, specs: list[DataSpec], n_methods: int) -> list[str]:
     external = [spec.test is not None for spec in specs]
-    splits = written.splits or [DEFAULT_SPLIT] * (not all(external)) + [EXTERNAL] * any(external)
+    splits = written.splits or [DEFAULT_SPLIT] * (not all(external)) + [ExternalTest.name] * any(external)
     if len(set(splits)) < len(splits):
         raise ConfigError(("splits",), "a split is listed twice")
-    if any(external) and EXTERNAL not in splits:
-        raise ConfigError(("splits",), f"the data set's `test` file would go unused; add `{EXTERNAL}` here")
-    if EXTERNAL in splits and not (all(external) or (any(external) and len(splits) > 1)):
-        raise ConfigError(("splits",), f"`{EXTERNAL}` needs `test: FILE` in the data set")
-    folds = sum(Split.parse(name).folds for name in splits)
+    if any(external) and ExternalTest.name not in splits:
+        raise ConfigError(
+            ("splits",), f"the data set's `test` file would go unused; add `{ExternalTest.name}` here"
+        )
+    if ExternalTest.name in splits and not (all(external) or (any(external) and len(splits) > 1)):
+        raise ConfigError(("splits",), f"`{ExternalTest.name}` needs `test: FILE` in the data set")
+    folds = sum(parse_split(name).n_folds for name in splits)
     cells = len(specs) * folds * n_methods * written.repeats * (1 + written.permutations)
     if cells > MOST_CELLS:
         raise ConfigError((), f"the grid has {cells:,} cells, and the limit is {MOST_CELLS:,}")

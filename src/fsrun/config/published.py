@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fsrun.errors import InputError, unknown
-from fsrun.splits import Split
+from fsrun.splits import parse_split
 
 Row = dict[str, str]  # Numbers stay text, since their digits say how they were rounded.
 MOST_CHARACTERS = 10_000_000
@@ -68,7 +68,7 @@ def read_published(
     for line, row in rows.items():
         if "split" in row:
             with suppress(InputError):
-                row["split"] = Split.parse(row["split"]).name
+                row["split"] = parse_split(row["split"]).name
         key = tuple(row[dimension] for dimension in keys)
         if key not in places:
             raise InputError(f"{path}, line {line} matches no cell: {_mismatch(row, keys, cells)}")

@@ -21,7 +21,7 @@ from fsrun.models.registry import MODELS
 from fsrun.selection.plugins import is_plugin
 from fsrun.selection.recipe import ClassifierSettings, PreprocessSettings, SearchSettings, SelectorSettings
 from fsrun.selection.registry import SELECTORS
-from fsrun.splits import Split
+from fsrun.splits import parse_split
 
 
 def _listed(value: Any) -> Any:
@@ -112,7 +112,7 @@ class ConfigFile(Frozen):
     classifiers: Annotated[list[Classifier], OneOrMore] = []
     methods: Annotated[list[MethodEntry], OneOrMore] = []
     splits: Annotated[
-        list[Annotated[str, AfterValidator(lambda text: Split.parse(text).name)]], OneOrMore
+        list[Annotated[str, AfterValidator(lambda text: parse_split(text).name)]], OneOrMore
     ] = []
     repeats: int = Field(1, ge=1)
     seed: int = Field(42, ge=0, le=2**31)

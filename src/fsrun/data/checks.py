@@ -1,26 +1,24 @@
 """Whether a data set has enough rows of each class, and enough groups, for a split."""
 
-import math
-
 import numpy as np
 
 from fsrun.data.advice import Undecided, quoted, setting
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
-from fsrun.splits import EXTERNAL, Split
+from fsrun.splits import SplitDesign
 
 
-def require_splittable(dataset: Dataset, split: Split, inner_folds: int) -> None:
+def require_splittable(dataset: Dataset, split: SplitDesign, inner_folds: int) -> None:
     """Stop unless every class can reach each test set, and each inner fold of each training set."""
-    if split.name == EXTERNAL and not dataset.n_external:
-        raise InputError(f"{dataset.name}: the split {EXTERNAL} needs `test: FILE` under `dataset`")
+    if split.needs_test_file and not dataset.n_external:
+        raise InputError(f"{dataset.name}: the split {split.name} needs `test: FILE` under `dataset`")
     rows = slice(len(dataset.y) - dataset.n_external)
     y = dataset.y[rows]
     members = np.arange(len(y)) if dataset.groups is None else dataset.groups[rows]
     unit = "rows" if dataset.groups is None else "groups"
     purpose = f"the split {split.name}" + (f" with {inner_folds} inner folds" if inner_folds else "")
     fewer = "fewer folds" + (" (`search: {folds: N}` sets the inner ones)" if inner_folds else "")
-    needed = _fewest(split, inner_folds)
+    needed = split.fewest_members(inner_folds)
     if (count := len(np.unique(members))) < needed:
         raise InputError(
             f"{dataset.name} has {count} {unit}, and {purpose} needs {needed}. "
@@ -42,12 +40,3 @@ def require_splittable(dataset: Dataset, split: Split, inner_folds: int) -> None
             f"Add {setting('drop_classes', list(rare))} under `dataset`, or use {fewer} or a more even split."
         )
         raise Undecided(finding, fix, {"drop_classes": list(rare)})
-
-
-def _fewest(split: Split, inner_folds: int) -> int:
-    """The smallest class that leaves a member to test on, and one for each inner fold."""
-    training = max(inner_folds, 1)
-    if split.name == EXTERNAL:
-        return training
-    share = split.test_share or 1 / split.folds
-    return max(math.ceil(round(1 / share, 9)), math.ceil(round(training / (1 - share), 9)))

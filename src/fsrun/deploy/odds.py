@@ -12,9 +12,9 @@ from fsrun.metrics import Array
 from fsrun.selection.pipeline import Fitted, fit_recipe
 from fsrun.selection.problem import Problem
 from fsrun.selection.recipe import Recipe
-from fsrun.splits import Split
+from fsrun.splits import parse_split
 
-HALVES = Split.parse("50-50")
+HALVES = parse_split("50-50")
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _untouched_rows(data: Dataset, recipe: Recipe, fitted: Fitted, seed: int) ->
             fitted.mask,
             "from the test file's rows only.",
         )
-    ((choosing, held_out),) = HALVES.rows(len(own), everything.y, everything.groups, seed)
+    ((choosing, held_out),) = HALVES.outer_folds(everything.cohort, seed)
     mask = fit_recipe(recipe, everything.rows(choosing), seed).mask
     origin = "from half of the rows. The features were chosen again on the other half"
     same = np.array_equal(mask, fitted.mask)

@@ -15,7 +15,7 @@ from fsrun.data.summary import DataSummary
 from fsrun.deploy.output import FilePath, require_free, write
 from fsrun.deploy.settings import validated
 from fsrun.errors import InputError
-from fsrun.splits import EXTERNAL, Split
+from fsrun.splits import ExternalTest, parse_split
 
 LARGE = 2000  # With more rows, five hold-outs are precise enough and take half the time.
 FOLDS = 5
@@ -93,7 +93,7 @@ def _protocol(dataset: Dataset) -> tuple[str, int]:
     for folds in (FOLDS, 3):
         split = "80-20" if len(dataset.y) - dataset.n_external > LARGE and folds == FOLDS else f"{folds}-fold"
         try:
-            require_splittable(dataset, Split.parse(split), folds)
+            require_splittable(dataset, parse_split(split), folds)
             break
         except InputError:
             if folds < FOLDS:
@@ -120,7 +120,7 @@ def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict
 
 
 def _study_lines(dataset: Dataset, split: str, folds: int) -> str:
-    splits = as_yaml([split, *[EXTERNAL] * bool(dataset.n_external)]).replace('"', "")
+    splits = as_yaml([split, *[ExternalTest.name] * bool(dataset.n_external)]).replace('"', "")
     return f"""
 # `all` keeps every feature: the baseline that shows whether selection helps.
 # `fsrun list` names the other selectors and classifiers.

@@ -16,7 +16,7 @@ from fsrun.metrics import Array, Task
 from fsrun.models.calibrated import with_probabilities
 from fsrun.models.importance import importance_shares
 from fsrun.models.registry import make_estimator
-from fsrun.splits import k_folds
+from fsrun.splits import Cohort, k_folds
 
 
 class _Ensemble(BaseEstimator):
@@ -164,7 +164,7 @@ class _Ensemble(BaseEstimator):
         most_folds = len(y) if classes is None else np.unique(y, return_counts=True)[1].max()
         errors = np.empty((len(members), *targets.shape))
         for train, valid in k_folds(
-            min(self.folds, most_folds), len(y), classes, None, self.random_state or 0
+            min(self.folds, most_folds), Cohort(len(y), classes), self.random_state or 0
         ):
             for member, error in zip(members, errors, strict=True):
                 fitted = _fitted(member, X[train], y[train], None if weight is None else weight[train])

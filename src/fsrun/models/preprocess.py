@@ -77,7 +77,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._learn(self._complete(self._checked(X, reset=True)))
+        X = self._checked(X, reset=True)
+        self._learn(X[self.usable(X)])
         return self
 
     def transform(self, X: Any) -> Array:
@@ -86,9 +87,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def prepare(self, X: Array, y: Array) -> Training:
         """Fit on training rows, and return them transformed, with rows dropped or balanced as set."""
-        if self.missing == "drop":
-            y = y[~np.isnan(X).any(axis=1)]
-        X = self._complete(X)
+        usable = self.usable(X)
+        X, y = X[usable], y[usable]
         self._learn(X)
         X, y, weights = resample(self.balance, self.scaled(X), y, list(self.levels_), self.random_state)
         return Training(self._encoded(X), y, weights, self.owners_)
@@ -126,10 +126,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def _checked(self, X: Any, reset: bool) -> Array:
         return validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=reset)
 
-    def _complete(self, X: Array) -> Array:
+    def usable(self, X: Array) -> Array | slice:
+        """The rows that may be trained on."""
         if self.missing != "drop":
-            return X
-        complete = X[~np.isnan(X).any(axis=1)]
+            return slice(None)
+        complete = np.flatnonzero(~np.isnan(X).any(axis=1))
         if len(complete) < 2:
             raise InputError(f"`missing: drop` leaves {len(complete)} of {len(X)} training rows; use `mean`")
         return complete

@@ -11,7 +11,6 @@ from fsrun.analysis.wording import count, in_sentence, listed
 from fsrun.models.registry import MODELS
 from fsrun.selection.recipe import SelectorSettings
 from fsrun.selection.registry import SELECTORS
-from fsrun.splits import EXTERNAL, Split
 
 _MOST = 30
 _MISSING = {
@@ -70,19 +69,9 @@ def _by_method(many: Sequence[Series], describe: Callable[[Series], str]) -> Ite
             yield f"{text[0].upper()}{text[1:]}." if len(users) == 1 else f"For {listed(names)}, {text}."
 
 
-def _split_text(name: str, series: Series) -> str:
-    if name == EXTERNAL:
-        return "a separate test file"
-    stratified = "stratified " * bool(series.data.class_counts)
-    split = Split.parse(name)
-    return (
-        f"{stratified}{name} cross-validation" if split.folds > 1 else f"a {stratified}{name} hold-out split"
-    )
-
-
 def _protocol(study: Study) -> Iterator[str]:
     experiment, many = study.experiment, study.series
-    splits = listed((_split_text(series.split, series) for series in many), _MOST)
+    splits = listed((each.design.describe(bool(each.data.class_counts)) for each in many), _MOST)
     seeds = f"once (seed {experiment.seed})"
     if experiment.repeats > 1:
         last = experiment.seed + experiment.repeats - 1

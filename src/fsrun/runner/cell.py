@@ -15,7 +15,7 @@ from fsrun.selection.pipeline import Fitted, fit_recipe, refit, shared_rankings
 from fsrun.selection.problem import Problem
 from fsrun.selection.recipe import Recipe
 from fsrun.selection.select import Memo, Selection
-from fsrun.splits import EXTERNAL, Rows, Split
+from fsrun.splits import Cohort, Rows, parse_split
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +81,7 @@ def _sides(data: Dataset, partition: Partition, recipe: Recipe) -> tuple[Problem
         everything = Problem.of(data, np.arange(len(data.y)))
         scaler = everything.preprocessor(recipe.preprocess, partition.seed).fit(data.X)
         data = replace(data, X=scaler.scaled(data.X))
-    training = Problem.of(data, train)
+    training = replace(Problem.of(data, train), design=parse_split(partition.split))
     return training, Problem.of(data, test, training.threshold), test
 
 
@@ -95,12 +95,9 @@ def _after_leak(recipe: Recipe) -> Recipe:
 @lru_cache(maxsize=32)
 def _folds(data: Dataset, split: str, seed: int) -> list[Rows]:
     n_rows = len(data.y) - data.n_external
-    if split == EXTERNAL:
-        return [(np.arange(n_rows), np.arange(n_rows, len(data.y)))]
-    classes = data.y[:n_rows] if data.classes and data.cut is None else None
-    return Split.parse(split).rows(
-        n_rows, classes, None if data.groups is None else data.groups[:n_rows], seed
-    )
+    strata = data.y[:n_rows] if data.classes and data.cut is None else None
+    groups = None if data.groups is None else data.groups[:n_rows]
+    return parse_split(split).outer_folds(Cohort(n_rows, strata, groups, data.n_external), seed)
 
 
 def _shuffled(data: Dataset, permutation: int) -> Dataset:

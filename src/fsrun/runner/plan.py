@@ -42,7 +42,7 @@ def expand(loaded: Loaded) -> Iterator[tuple[Cell, Job]]:
             splits_of(experiment.splits, dataset),
             range(experiment.repeats),
         ):
-            for fold in range(split.folds):
+            for fold in range(split.n_folds):
                 partition = Partition(dataset.digest, split.name, experiment.seed + repeat, fold, permutation)
                 where = astuple(partition)
                 place = {"split": split.name, "repeat": repeat, "fold": fold, "permutation": permutation}

@@ -24,6 +24,7 @@ class Fitted:
     estimator: Any  # Fitted on class numbers.
     n_classes: int
     fit_seconds: float
+    trained_on: Array  # The target of each row that was really used, before any balancing.
     select_seconds: float = 0.0
     params: dict[str, Any] = field(default_factory=dict)  # The tuned values.
 
@@ -65,8 +66,11 @@ def refit(
     if calibrate:
         estimator = with_probabilities(estimator)
     estimator.fit(rows.X, rows.y, **({} if rows.weights is None else {"sample_weight": rows.weights}))
+    trained_on = problem.y[preprocessor.usable(problem.X)]
     preprocessor = preprocessor.restricted_to(selection.mask)
-    return Fitted(recipe, selection, preprocessor, estimator, len(problem.classes), perf_counter() - started)
+    return Fitted(
+        recipe, selection, preprocessor, estimator, len(problem.classes), perf_counter() - started, trained_on
+    )
 
 
 def _tune(recipe: Recipe, problem: Problem, seed: int, memo: Memo) -> dict[str, Any]:

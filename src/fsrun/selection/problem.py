@@ -1,7 +1,7 @@
 """Training rows: all that selection and tuning are allowed to see."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from fsrun.metrics import Array, Outcome, Task
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import make_estimator
 from fsrun.selection.recipe import PreprocessSettings
-from fsrun.splits import Rows, k_folds
+from fsrun.splits import Cohort, KFold, Rows, SplitDesign
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,7 @@ class Problem:
     categorical: tuple[int, ...] = ()
     groups: Array | None = None
     threshold: float | None = None  # Where a numeric target was cut.
+    design: SplitDesign = field(default_factory=KFold)  # Draws the inner folds.
 
     @classmethod
     def of(cls, data: Dataset, rows: Array, threshold: float | None = None) -> Self:
@@ -49,8 +50,12 @@ class Problem:
             self, X=self.X[rows], y=self.y[rows], groups=None if self.groups is None else self.groups[rows]
         )
 
+    @property
+    def cohort(self) -> Cohort:
+        return Cohort(len(self.y), self.y if self.classes else None, self.groups)
+
     def folds(self, count: int, seed: int) -> list[Rows]:
-        return k_folds(count, len(self.y), self.y if self.classes else None, self.groups, seed)
+        return self.design.inner_folds(self.cohort, count, seed)
 
     def outcome(self, predicted: Array, scores: Array | None) -> Outcome:
         return Outcome(self.y, predicted, scores, len(self.classes), self.positive)

@@ -22,7 +22,7 @@ from fsrun.selection.problem import number_class_weights
 from fsrun.selection.recipe import SearchSettings
 from fsrun.selection.registry import SEARCHES, check_options
 from fsrun.selection.strategies import Setting, swarm
-from fsrun.splits import Rows, k_folds
+from fsrun.splits import Cohort, Rows, k_folds
 
 # scikit-learn's names for our own metrics, which can stop early and use the compiled kernels.
 _MACRO_SCORERS = {"f1_macro": "f1", "precision_macro": "precision", "recall_macro": "recall"}
@@ -154,7 +154,7 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
 
     def _splits(self, X: Array, y: Array, groups: Array | None, classify: bool, seed: int) -> list[Rows]:
         if isinstance(self.cv, Integral):
-            return k_folds(int(self.cv), len(y), y if classify else None, groups, seed)
+            return k_folds(int(self.cv), Cohort(len(y), y if classify else None, groups), seed)
         return list(check_cv(self.cv, y, classifier=classify).split(X, y, groups))
 
     def _metric(self, labels: Array) -> Any:
