@@ -1,6 +1,6 @@
 """Each selector against all features and random search; methods across data sets; scores against chance."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,12 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from fsrun.analysis import statistics
-from fsrun.analysis.series import Series, defined, group_by, mean_of
+from fsrun.analysis.baselines import other_differences, partners
+from fsrun.analysis.series import Series, defined, group_by, mean_of, too_few_scores
 from fsrun.analysis.statistics import ALPHA, Difference
 from fsrun.metrics import Array, Metric, get_metric
-from fsrun.selection.recipe import Recipe
 
 _ROWS_DEPEND_ON_METHOD = ("precision", "npv")
+FEWEST_GROUPS_FOR_INTERVAL = 6  # Fewer groups lie all on one side of the truth more than 5% of the time.
+WITH_OTHER_CHANGES = "with other changes"
 
 
 @dataclass(frozen=True)
@@ -21,25 +23,40 @@ class Comparison:
     ours: Series
     baseline: Series
     difference: Difference  # Ours minus the baseline's, on our primary metric.
-    n_pairs: int
+    n_pairs: int  # Distinct test sets on which both methods have a score.
     mcnemar_p: float = np.nan  # Of accuracy, whatever the primary metric.
     p_adjusted: float = np.nan
+    n_groups: int | None = None  # In those test sets.
+    n_splits: int = 1  # That both methods finished, equal ones included.
+    n_undefined: int = 0  # Those of them in which a score is undefined.
 
     @property
     def against_random(self) -> bool:
         return self.baseline.selects
 
-    @property
+    @cached_property
     def also_differs_in(self) -> list[str]:
-        return _other_settings(self.ours.method.recipe, self.baseline.method.recipe)
+        return other_differences(self.ours, self.baseline)
 
     @property
-    def finding(self) -> str:
+    def mostly_undefined(self) -> bool:
+        return too_few_scores(self.n_undefined, self.n_splits)
+
+    @property
+    def result(self) -> str:
+        """How the method did against its baseline, whatever the cause."""
         if np.isnan(self.p_adjusted):
             return "no test"
         if self.p_adjusted >= ALPHA:
             return "no detectable difference"
         return "better" if (self.difference.value < 0) == self.ours.primary.lower_is_better else "worse"
+
+    @property
+    def finding(self) -> str:
+        """The result, marked if something other than the selector could have caused it."""
+        if self.also_differs_in and self.result != "no test":
+            return f"{self.result}, {WITH_OTHER_CHANGES}"
+        return self.result
 
 
 class FixedTestSet:
@@ -52,6 +69,10 @@ class FixedTestSet:
     @cached_property
     def units(self) -> Array:
         return statistics.units_of(len(self._many[0].outcomes[0].truth), self._many[0].groups)
+
+    @property
+    def n_groups(self) -> int | None:
+        return None if self._many[0].groups is None else int(self.units.max()) + 1
 
     def resampled(self, series: Series, metric: Metric) -> Array:
         """The series' score on each bootstrap resample, averaged over its repeats."""
@@ -80,7 +101,12 @@ class FixedTestSet:
         scores = defined(self.resampled(series, metric))
         if len(scores) < 2 or scores.min() == scores.max():  # A perfect score is not a certain one.
             return np.nan, np.nan
-        low, high = np.quantile(scores, [ALPHA / 2, 1 - ALPHA / 2])
+        tail = ALPHA / 2
+        if self.n_groups is not None:
+            if self.n_groups < FEWEST_GROUPS_FOR_INTERVAL:
+                return np.nan, np.nan
+            tail = statistics.expanded_tail(self.n_groups)
+        low, high = np.quantile(scores, [tail, 1 - tail])
         return float(low), float(high)
 
     def mcnemar(self, ours: Series, baseline: Series, metric: Metric) -> Difference | None:
@@ -93,7 +119,9 @@ class FixedTestSet:
         metric = ours.primary
         difference = self.mcnemar(ours, baseline, metric) or self._bootstrap(ours, baseline, metric)
         right = self.mcnemar(ours, baseline, get_metric("accuracy", "classification"))
-        return Comparison(ours, baseline, difference, 1, right.p_value if right else np.nan)
+        return Comparison(
+            ours, baseline, difference, 1, right.p_value if right else np.nan, n_groups=self.n_groups
+        )
 
     def _bootstrap(self, ours: Series, baseline: Series, metric: Metric) -> Difference:
         differs = np.full(len(self.units), metric.needs_scores)
@@ -108,56 +136,32 @@ class FixedTestSet:
 
 
 def _compare_resampled(ours: Series, baseline: Series) -> Comparison:
-    differences = defined(ours.values(ours.primary.name) - baseline.values(ours.primary.name))
-    # Our method may have dropped training rows, so the smaller training set is the safer one.
+    differences = ours.values(ours.primary.name) - baseline.values(ours.primary.name)
+    n_splits = len(set(ours.finished) & set(baseline.finished))
+    n_undefined = n_splits - len(defined(differences))
+    scored = [cell for cell, place in enumerate(ours.finished) if np.isfinite(differences[place])]
+    if too_few_scores(n_undefined, n_splits):
+        scored = []
+    # A split that comes up again brings no new test rows, so it counts once.
+    by_test_set = defaultdict(list)
+    for cell in scored:
+        by_test_set[ours.test_sets[cell]].append(differences[ours.finished[cell]])
+    distinct = np.array([mean_of(values) for values in by_test_set.values()])
+    # A method may have dropped training rows, and the smaller training set is the safer one.
     test_to_train = ours.mean("n_test") / min(ours.mean("n_train"), baseline.mean("n_train"))
-    return Comparison(ours, baseline, statistics.corrected_t(differences, test_to_train), len(differences))
-
-
-def _other_settings(ours: Recipe, theirs: Recipe) -> list[str]:
-    """What two recipes differ in, besides their selectors."""
-
-    def tuning(recipe: Recipe) -> dict[str, list[object]]:
-        return {name: values for name, values in recipe.tune.items() if not name.startswith("selector.")}
-
-    differs = {
-        "classifier parameters": ours.classifier.params != theirs.classifier.params,
-        "preprocessing": ours.preprocess != theirs.preprocess,
-        "tuning": tuning(ours) != tuning(theirs),
-    }
-    return [name for name, unequal in differs.items() if unequal]
-
-
-def _nearest(ours: Series, candidates: list[Series]) -> Series | None:
-    recipe = ours.method.recipe
-
-    def distance(other: Series) -> tuple[int | bool, ...]:
-        theirs = other.method.recipe
-        return (
-            recipe.classifier.params != theirs.classifier.params,
-            len(_other_settings(recipe, theirs)),
-            ours.method.classifier != other.method.classifier,
-            recipe.selector.after != theirs.selector.after,
-            recipe.search != theirs.search,
-        )
-
-    return min(candidates, key=distance, default=None)
-
-
-def partners(family: Sequence[Series]) -> list[tuple[Series, Series]]:
-    """Each selecting method with its all-features baseline and its random control: the likest of each."""
-    controls: dict[tuple[str, str], list[Series]] = {}
-    for series in family:
-        recipe = series.method.recipe
-        if not series.selects or recipe.selector.type == "random":
-            controls.setdefault((recipe.selector.type, recipe.classifier.type), []).append(series)
-    pairs = []
-    for series in (each for each in family if each.selects):
-        recipe = series.method.recipe
-        for kind in ["all"] if recipe.selector.type == "random" else ["all", "random"]:
-            if partner := _nearest(series, controls.get((kind, recipe.classifier.type), [])):
-                pairs.append((series, partner))
-    return pairs
+    n_groups = None
+    if ours.test_groups and scored:
+        n_groups = len(np.unique(np.concatenate([ours.test_groups[cell] for cell in scored])))
+    difference = statistics.corrected_t(distinct, test_to_train, n_groups)
+    return Comparison(
+        ours,
+        baseline,
+        difference,
+        len(distinct),
+        n_groups=n_groups,
+        n_splits=n_splits,
+        n_undefined=n_undefined,
+    )
 
 
 def compare(family: Sequence[Series], test_set: FixedTestSet) -> list[Comparison]:
@@ -185,6 +189,11 @@ class Ranks:
     p_value: float
 
 
+def _has_mean(series: Series, metric: Metric) -> bool:
+    """Whether the series' mean score stands for all its splits."""
+    return len(series.finished) == len(series.places) and not series.mostly_undefined(metric.name)
+
+
 def rank_methods(many: Sequence[Series]) -> list[Ranks]:
     """Mean ranks over the data sets of each task, for the methods that finished on them all."""
     found = []
@@ -196,7 +205,7 @@ def rank_methods(many: Sequence[Series]) -> list[Ranks]:
             losses = {
                 method: [sign * series.mean(metric.name) for series in across]
                 for (method,), across in group_by(alike, "method").items()
-                if all(len(series.finished) == len(series.places) for series in across)
+                if all(_has_mean(series, metric) for series in across)
             }
             losses = {method: row for method, row in losses.items() if len(defined(row)) == n_datasets}
             if n_datasets > 1 and len(losses) > 1:
@@ -210,7 +219,7 @@ def permutation_test(series: Series) -> tuple[Array, float]:
     """The mean score under each finished shuffle of the target, and the chance of ours among them."""
     whole = [scores for scores in series.shuffled.values() if len(scores) == len(series.places)]
     null, observed = defined([mean_of(scores) for scores in whole]), series.mean(series.primary.name)
-    if not len(null) or np.isnan(observed) or len(series.finished) < len(series.places):
+    if not len(null) or not _has_mean(series, series.primary):
         return null, np.nan
     gaps = (observed - null if series.primary.lower_is_better else null - observed).round(12)
     return null, float((1 + (gaps >= 0).sum()) / (1 + len(null)))

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from fsrun.analysis import notes, statistics
-from fsrun.analysis.comparisons import Comparison, permutation_test, rank_methods
+from fsrun.analysis.comparisons import FEWEST_GROUPS_FOR_INTERVAL, Comparison, permutation_test, rank_methods
 from fsrun.analysis.listings import Listing, averaged
 from fsrun.analysis.series import Series, defined
 from fsrun.analysis.table import Entry, Table, interval, number, probability
-from fsrun.analysis.verdict import confounding
+from fsrun.analysis.verdict import confounding, few_units, undefined_scores
 from fsrun.analysis.wording import in_sentence, listed, p_equals
 from fsrun.config.outputs import TableSpec
 from fsrun.metrics import METRICS, Metric
@@ -55,14 +55,19 @@ def differences_table(comparisons: Sequence[Comparison], spec: TableSpec) -> Tab
 
 
 def _pairing_notes(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    if any(each.finding == "no test" for each in comparisons):
-        yield "No test: the difference never varied, or fewer than two splits have both scores."
+    if any(each.result == "no test" and not each.mostly_undefined for each in comparisons):
+        yield "No test: the difference never varied, or fewer than two splits or groups have both scores."
     yield from confounding(comparisons)
+    yield from undefined_scores([each.ours for each in comparisons], comparisons)
+    yield from few_units(comparisons)
     partial = [
-        each for each in comparisons if not each.ours.one_test_set and each.n_pairs < len(each.ours.places)
+        f"{each.ours.method.name} ({each.n_pairs})"
+        for each in comparisons
+        if not (each.ours.one_test_set or each.mostly_undefined)
+        and each.n_splits - each.n_undefined < len(each.ours.places)
     ]
     if partial:
-        yield f"Over fewer pairs: {listed(f'{each.ours.method.name} ({each.n_pairs})' for each in partial)}."
+        yield f"Over fewer pairs: {listed(partial)}."
 
 
 def intervals_table(
@@ -92,6 +97,11 @@ def intervals_table(
         "sample of test rows could give, not what another training set could.",
         *notes.class_notes(single, list(labels)),
     ]
+    if any(series.groups is not None for series in single):
+        remarks.append(
+            "The bootstrap draws whole groups. Its intervals are widened for few groups, and left blank "
+            f"below {FEWEST_GROUPS_FOR_INTERVAL}."
+        )
     columns = [(label, side) for label in labels.values() for side in ("Score", "95% interval")]
     return listing.table("Test scores with their intervals", columns, remarks)
 
@@ -106,7 +116,10 @@ def search_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
     for series in listing.series:
         search, test = series.values("search_score"), series.values(series.primary.name)
         optimism = test - search if series.primary.lower_is_better else search - test
-        stable = statistics.stability(list(series.chosen.values()), len(series.finished), series.width)
+        subsets = series.subsets_by_test_set
+        stable = statistics.stability(
+            np.bincount(np.concatenate(subsets)).tolist(), len(subsets), series.width
+        )
         scores = [search, test, optimism] if searched else [test]
         listing.add(
             series,
@@ -125,7 +138,8 @@ def search_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
     if repeated:
         remarks.append(
             "Stability (Nogueira et al. 2018) is 1 if every cell chose the same features and about 0 for "
-            "random choices; it is undefined for one cell, or when every feature is kept."
+            "random choices; it is undefined for one cell, or when every feature is kept. Equal splits "
+            "count once."
         )
     scored = ["Search score", "Test score", "Optimism"] if searched else ["Test score"]
     title = listed(["optimism"] * searched + ["stability"] * repeated).capitalize() + " of selection"
@@ -145,7 +159,8 @@ def permutations_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
     remarks = [
         f"{listing.scored_by()} The whole pipeline, selection and tuning included, was run again on shuffled "
         "targets. p is (1 + the shuffles that scored as well) / (1 + the shuffles), unadjusted, and is blank "
-        "until the method's own cells have all finished."
+        "until the method's own cells have all finished, or if most of them have no score.",
+        *notes.shuffle_notes(shuffled),
     ]
     return listing.table("Permutation test", ["Test score", "Shuffled", "Shuffles", "p"], remarks)
 

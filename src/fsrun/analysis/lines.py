@@ -15,6 +15,7 @@ Line = dict[str, Any]
 COMPARISON_COLUMNS = [
     "selector", "classifier", "split", "baseline", "metric", "difference", "ci_low", "ci_high", "p_value",
     "p_adjusted", "dataset", "method", "baseline_method", "test", "n_pairs", "mcnemar_p", "finding",
+    "also_differs_in", "n_groups",
 ]  # fmt: skip
 _CELL_MEASURES = ["n_features", "evaluations", "search_score", "select_seconds", "fit_seconds"]
 
@@ -23,7 +24,7 @@ def cell_columns(many: Sequence[Series]) -> list[str]:
     tasks = {series.data.task for series in many}
     metrics = [name for task in METRICS if task in tasks for name in METRICS[task]]
     places = ["dataset", "split", "repeat", "fold", "method", "selector", "classifier", "seed"]
-    return [*places, "params", "features", *_CELL_MEASURES, *dict.fromkeys(metrics)]
+    return [*places, "params", "features", *_CELL_MEASURES, *dict.fromkeys(metrics), "n_train"]
 
 
 def cell_lines(many: Sequence[Series], seed: int) -> Iterator[Line]:
@@ -36,6 +37,7 @@ def cell_lines(many: Sequence[Series], seed: int) -> Iterator[Line]:
             values = {
                 name: series.values(name).tolist() for name in [*_CELL_MEASURES, *METRICS[series.data.task]]
             }
+            n_train = series.values("n_train")
             for position, subset, params in zip(series.finished, series.subsets, series.params, strict=True):
                 repeat, fold = series.places[position]
                 yield {
@@ -48,6 +50,7 @@ def cell_lines(many: Sequence[Series], seed: int) -> Iterator[Line]:
                     **{name: each[position] for name, each in values.items()},
                     "n_features": len(subset),
                     "evaluations": int(values["evaluations"][position]),
+                    "n_train": int(n_train[position]),
                 }
 
 
@@ -67,4 +70,6 @@ def comparison_lines(comparisons: Sequence[Comparison]) -> Iterator[Line]:
             "n_pairs": each.n_pairs,
             "mcnemar_p": each.mcnemar_p,
             "finding": each.finding,
+            "also_differs_in": "; ".join(each.also_differs_in),
+            "n_groups": each.n_groups,
         }

@@ -5,13 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fsrun.analysis.series import Series, group_by
+from fsrun.analysis.series import Series, defined, group_by
 from fsrun.analysis.wording import count, in_sentence, listed, span
 from fsrun.config.outputs import canonical
 from fsrun.data.summary import DataSummary
 from fsrun.metrics import METRICS
 
 WIDE = 200  # Columns. Beyond this, a swarm's budget moves it little from its random start.
+_SHUFFLES = {
+    "rows": "Targets were shuffled among all rows",
+    "within_groups": "Targets were shuffled within each group, which tests for a link inside the groups",
+    "equal_groups": "Whole groups of equal size swapped their targets, in random order within each group",
+    "whole_groups": "Whole groups swapped their targets, as each group has one",
+    "resized_groups": "Whole groups swapped their targets, which were drawn in random order and repeated or "
+    "cut short to fit each group's size",
+}
 
 
 def datasets_of(many: Sequence[Series]) -> list[DataSummary]:
@@ -70,6 +78,48 @@ def protocol_notes(many: Sequence[Series]) -> Iterator[str]:
     }
     for classifier, settings in sorted(stand_ins):
         yield f"{classifier} searched with a stand-in ({settings}); its test scores are the full model's."
+    yield from _dropped_rows(many)
+
+
+def _dropped_rows(many: Sequence[Series]) -> Iterator[str]:
+    """The rows, and the rows of each class, that `missing: drop` left to learn from."""
+    for (dataset,), some in group_by(many, "dataset").items():
+        data = some[0].data
+        if dropping := [series for series in some if series.mean("n_dropped") > 0]:
+            scope = "" if len(dropping) == len(some) else f" for {listed(s.method.name for s in dropping)}"
+            used = np.concatenate([defined(series.values("n_train")) for series in dropping])
+            offered = used + np.concatenate([defined(series.values("n_dropped")) for series in dropping])
+            counts = np.array([each for series in dropping for each in series.train_counts])
+            yield (
+                f"Only {data.n_complete:,} of {dataset}'s {count(data.n_rows, 'row')} are complete"
+                f"{_by_class(data, [f'{size:,}' for size in data.complete_counts])}. With `missing: drop`"
+                f"{scope}, each model was trained on {span(used)} of its {span(offered)} training rows"
+                f"{_by_class(data, [span(sizes) for sizes in counts.T])}."
+            )
+        elif any(feature.missing for feature in data.features) and any(
+            series.method.recipe.preprocess.missing == "drop"
+            and len(series.finished) > len(defined(series.values("n_dropped")))
+            for series in some
+        ):
+            yield (
+                f"`missing: drop` left out the incomplete training rows of {dataset}, and this store does "
+                "not say how many. Run the study again to count them."
+            )
+
+
+def _by_class(data: DataSummary, sizes: Sequence[str]) -> str:
+    if not sizes:
+        return ""
+    return f" ({listed((f'{size} of class {name}' for name, size in zip(data.classes, sizes, strict=True)), 10)})"
+
+
+def shuffle_notes(many: Sequence[Series]) -> Iterator[str]:
+    """What the permutation test shuffled."""
+    datasets = datasets_of([series for series in many if series.shuffled])
+    for data in datasets:
+        for kind, place in zip(data.shuffles, ("", "the test file of "), strict=False):
+            where = f" ({place}{data.name})" if place or len(datasets) > 1 else ""
+            yield f"{_SHUFFLES[kind]}{where}."
 
 
 def settings_text(settings: Mapping[str, object]) -> str:

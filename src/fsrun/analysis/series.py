@@ -1,5 +1,6 @@
 """The cells of one data set, split and method, reduced to what reports need as the records stream by."""
 
+import hashlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -44,10 +45,13 @@ class Series:
             "classifier": method.classifier,
         }
         self.places: list[tuple[int, int]] = []  # Repeat and fold.
-        self.finished: list[int] = []  # Positions in `places`. The next three lists follow this one.
+        self.finished: list[int] = []  # Positions in `places`. The next five lists follow this one.
         self.subsets: list[Array] = []
         self.params: list[dict[str, Any]] = []
         self.matrices: list[Array] = []
+        self.test_sets: list[bytes] = []  # Equal for cells with the same test rows.
+        self.test_groups: list[Array] = []  # Empty without groups.
+        self.train_counts: list[list[int]] = []  # Rows really used, by class, where the record has them.
         self.outcomes: list[Outcome] = []  # Kept for one test set only, whose statistics need its rows.
         self.groups: Array | None = None
         self.curves: list[Array] = []
@@ -87,9 +91,17 @@ class Series:
         if self.one_test_set:
             self.outcomes.append(outcome)
             self.groups = None if record.groups is None else np.array(record.groups)
+        self._add_rows(record)
         self._add_measures(record)
         self._add_scores(outcome, by_class)
         self._add_details(record)
+
+    def _add_rows(self, record: Record) -> None:
+        self.test_sets.append(hashlib.sha256(np.sort(record.rows).tobytes()).digest())
+        if record.groups is not None:
+            self.test_groups.append(np.unique(record.groups).astype(np.int32))
+        if record.train_counts:
+            self.train_counts.append(record.train_counts)
 
     def _add_measures(self, record: Record) -> None:
         measures = {
@@ -101,6 +113,7 @@ class Series:
             "fit_seconds": record.fit_seconds,
             "seconds": record.select_seconds + record.fit_seconds,
             "n_train": record.n_train,
+            "n_dropped": record.n_dropped,
             "n_test": len(record.rows),
         }
         for name, value in measures.items():
@@ -151,6 +164,20 @@ class Series:
     def mean(self, name: str) -> float:
         return mean_of(self.values(name))
 
+    def n_undefined(self, name: str) -> int:
+        """In how many finished cells the metric has no value."""
+        return len(self.finished) - len(defined(self.values(name)))
+
+    def mostly_undefined(self, name: str) -> bool:
+        return too_few_scores(self.n_undefined(name), len(self.finished))
+
+    @cached_property
+    def subsets_by_test_set(self) -> list[Array]:
+        """One subset for each distinct split. On one test set, repeats show what the seed changes."""
+        if self.one_test_set:
+            return self.subsets
+        return list(dict(zip(self.test_sets, self.subsets, strict=True)).values())
+
     @cached_property
     def chosen(self) -> Counter[int]:
         """In how many cells each column was selected."""
@@ -159,6 +186,11 @@ class Series:
 
     def names(self, columns: Iterable[int]) -> list[str]:
         return [self.data.features[column].name for column in columns]
+
+
+def too_few_scores(n_undefined: int, n_splits: int) -> bool:
+    """Splits that lack a score are no random sample, so the rest must be most of them to stand for all."""
+    return 2 * n_undefined >= n_splits > 0
 
 
 def defined(values: Sequence[float] | Array) -> Array:

@@ -25,14 +25,18 @@ class Difference:
     p_value: float = np.nan
 
 
-def corrected_t(differences: Array, test_to_train: float) -> Difference:
-    """Nadeau and Bengio's (2003) t test, which allows for the overlap of resampled training sets."""
+def corrected_t(differences: Array, test_to_train: float, n_units: int | None = None) -> Difference:
+    """Nadeau and Bengio's (2003) t test, which allows for the overlap of resampled training sets.
+
+    Resampling a few independent units many times tells no more about their spread than those few do,
+    so `n_units` limits the degrees of freedom.
+    """
     count = len(differences)
     result = Difference("corrected t", float(differences.mean()) if count else np.nan)
     if count < 2:
         return result
     error = np.sqrt((1 / count + test_to_train) * differences.var(ddof=1))
-    return _with_error(result, error, count - 1)
+    return _with_error(result, error, min(count, count if n_units is None else n_units) - 1)
 
 
 def _with_error(result: Difference, error: float, freedom: int, continuity: float = 0) -> Difference:
@@ -134,6 +138,12 @@ def _resampled(metric: Metric, outcome: Outcome, weights: Array) -> Array:
         )
         scores.append(metric.score(sample))
     return np.array(scores)
+
+
+def expanded_tail(n_units: int) -> float:
+    """The tail that a percentile interval must leave out to cover 95% with few units (Hesterberg 2015)."""
+    reach = np.sqrt(n_units / (n_units - 1)) * special.stdtrit(n_units - 1, 1 - ALPHA / 2)
+    return float(special.ndtr(-reach))
 
 
 def paired_bootstrap(value: float, resampled: Array, n_units: int, n_differing: int) -> Difference:

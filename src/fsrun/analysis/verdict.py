@@ -5,13 +5,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fsrun.analysis.comparisons import Comparison, partners, permutation_test, rank_methods
+from fsrun.analysis import notes
+from fsrun.analysis.baselines import partners
+from fsrun.analysis.comparisons import WITH_OTHER_CHANGES, Comparison, permutation_test, rank_methods
 from fsrun.analysis.series import Series, defined, mean_of
 from fsrun.analysis.statistics import ALPHA
 from fsrun.analysis.wording import count, digits_for, fixed, in_points, in_sentence, listed, p_equals, span
 from fsrun.metrics import Metric
 
 MOST_SENTENCES = 8
+FEW_GROUPS = 10  # Below this, the verdict says how few there are.
+_RESULTS = ("better", "worse", "no detectable difference")
+_FINDINGS = (*_RESULTS, *(f"{result}, {WITH_OTHER_CHANGES}" for result in _RESULTS), "no test")
 
 
 def verdict(many: Sequence[Series], comparisons: Sequence[Comparison]) -> list[str]:
@@ -23,10 +28,12 @@ def verdict(many: Sequence[Series], comparisons: Sequence[Comparison]) -> list[s
     sentences = [_headline(many, with_all)]
     if finished < planned:
         sentences.append(f"This rests on the {finished:,} of {planned:,} cells that finished.")
-    sentences += [*_each_selector(many, with_all), *confounding(with_all)]
+    sentences += _each_selector(many, with_all)
     if with_random:
         sentences.append(f"Against random search: {_tally(with_random, many)}.")
-    return [*sentences, *_optimism(many), *_ranks(many), *_chance(many), *_caveat(comparisons)]
+    sentences += [*confounding(comparisons), *undefined_scores(many, comparisons), *few_units(comparisons)]
+    shuffles = notes.shuffle_notes([series for series in many if series.data.n_groups])
+    return [*sentences, *_optimism(many), *_ranks(many), *_chance(many), *shuffles, *_caveat(comparisons)]
 
 
 def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
@@ -38,6 +45,11 @@ def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
         return (
             "This run cannot say whether selection helped: run the same classifier with the selector 'all'."
         )
+    if all(each.also_differs_in for each in with_all):
+        return (
+            "This run cannot say what selection changed, because other settings also differ: "
+            "add a method with the same settings and the selector 'all'."
+        )
     findings = Counter(each.finding for each in with_all)
     if findings["better"] and findings["worse"]:
         answer = "Selection helped in some cases and hurt in others"
@@ -46,6 +58,8 @@ def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
         answer = f"Selection {'helped' if findings['better'] else 'hurt'}{some}"
     elif tested := findings["no detectable difference"]:
         scope = f" in any of {tested:,} comparisons" if tested > 1 else ""
+        if any(each.also_differs_in for each in with_all):
+            scope += " where nothing else differs"
         return f"Selection made no detectable difference to the test score{scope}."
     else:
         return "No test of selection was possible."
@@ -56,13 +70,13 @@ def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
 
 def _tally(comparisons: Sequence[Comparison], many: Sequence[Series], named: bool = True) -> str:
     parts: list[str] = []
-    for finding in ("better", "worse", "no detectable difference", "no test"):
+    for finding in _FINDINGS:
         if found := [each for each in comparisons if each.finding == finding]:
             share = f"{len(found):,} of {count(len(comparisons), 'comparison')}"
             parts.append(f"{finding} in {f'{len(found):,}' if parts else share}")
-            if named and finding in ("better", "worse"):
+            if named and found[0].result in ("better", "worse"):
                 parts[-1] += f" ({listed((subject(each.ours, many) for each in found), 3)})"
-    return ", ".join(parts)
+    return ("; " if any(each.also_differs_in for each in comparisons) else ", ").join(parts)
 
 
 def subject(series: Series, many: Sequence[Series], places: bool = True) -> str:
@@ -89,7 +103,7 @@ def _each_selector(many: Sequence[Series], with_all: Sequence[Comparison]) -> li
     if len(with_all) <= MOST_SENTENCES:
         return [_one(each, many) for each in with_all]
     by_selector: dict[tuple[str, str], list[Comparison]] = {}
-    for each in with_all:
+    for each in (each for each in with_all if not each.also_differs_in):
         # Errors in different targets' units cannot be pooled.
         unit = each.ours.data.name if each.ours.primary.has_units else ""
         by_selector.setdefault((each.ours.method.selector, each.ours.primary.name + unit), []).append(each)
@@ -105,19 +119,28 @@ def _one(comparison: Comparison, many: Sequence[Series]) -> str:
         kept += " on average"
     label = in_sentence(ours.primary.label)
     if np.isnan(result.value):
-        return f"{kept}; {label} was undefined, so there is no test."
+        where = " in too many splits" if 0 < comparison.n_undefined < comparison.n_splits else ""
+        return f"{kept}; {label} was undefined{where}, so there is no test."
     factor, digits, unit = _scale(ours.primary, [result.value, result.low, result.high])
     change = f"{kept}; {label} changed by {result.value * factor:+z.{digits}f}{unit}"
     if np.isnan(result.p_value):
-        few = comparison.n_pairs < 2 and not ours.one_test_set
-        return f"{change}: no test, as {'only one split has both scores' if few else 'this never varied'}."
+        return f"{change}: no test, as {_why_no_test(comparison)}."
     low, high = fixed(result.low * factor, digits), fixed(result.high * factor, digits)
-    sentence = f"{change} (95% interval {low} to {high}): {comparison.finding}"
-    if comparison.finding in ("better", "worse"):
-        return f"{sentence} than all features (adjusted {p_equals(comparison.p_adjusted)})."
-    if result.low > 0 or result.high < 0:
-        return f"{sentence} by the stricter test (adjusted {p_equals(comparison.p_adjusted)})."
-    return f"{sentence}."
+    sentence = f"{change} (95% interval {low} to {high}): {comparison.result}"
+    if comparison.result in ("better", "worse"):
+        rival = comparison.baseline.method.name if comparison.also_differs_in else "all features"
+        sentence += f" than {rival} (adjusted {p_equals(comparison.p_adjusted)})"
+    elif result.low > 0 or result.high < 0:
+        sentence += f" by the stricter test (adjusted {p_equals(comparison.p_adjusted)})"
+    return f"{sentence}, {WITH_OTHER_CHANGES}." if comparison.also_differs_in else f"{sentence}."
+
+
+def _why_no_test(comparison: Comparison) -> str:
+    if comparison.n_groups == 1:
+        return "the test rows are all of one group"
+    if comparison.n_pairs < 2 and not comparison.ours.one_test_set:
+        return "only one distinct split has both scores"
+    return "this never varied"
 
 
 def _several(comparisons: Sequence[Comparison]) -> str:
@@ -147,8 +170,52 @@ def confounding(comparisons: Sequence[Comparison]) -> Iterator[str]:
         yield f"Selection is not the only change: {listed(unequal, 4, '; ')}."
 
 
+def undefined_scores(many: Sequence[Series], comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """Say where a score is missing from too many splits for any conclusion."""
+    lacking = [
+        (each, each.n_undefined(each.primary.name), len(each.finished))
+        for each in many
+        if each.mostly_undefined(each.primary.name)
+    ]
+    lacking += [(each.ours, each.n_undefined, each.n_splits) for each in comparisons if each.mostly_undefined]
+    lacking = [each for each in lacking if not each[0].one_test_set]
+    for metric in dict.fromkeys(series.primary for series, _, _ in lacking):
+        cases = [each for each in lacking if each[0].primary == metric]
+        shares = listed((f"{undefined:,} of {total:,}" for _, undefined, total in cases), 3)
+        names = listed((subject(series, many) for series, _, _ in cases), 3)
+        always_defined = "accuracy" if cases[0][0].data.classes else "rmse"
+        yield (
+            f"{metric.label} is undefined in {shares} splits ({names}), where "
+            f"{metric.undefined_when or 'a prediction is not a finite number'}. No conclusion is drawn from "
+            f"so few scores: use larger test sets (fewer folds), or `search: {{metric: {always_defined}}}`."
+        )
+
+
+def few_units(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """Say when the evidence is less than the number of repeats suggests."""
+    tested = [each for each in comparisons if each.n_pairs]
+    repeated = [
+        f"{each.n_pairs:,} of the {each.n_splits - each.n_undefined:,} at {each.ours.split}"
+        for each in tested
+        if each.n_pairs < each.n_splits - each.n_undefined
+    ]
+    if repeated:
+        yield f"Splits with the same test rows count once. Distinct splits: {listed(repeated, 3)}."
+    if few := [each.n_groups for each in tested if each.n_groups and each.n_groups < FEW_GROUPS]:
+        groups = "group" if max(few) == 1 else "groups"
+        yield (
+            f"The test rows come from only {span(few)} {groups}, so the test can find only a large "
+            "difference. More groups would help; more repeats would add little."
+        )
+
+
 def _optimism(many: Sequence[Series]) -> Iterator[str]:
-    searched = [each for each in many if each.mean("evaluations") > 0 and not each.primary.has_units]
+    searched = [
+        each
+        for each in many
+        if each.mean("evaluations") > 0
+        and not (each.primary.has_units or each.mostly_undefined(each.primary.name))
+    ]
     for metric in dict.fromkeys(series.primary for series in searched):
         gaps = [
             each.values("search_score") - each.values(metric.name)

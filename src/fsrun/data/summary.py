@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from fsrun.data.dataset import Dataset
-from fsrun.metrics import Task
+from fsrun.data.shuffle import Shuffle, shuffle_kinds
+from fsrun.metrics import Array, Task
 
 
 class FeatureSummary(BaseModel):
@@ -29,10 +30,19 @@ class DataSummary(BaseModel):
     features: list[FeatureSummary]
     classes: list[str] = []
     class_counts: list[int] = []  # Empty when classes come from cutting a numeric target.
+    n_complete: int | None = None  # Rows with no missing value.
+    complete_counts: list[int] = []  # Those rows by class, like `class_counts`.
+    shuffles: list[Shuffle] = []  # How a permutation test treats the main file, then any test file.
     positive: int | None = None
     notes: list[str] = []
     credit: str = ""
     restricted: bool = False
+
+
+def _class_counts(dataset: Dataset, y: Array) -> list[int]:
+    if not dataset.classes or dataset.cut is not None:
+        return []
+    return np.bincount(y, minlength=len(dataset.classes)).tolist()
 
 
 def summarise(dataset: Dataset) -> DataSummary:
@@ -41,6 +51,7 @@ def summarise(dataset: Dataset) -> DataSummary:
     missing = gaps.sum(axis=0)
     means = X.sum(axis=0, where=~gaps) / np.maximum(len(X) - missing, 1)
     ranges = np.column_stack([np.fmin.reduce(X), np.fmax.reduce(X), means]).tolist()
+    complete = ~gaps.any(axis=1)
     features = []
     for column, (name, count) in enumerate(zip(dataset.features, missing.tolist(), strict=True)):
         if column in dataset.categories:
@@ -60,7 +71,10 @@ def summarise(dataset: Dataset) -> DataSummary:
         n_groups=None if dataset.groups is None else len(np.unique(dataset.groups)),
         features=features,
         classes=list(dataset.classes),
-        class_counts=np.bincount(dataset.y).tolist() if dataset.classes and dataset.cut is None else [],
+        class_counts=_class_counts(dataset, dataset.y),
+        n_complete=int(complete.sum()),
+        complete_counts=_class_counts(dataset, dataset.y[complete]),
+        shuffles=shuffle_kinds(dataset),
         positive=dataset.positive,
         notes=list(dataset.notes),
         credit=dataset.credit,

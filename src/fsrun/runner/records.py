@@ -32,7 +32,9 @@ class Record(Stored):
 
     features: list[int]
     params: dict[str, Any] = {}  # Tuned values.
-    n_train: int
+    n_train: int  # Training rows really used.
+    n_dropped: int | None = None  # By `missing: drop`. Where this is None, `n_train` includes them.
+    train_counts: list[int] = []  # The rows used, by class.
     rows: list[int]  # Test row numbers.
     groups: list[int] | None = None  # The test rows' groups.
     truth: list[float]

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from fsrun.analysis import notes
 from fsrun.analysis.comparisons import Comparison, main_metric
 from fsrun.analysis.series import FALSE_POSITIVE_RATES, Series, mean_of, spread_of
-from fsrun.analysis.verdict import subject
+from fsrun.analysis.verdict import confounding, subject
 from fsrun.analysis.wording import in_points, in_sentence
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import COLOURS, DASHES, MARKERS, Drawing, short
@@ -139,7 +139,7 @@ def differences(comparisons: Sequence[Comparison]) -> Iterator[Drawing]:
         ax.axvline(0, color="#222222", linewidth=0.6)
         for finding, colour in (("better", COLOURS[2]), ("worse", COLOURS[5]), ("no", COLOURS[0])):
             here = [each for each in alike if each.against_random == against_random and each.ours in shown]
-            here = [each for each in here if each.finding.startswith(finding)]
+            here = [each for each in here if each.result.startswith(finding)]
             y = [shown.index(each.ours) for each in here]
             value, low, high = (
                 [getattr(each.difference, name) * factor for each in here]
@@ -156,8 +156,10 @@ def differences(comparisons: Sequence[Comparison]) -> Iterator[Drawing]:
     axes[0].set_ylim(len(shown) - 0.4, -0.6)
     side = "left" if metric.lower_is_better else "right"
     caption = (
-        f"{_over(shown)} Paired differences with 95% intervals; {side} of zero favours the selector. "
+        f"{_over(shown)} Paired differences with 95% intervals; {side} of zero favours the selecting method. "
         "A filled point is a detectable difference after Holm's correction."
     )
+    others = list(confounding([each for each in alike if each.ours in shown]))
+    title = "Each method against its baselines" if others else "What selection changed"
     cut = canvas.left_out(len(shown), len({each.ours for each in comparisons}), "methods")
-    yield Drawing(figure, "What selection changed", caption + cut)
+    yield Drawing(figure, title, " ".join([caption, *others]) + cut)
