@@ -49,7 +49,7 @@ def made_up(generator, selector, width):
     return Record(
         features=np.sort(columns).tolist(),
         n_train=4 * TEST_ROWS,
-        rows=range(TEST_ROWS),
+        rows=generator.choice(5 * TEST_ROWS, TEST_ROWS, replace=False).tolist(),
         truth=truth.tolist(),
         test=Predictions(predicted=chance.round().tolist(), scores=np.c_[1 - chance, chance].tolist()),
         select_seconds=1,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.metrics import balanced_accuracy_score, roc_curve
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score, roc_curve
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
@@ -120,3 +120,13 @@ def test_roc_agrees_with_scikit_learn_under_ties():
     score = (generator.random(61) + 0.4 * truth).round(1)
     curve = series.roc_curve(Outcome(truth, truth, np.c_[1 - score, score], 2, 1))
     assert curve == pytest.approx(np.interp(series.FALSE_POSITIVE_RATES, *roc_curve(truth, score)[:2]))
+
+
+def test_the_bootstrap_of_auc_matches_scikit_learn_under_ties():
+    generator = np.random.default_rng(8)
+    truth = np.arange(60) % 2
+    score = (generator.random(60) + 0.4 * truth).round(1)
+    outcome, units = Outcome(truth, truth, np.c_[1 - score, score], 2, 1), np.arange(60)
+    scores = statistics.bootstrap(get_metric("auc", "classification"), [outcome], units)[0]
+    weights = next(statistics._resamples(units))[:10]
+    assert scores[:10] == pytest.approx([roc_auc_score(truth, score, sample_weight=each) for each in weights])

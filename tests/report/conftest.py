@@ -58,13 +58,14 @@ class Stores:
             truth = np.linspace(0, 10, rows)
             made = Predictions(predicted=(skill / 1.5 * truth + generator.normal(size=rows)).tolist())
         width, selects = len(data.features), method.recipe.selector.type != "all"
+        split_number = 0 if cell.split == "test-file" else 100 * cell.repeat + cell.fold
         search = {"evaluations": 50, "search_score": 0.95, "curve": [(1, 0.3), (20, 0.1 / (1 + cell.method))]}
         return Record(
             features=sorted(generator.choice(width, width // 2, replace=False).tolist())
             if selects
             else range(width),
             n_train=4 * rows,
-            rows=range(rows),
+            rows=np.arange(rows) + rows * split_number,
             truth=truth.tolist(),
             test=made,
             select_seconds=0.5,

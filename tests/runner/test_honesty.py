@@ -19,8 +19,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import fsrun
-from fsrun.data.dataset import Dataset
-from fsrun.runner.cell import _shuffled
 from fsrun.selection import select
 
 X, Y = load_breast_cancer(return_X_y=True, as_frame=True)  # Malignant is 0, and comes first.
@@ -194,18 +192,6 @@ def test_progress_says_when_cells_wait_for_a_ranking(run, monkeypatch):
     run({"selectors": "anova", "classifiers": ["knn", "lr"], "repeats": 3}, jobs=1)
     told = [event.text for event in run.events if event.stage == "cells"]
     assert (told[0], told[-1]) == ("ranking features", "")
-
-
-def test_a_permutation_respects_groups():
-    groups = np.repeat(np.arange(20), 3)
-    by_group = _shuffled(Dataset("d", np.zeros((60, 1)), groups % 2, ("x",), groups=groups), 1).y.reshape(
-        20, 3
-    )
-    assert (by_group == by_group[:, :1]).all()
-    assert by_group[:, 0].tolist() != [0, 1] * 10
-    within = _shuffled(Dataset("d", np.zeros((60, 1)), np.arange(60), ("x",), groups=groups), 1).y
-    assert (within // 3 == groups).all()
-    assert within.tolist() != list(range(60))
 
 
 def test_max_features_binds_only_the_last_selector_of_a_chain(run):

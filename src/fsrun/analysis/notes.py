@@ -110,7 +110,8 @@ def _dropped_rows(many: Sequence[Series]) -> Iterator[str]:
 def _by_class(data: DataSummary, sizes: Sequence[str]) -> str:
     if not sizes:
         return ""
-    return f" ({listed((f'{size} of class {name}' for name, size in zip(data.classes, sizes, strict=True)), 10)})"
+    parts = (f"{size} of class {name}" for name, size in zip(data.classes, sizes, strict=True))
+    return f" ({listed(parts, 10)})"
 
 
 def shuffle_notes(many: Sequence[Series]) -> Iterator[str]:

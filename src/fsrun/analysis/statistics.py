@@ -129,6 +129,10 @@ def _resampled(metric: Metric, outcome: Outcome, weights: Array) -> Array:
         places = (outcome.truth * k + outcome.predicted, rows)
         entries = sparse.csr_array((np.ones(len(rows), dtype=int), places), shape=(k * k, len(rows)))
         return metric.score_counts((entries @ weights.T).T.reshape(-1, k, k), outcome.positive)
+    if metric.name == "auc" and outcome.scores is not None:
+        classes = range(outcome.n_classes) if outcome.positive is None else [outcome.positive]
+        areas = [_weighted_auc(outcome.truth == k, outcome.scores[:, k], weights) for k in classes]
+        return np.mean(areas, axis=0)
     scores = []
     for times in weights:
         drawn = np.repeat(rows, times)
@@ -138,6 +142,18 @@ def _resampled(metric: Metric, outcome: Outcome, weights: Array) -> Array:
         )
         scores.append(metric.score(sample))
     return np.array(scores)
+
+
+def _weighted_auc(member: Array, scores: Array, weights: Array) -> Array:
+    """The AUC of every resample at once. The rows need sorting only once."""
+    order = scores.argsort()
+    starts = np.unique(scores[order], return_index=True)[1]
+    inside, outside = (
+        np.add.reduceat((weights * side)[:, order], starts, axis=1) for side in (member, ~member)
+    )
+    beaten = outside.cumsum(axis=1) - outside / 2
+    with np.errstate(invalid="ignore"):
+        return (inside * beaten).sum(axis=1) / (inside.sum(axis=1) * outside.sum(axis=1))
 
 
 def expanded_tail(n_units: int) -> float:

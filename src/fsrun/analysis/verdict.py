@@ -191,17 +191,20 @@ def undefined_scores(many: Sequence[Series], comparisons: Sequence[Comparison]) 
         )
 
 
-def few_units(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    """Say when the evidence is less than the number of repeats suggests."""
-    tested = [each for each in comparisons if each.n_pairs]
+def repeated_splits(comparisons: Sequence[Comparison]) -> Iterator[str]:
     repeated = [
         f"{each.n_pairs:,} of the {each.n_splits - each.n_undefined:,} at {each.ours.split}"
-        for each in tested
-        if each.n_pairs < each.n_splits - each.n_undefined
+        for each in comparisons
+        if 0 < each.n_pairs < each.n_splits - each.n_undefined
     ]
     if repeated:
         yield f"Splits with the same test rows count once. Distinct splits: {listed(repeated, 3)}."
-    if few := [each.n_groups for each in tested if each.n_groups and each.n_groups < FEW_GROUPS]:
+
+
+def few_units(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """Say when the evidence is less than the number of repeats suggests."""
+    yield from repeated_splits(comparisons)
+    if few := [each.n_groups for each in comparisons if each.n_groups and each.n_groups < FEW_GROUPS]:
         groups = "group" if max(few) == 1 else "groups"
         yield (
             f"The test rows come from only {span(few)} {groups}, so the test can find only a large "

@@ -7,6 +7,7 @@ from fsrun.analysis import notes
 from fsrun.analysis.evidence import TESTS
 from fsrun.analysis.series import Series, group_by
 from fsrun.analysis.study import Study
+from fsrun.analysis.verdict import confounding, repeated_splits
 from fsrun.analysis.wording import count, in_sentence, listed
 from fsrun.models.registry import MODELS
 from fsrun.selection.recipe import SelectorSettings
@@ -160,6 +161,10 @@ def _statistics(study: Study) -> Iterator[str]:
             f"{listed(TESTS[each.difference.test] for each in compared)}. P-values are two-sided, and were "
             "adjusted by Holm's method within each data set and split, with 0.05 as the threshold."
         )
+        if any(each.n_groups and not each.ours.one_test_set for each in compared):
+            yield "The t test had at most one degree of freedom fewer than the number of groups."
+        yield from repeated_splits(compared)
+        yield from confounding(compared)
     if any(series.outcomes for series in study.series):
         yield "Scores on one test set have 95% intervals: Wilson's for proportions, else the bootstrap's."
     if any(series.selects and len(series.finished) > 1 for series in study.series):
@@ -168,5 +173,6 @@ def _statistics(study: Study) -> Iterator[str]:
         yield "Across data sets, methods were ranked and compared by Friedman's test."
     if shuffles := study.experiment.permutations:
         yield f"The whole pipeline was run again on {count(shuffles, 'shuffle')} of the target."
+        yield from notes.shuffle_notes(study.series)
     versions = {"fsrun": fsrun.__version__, **study.versions}
     yield f"The study ran on {listed((f'{name} {version}' for name, version in versions.items()), _MOST)}."

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fsrun.data.dataset import Dataset
+from fsrun.data.shuffle import shuffled
 from fsrun.metrics import Array, get_metric
 from fsrun.runner.records import Panel, Predictions, Record
 from fsrun.selection.pipeline import Fitted, fit_recipe, refit, shared_rankings
@@ -41,11 +42,13 @@ def run_cell(
             fitted, training, testing
         )
         test = _predictions(*fitted.predict(testing.X))
-    selection = fitted.selection
+    selection, used = fitted.selection, fitted.trained_on
     return Record(
         features=np.flatnonzero(fitted.mask).tolist(),
         params=fitted.params,
-        n_train=len(training.y),
+        n_train=len(used),
+        n_dropped=len(training.y) - len(used),
+        train_counts=np.bincount(used, minlength=len(data.classes)).tolist() if data.classes else [],
         rows=test_rows.tolist(),
         groups=None if testing.groups is None else testing.groups.tolist(),
         truth=testing.y.tolist(),
@@ -75,7 +78,7 @@ def first_line(message: object) -> str:
 
 def _sides(data: Dataset, partition: Partition, recipe: Recipe) -> tuple[Problem, Problem, Array]:
     if partition.permutation:
-        data = _shuffled(data, partition.permutation)
+        data = shuffled(data, partition.permutation)
     train, test = _folds(data, partition.split, partition.seed)[partition.fold]
     if recipe.preprocess.fit_on == "all_rows":
         everything = Problem.of(data, np.arange(len(data.y)))
@@ -98,20 +101,6 @@ def _folds(data: Dataset, split: str, seed: int) -> list[Rows]:
     strata = data.y[:n_rows] if data.classes and data.cut is None else None
     groups = None if data.groups is None else data.groups[:n_rows]
     return parse_split(split).outer_folds(Cohort(n_rows, strata, groups, data.n_external), seed)
-
-
-def _shuffled(data: Dataset, permutation: int) -> Dataset:
-    """The data with no link between rows and targets. A test file is shuffled apart from the rest."""
-    rng = np.random.default_rng(permutation)
-    y = data.y.copy()
-    for rows in np.split(np.arange(len(y)), [len(y) - data.n_external]):
-        groups = rows if data.groups is None else data.groups[rows]
-        _, first, member = np.unique(groups, return_index=True, return_inverse=True)
-        if np.array_equal(y[rows], y[rows][first][member]):  # One target a group: whole groups swap theirs.
-            y[rows] = rng.permutation(y[rows][first])[member]
-        else:
-            y[rows[member.argsort(kind="stable")]] = y[rows[np.lexsort([rng.random(len(rows)), member])]]
-    return replace(data, y=y)
 
 
 def _predictions(predicted: Array, scores: Array | None) -> Predictions:
