@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fsrun.deploy.odds import OddsRatios
 
 MOST_SHOWN = 50
+MOST_CLASSES_SHOWN = 10
 
 
 def fit(
@@ -50,8 +51,16 @@ def fit(
         say(note)
     card = trained.model.card
     more = ", ..." if len(card.features) > MOST_SHOWN else ""
+    counts = ", ".join(
+        f"{n} of class {name}" for name, n in zip(card.classes, card.class_counts or (), strict=True)
+    )
+    rows = (
+        f"{card.n_rows} rows ({counts})"
+        if 0 < len(card.classes) <= MOST_CLASSES_SHOWN
+        else f"{card.n_rows} rows"
+    )
     lines = [
-        f"Trained {card.method} on {card.n_rows} rows. For its accuracy on new rows, see `fsrun run`.",
+        f"Trained {card.method} on {rows}. For its accuracy on new rows, see `fsrun run`.",
         f"Features ({len(card.features)}): {', '.join(card.features[:MOST_SHOWN])}{more}",
         *(f"Tuned {name}: {value}" for name, value in card.params.items()),
         *([] if card.threshold is None else [f"{card.target} was cut at {card.threshold:g}."]),

@@ -27,11 +27,27 @@ _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average):?", re.IGNOREC
 
 
 def read_lines(
-    source: str, lines: Lines, options: FileSpec, wanted: Collection[str], verbatim: Collection[str]
+    source: str,
+    lines: Lines,
+    options: FileSpec,
+    wanted: Collection[str],
+    verbatim: Collection[str],
+    every_row: bool = False,
 ) -> Table:
-    """`wanted` names help to find the header. `verbatim` columns stay text, as an id such as 007 must."""
+    """`wanted` names help to find the header. `verbatim` columns stay text, as an id such as 007 must.
+
+    With `every_row`, a row of empty cells is a row too, and so is a blank line in a table of one column.
+    """
     wanted = {name_key(name) for name in wanted}
-    text = _Text(source, lines, options)
+    if (
+        every_row
+        and options.separator is None
+        and name_key(lines[1].strip('"')) in wanted
+        and len(wanted) == 1
+    ):
+        # Under a lone name, a comma or a space is part of the value.
+        options = options.model_copy(update={"separator": "\t"})
+    text = _Text(source, lines, options, every_row)
     text.skip_surroundings(wanted)
     if options.samples_in == "columns":
         text.transpose()
@@ -49,8 +65,8 @@ def as_lines(rows: Iterable[Sequence[str]], separator: str) -> Lines:
 class _Text:
     """A file's lines on their way to a Table."""
 
-    def __init__(self, source: str, lines: Lines, options: FileSpec) -> None:
-        self.source, self.lines, self.options = source, lines, options
+    def __init__(self, source: str, lines: Lines, options: FileSpec, every_row: bool) -> None:
+        self.source, self.lines, self.options, self.every_row = source, lines, options, every_row
         self.unit = "line"
         self.notes: list[str] = []
         self.header_line = 0 if isinstance(options.header, bool | None) else options.header
@@ -64,11 +80,15 @@ class _Text:
         """Skip titles above the table and remarks below it."""
         if not self.rows:
             raise InputError(f"{self.source} holds no table.")
-        titles = 0 if self.header_line else layout.count_titles(self.rows, wanted)
+        by_row = self.every_row and self.options.samples_in == "rows"
+        count_titles = layout.count_titles_before_samples if by_row else layout.count_titles
+        titles = 0 if self.header_line else count_titles(self.rows, wanted)
         skipped = [line for line, _ in self.rows[:titles]]
         start, names = self.rows[titles]
-        self.lines.skip(range(1, start))
-        for number in map(int, self.lines.filled(self.separator)[:0:-1]):
+        if titles or not by_row:
+            self.lines.skip(range(1, start))
+        filled = self.lines.filled(self.separator)
+        for above, number in zip(map(int, filled[-2::-1]), map(int, filled[:0:-1]), strict=True):
             line = self.lines[number]
             first, *rest = next(layout.rows_of([line], self.separator))[1]
             is_remark = line.startswith("#") or not (any(rest) or layout.is_numeral(first.strip()))
@@ -77,15 +97,24 @@ class _Text:
                 or line.count('"') % 2
                 or not is_remark
                 or any(rest[len(names) - 2 :])
+                or (self.every_row and self._could_be_row(number, first, rest, self.rows[titles + 1 :]))
             ):
                 break
             skipped.append(number)
+            self.lines.skip(range(above + 1, number))  # Empty rows around a remark only set it apart.
+            if number == filled[-1]:
+                self.lines.skip(range(number, len(self.lines) + 1))
         if skipped:
             self.lines.skip(skipped)
             self.notes.append(
                 f"Skipped text around the table in {self.source}: line {listed(sorted(skipped))}."
             )
             self.rows = layout.sample_rows(self.lines, self.separator)
+
+    def _could_be_row(self, line: int, first: str, rest: list[str], body: list[Row]) -> bool:
+        """Whether a closing line with few values may be a sample with an id, rather than a remark."""
+        has_cells = bool(rest) or self.options.ragged
+        return has_cells and layout.could_start_row(first.strip(), [row for row in body if row[0] < line])
 
     def transpose(self) -> None:
         rows = [row for row in layout.rows_of(self.lines, self.separator) if any(row[1])]
@@ -97,13 +126,16 @@ class _Text:
             if any(cells[width:]) or (len(cells) < width and not self.options.ragged):
                 raise self._uneven(line, len(cells), width)
         self.separator = "\t" if self.separator == " " else self.separator
-        self.lines = as_lines(zip_longest(*(cells for _, cells in rows), fillvalue=""), self.separator)
+        samples = zip_longest(*(cells[:width] for _, cells in rows), fillvalue="")
+        self.lines = as_lines(samples, self.separator)
         self.rows = layout.sample_rows(self.lines, self.separator)
         self.unit = "column"
 
     def parse(self, wanted: Collection[str], verbatim: Collection[str]) -> Table:
         stated = self.options.header
         header = layout.has_header(self.rows, wanted) if stated is None else bool(stated)
+        if self.every_row and stated is None and not all(self.rows[0][1][1:]):
+            header = header and any(name_key(cell) in wanted for cell in self.rows[0][1])
         body = self.rows[header:]
         if not body:
             raise InputError(f"{self.source} has a header but no rows.")
@@ -142,11 +174,34 @@ class _Text:
         if used > len(titles) or (padded.size and (not one_line_each or self.separator == " " or any(short))):
             self._require_even(lines, min(used, len(titles)))
         self._refuse_summary(table)
+        if self.every_row:
+            if not one_line_each:
+                self._refuse_joined_rows(places, lines, len(titles))
+            empty = self._empty_rows(len(titles), one_line_each)
+            table = table.with_empty_rows(empty[empty > (self.rows[0][0] if header else 0)])
         if not header:
             return replace(table, width=len(titles))
         first = next(iter(columns))
         names_rows = self.unit == "column" or not titles[names.index(first)]
         return replace(table, row_names=first) if names_rows else table
+
+    def _empty_rows(self, width: int, one_line_each: bool) -> Array:
+        empty = self.lines.unfilled(self.separator)
+        if width > 1:
+            has_cells = [self.separator != " " and self.separator in self.lines[line] for line in empty]
+            empty = empty[np.array(has_cells, dtype=bool)]
+        if not one_line_each:  # Such a line may be part of a quoted cell.
+            empty = empty[np.isin(empty, [line for line, _ in layout.rows_of(self.lines, self.separator)])]
+        return empty
+
+    def _refuse_joined_rows(self, starts: Array, lines: Array, width: int) -> None:
+        """Two stray quotation marks, such as ditto marks, make one cell of all the rows between them."""
+        for row in np.split(lines, np.searchsorted(lines, starts[1:])):
+            if len(row) > 1 and width > 1 and set(self.lines.counts(row, self.separator)) == {width - 1}:
+                raise InputError(
+                    f"{self.source}, line {row[0]}: a quotation mark is not closed until line {row[-1]}, "
+                    "which joins those lines into one row. Remove the marks, or the line breaks in that cell."
+                )
 
     def _read(self, places: Array, width: int, expected: int, text: set[int]) -> pd.DataFrame:
         kept = {mark.casefold() for mark in self.options.not_missing}
@@ -188,7 +243,7 @@ class _Text:
             decimal = layout.find_decimal(self.source, body, self.separator)
             if decimal == ",":
                 self.notes.append(f"Read the commas in the numbers of {self.source} as decimal marks.")
-        self.options = self.options.model_copy(update={"decimal": decimal})
+        self.options = self.options.model_copy(update={"decimal": decimal, "separator": self.separator})
 
     def _require_even(self, places: Array, width: int) -> None:
         for line, cells in self._all_rows(places):

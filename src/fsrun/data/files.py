@@ -24,10 +24,21 @@ TYPED = (".parquet", ".pq", ".arff", ".mat")  # These state their own layout.
 LAYOUT_KEYS = ("separator", "header", "skip_lines", "ragged", "samples_in")
 
 
+class OtherEncoding(InputError):
+    """The file is not text in the stated encoding."""
+
+
 def read_table(
-    options: FileSpec, folder: Path, wanted: Collection[str] = (), verbatim: Collection[str] = ()
+    options: FileSpec,
+    folder: Path,
+    wanted: Collection[str] = (),
+    verbatim: Collection[str] = (),
+    every_row: bool = False,
 ) -> Table:
-    """`wanted` names help to find the header and the sheet. `verbatim` columns stay text."""
+    """`wanted` names help to find the header and the sheet. `verbatim` columns stay text.
+
+    Empty rows are left out, unless `every_row` is set.
+    """
     path = Path(str(options.path))
     source = path.name if path.is_absolute() else str(options.path)  # Notes end up in shared reports.
     try:
@@ -35,7 +46,7 @@ def read_table(
         _refuse_unused_keys(source, suffix, options)
         with warnings.catch_warnings(action="ignore"):  # Such as openpyxl's, about styles.
             if suffix in WORKBOOKS:
-                return formats.read_workbook(source, content, suffix, options, wanted, verbatim)
+                return formats.read_workbook(source, content, suffix, options, wanted, verbatim, every_row)
             if suffix == ".mat":
                 return formats.read_matlab(source, content, options)
             if suffix == ".arff":
@@ -43,7 +54,7 @@ def read_table(
             if suffix in TYPED:
                 return formats.read_parquet(source, content, options)
             content = _utf8(source, content, options.encoding)
-            return read_lines(source, Lines(content), options, wanted, verbatim)
+            return read_lines(source, Lines(content), options, wanted, verbatim, every_row)
     except InputError:
         raise
     except MemoryError:
@@ -94,9 +105,9 @@ def _utf8(source: str, content: bytes, encoding: str) -> bytes:
             content = content.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"{source}, line {line}: this is not {encoding} text. {advice}") from None
+        raise OtherEncoding(f"{source}, line {line}: this is not {encoding} text. {advice}") from None
     if b"\0" in content:
-        raise InputError(f"{source} is not {encoding} text. {advice}")
+        raise OtherEncoding(f"{source} is not {encoding} text. {advice}")
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return content.removesuffix(b"\x1a")

@@ -27,7 +27,8 @@ def from_frame(source: str, frame: pd.DataFrame, options: FileSpec) -> Table:
     require_shape(source, *frame.shape)
     if frame.empty:
         raise InputError(f"{source} holds no table.")
-    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+    levels = list(frame.index.names)
+    if named := [n for n in levels if n is not None and levels.count(n) == 1 and n not in frame.columns]:
         frame = frame.reset_index(named)
     names = column_names(source, frame.columns)
     declared = frozenset(name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype == "category")
@@ -97,16 +98,22 @@ def read_workbook(
     options: FileSpec,
     wanted: Collection[str],
     verbatim: Collection[str],
+    every_row: bool = False,
 ) -> Table:
     """A sheet becomes text, so that its titles, header and marks are judged as in a CSV file."""
-    sheets = _old_sheets(content) if suffix == ".xls" else _sheets(source, content)
+    sheets = _old_sheets(content) if suffix == ".xls" else _sheets(source, content, every_row)
     n_sheets = len(sheets)
     name, sheet = _choose_sheet(source, sheets, options.sheet, wanted)
     decimal = options.decimal or ("," if options.thousands == "." else ".")
 
+    n_rows = 0  # Rows further down have a format at most.
+
     def rows() -> Iterator[list[str]]:
+        nonlocal n_rows
         widest = 0
         for number, row in enumerate(sheet, 1):
+            if any(cell is not None for cell in row):
+                n_rows = number
             cells = ["" if cell is None else str(cell) for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
@@ -120,15 +127,16 @@ def read_workbook(
 
     grid = list(rows())
     width = max(map(len, grid), default=0)
-    lines = as_lines((row and row + [""] * (width - len(row)) for row in grid), "\t")
+    padded = (row + [""] * (width - len(row)) if row or every_row else row for row in grid[:n_rows])
+    lines = as_lines(padded, "\t")
     as_text = options.model_copy(update={"separator": "\t", "decimal": decimal})
-    table = read_lines(source, lines, as_text, wanted, verbatim)
+    table = read_lines(source, lines, as_text, wanted, verbatim, every_row)
     if n_sheets > 1 and options.sheet is None:
         table.notes.insert(0, f"Read the sheet {quoted(name)} of {source}.")
     return table
 
 
-def _sheets(source: str, content: bytes) -> dict[str, Sheet]:
+def _sheets(source: str, content: bytes, every_row: bool) -> dict[str, Sheet]:
     from openpyxl import load_workbook
 
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -136,7 +144,12 @@ def _sheets(source: str, content: bytes) -> dict[str, Sheet]:
     sheets = load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
     for sheet in sheets:
         sheet.reset_dimensions()  # The stated size is often wrong.
-    return {sheet.title: sheet.values for sheet in sheets}
+    return {sheet.title: map(_values, sheet.rows) if every_row else sheet.values for sheet in sheets}
+
+
+def _values(row: Sequence[Any]) -> list[Any]:
+    """Empty text, which pandas writes for a missing value, stays apart from a cell that was never filled."""
+    return ["" if cell.value is None and cell.data_type != "n" else cell.value for cell in row]
 
 
 def _old_sheets(content: bytes) -> dict[str, Sheet]:

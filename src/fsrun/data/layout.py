@@ -9,7 +9,7 @@ from statistics import median_high
 
 from fsrun.data.advice import quoted
 from fsrun.data.cells import NO_NUMBER, name_key, number_reader
-from fsrun.errors import InputError
+from fsrun.data.table import OtherNotation
 
 SEPARATORS = "\t;|,"  # In order of preference: a comma may also be a decimal mark.
 _NUMERAL = re.compile(r"[+-]?[.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?")
@@ -68,6 +68,25 @@ def count_titles(rows: list[Row], wanted: Collection[str]) -> int:
     return 0
 
 
+def count_titles_before_samples(rows: list[Row], wanted: Collection[str]) -> int:
+    """As `count_titles`, where a row that is nearly empty may be a sample and must not be lost."""
+    names_found = [sum(name_key(cell) in wanted for cell in cells) for _, cells in rows]
+    if any(names_found):
+        return names_found.index(max(names_found))
+    titles = count_titles(rows, wanted)
+    return next((n for n in range(titles) if could_start_row(rows[n][1][0], rows[titles + 1 :])), titles)
+
+
+def could_start_row(cell: str, rows: list[Row]) -> bool:
+    """Whether a text is like the first cells of `rows`, as an id is and a title or a remark is not."""
+    if cell.casefold() in NO_NUMBER:
+        return True
+    texts = [cells[0] for _, cells in rows if cells[0].casefold() not in NO_NUMBER]
+    if not texts or (len(texts) > 1 and all(map(is_numeral, texts)) and not re.search("[0-9]", cell)):
+        return not texts and len(cell.split()) == 1
+    return len(cell.split()) <= max(len(text.split()) for text in texts) + (not re.search("[:#]", cell))
+
+
 def has_header(rows: list[Row], wanted: Collection[str]) -> bool:
     """Whether the first row holds names: a column that was asked for, or cells unlike those below."""
     first, body = rows[0][1], [cells for _, cells in rows[1:]]
@@ -120,7 +139,7 @@ def find_decimal(source: str, body: list[Row], separator: str) -> str:
         for found in (commas, points)
     )
     if separator == ";" and points and not sure_points and not sure_commas:
-        raise InputError(
+        raise OtherNotation(
             f"{source}: the point in {quoted(min(points))} may mark decimals or thousands. "
             'Add `decimal: "."` or `thousands: "."`.'
         )

@@ -20,6 +20,7 @@ class Lines:
         breaks = [at + np.flatnonzero(self._bytes[at : at + _BLOCK] == ord("\n")) for at in blocks]
         self._ends = np.concatenate([*breaks, [len(utf8)]])
         self._starts = np.concatenate([[0], self._ends[:-1] + 1])
+        self._skipped = np.zeros(len(self._ends), dtype=bool)
 
     def __len__(self) -> int:
         return len(self._ends)
@@ -33,6 +34,13 @@ class Lines:
     def skip(self, lines: Iterable[int]) -> None:
         index = np.fromiter(lines, int) - 1
         self._ends[index] = self._starts[index]
+        self._skipped[index] = True
+
+    def unfilled(self, separator: str) -> Array:
+        """The numbers of the lines that hold nothing or only empty cells, and were not skipped."""
+        empty = ~self._skipped & (self._starts < len(self._text))  # No line follows the last line end.
+        empty[self.filled(separator) - 1] = False
+        return np.flatnonzero(empty) + 1
 
     def filled(self, separator: str) -> Array:
         """The numbers of the lines that hold more than empty cells."""

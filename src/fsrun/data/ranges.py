@@ -1,5 +1,6 @@
 """Set new rows against the training rows' ranges, to find values and columns on another scale."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -46,6 +47,16 @@ class Ranges:
         low, high = np.where(binary, np.minimum(low, 0), low), np.where(binary, np.maximum(high, 1), high)
         small = np.where(mean > deviation, np.maximum(mean - 2 * deviation, mean / 10), np.nan)
         return cls(low, high, small, np.maximum(high, -low), shown=False)
+
+    @classmethod
+    def between(cls, low: Array, high: Array) -> Self:
+        """From the least and greatest values alone."""
+        return cls(low, high, np.maximum(low, 0), np.maximum(high, -low), shown=False)
+
+    def as_lists(self) -> list[list[float | None]]:
+        """The four arrays, for JSON."""
+        arrays = (self.low, self.high, self.small, self.large)
+        return [[None if math.isnan(value) else value for value in array.tolist()] for array in arrays]
 
     def outside(self, X: Array) -> Array:
         return (self.low > X) | (self.high < X)

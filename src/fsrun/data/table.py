@@ -24,6 +24,10 @@ _AMOUNT = re.compile(
 )
 
 
+class OtherNotation(InputError):
+    """A cell would be a number with another decimal or thousands mark."""
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     source: str  # The file's name, for messages.
@@ -46,6 +50,14 @@ class Table:
         columns = {name: values[rows] for name, values in self.columns.items()}
         origins = {name: table.take(rows) for name, table in self.origins.items()}
         return replace(self, columns=columns, places=self.places[rows], origins=origins)
+
+    def with_empty_rows(self, places: Array) -> Self:
+        """The table with a row of empty cells at each of `places`, in the file's order."""
+        if not len(places):
+            return self
+        before = np.searchsorted(self.places, places)
+        columns = {name: _with_blanks(cells, before) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, places=np.insert(self.places, before, places))
 
     def home(self, name: str) -> "Table":
         """The file that a column came from, whose settings and line numbers apply to it."""
@@ -140,8 +152,7 @@ class Table:
         for start in range(0, len(self) if names else 0, 2048):  # Keeps the transposition in the cache.
             block = np.array([column[start : start + 2048] for column in columns], dtype=float)
             np.add(block.T, 0.0, out=X[start : start + 2048])  # No -0.0, so equal rows have equal bytes.
-        read = number_reader(self.options.decimal, self.options.thousands)
-        if marks := [mark for text in self._extra_marks if (mark := read(text)) is not None]:
+        if marks := self._missing_codes:
             X[np.isin(X, marks) & [name not in codes for name in names]] = np.nan
         if X.size and max(np.fmax.reduce(X, None), -np.fmin.reduce(X, None)) > LARGEST_NUMBER:
             row, column = np.argwhere(np.abs(X) > LARGEST_NUMBER)[0]
@@ -164,7 +175,7 @@ class Table:
         row, text = np.argmax(codes == stray), texts[stray]
         fault = f"{self.at(row, name)}: {quoted(text)} is not a number"
         if ways := other_notation(text):
-            raise InputError(f"{fault} in the notation being read. Add {', or '.join(ways)}.")
+            raise OtherNotation(f"{fault} in the notation being read. Add {', or '.join(ways)}.")
         words = list(dict.fromkeys(text for text, value in zip(texts, values, strict=True) if value is None))
         fixes = ["Correct it" if len(words) == 1 else f"Correct it and the {len(words) - 1} others like it"]
         if len(words) <= 5:
@@ -193,6 +204,13 @@ class Table:
     @cached_property
     def _extra_marks(self) -> set[str]:
         return {tidy(mark).casefold() for mark in self.options.missing_values}
+
+    @cached_property
+    def _missing_codes(self) -> list[float]:
+        """The extra marks that are numbers: in the file's notation, or else with a decimal point."""
+        own, plain = number_reader(self.options.decimal, self.options.thousands), number_reader(".", None)
+        codes = (plain(text) if own(text) is None else own(text) for text in self._extra_marks)
+        return [code for code in codes if code is not None]
 
     @cached_property
     def _not_marks(self) -> set[str]:
@@ -229,6 +247,12 @@ def _cells(column: pd.Series) -> Array:
     if dtype == np.object_ and pd.api.types.infer_dtype(column, skipna=False) == "string":
         return column.to_numpy()
     return column.astype("str").to_numpy(object, na_value="")
+
+
+def _with_blanks(cells: Array, before: Array) -> Array:
+    if cells.dtype.kind in "iu":  # As floats, long whole numbers would lose digits.
+        cells = cells.astype(str).astype(object)
+    return np.insert(cells, before, "" if cells.dtype == object else np.nan)
 
 
 def _first_filled(cells: Array) -> list[str]:

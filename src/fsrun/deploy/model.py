@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import BaseModel
 
 from fsrun.data.advice import listed
 from fsrun.data.limits import require_bytes
+from fsrun.data.ranges import Ranges
 from fsrun.deploy.indices import secure_indices
+from fsrun.deploy.labels import Label
 from fsrun.deploy.output import FilePath
 from fsrun.errors import InputError
 from fsrun.models.preprocess import Preprocessor
@@ -54,6 +57,11 @@ class Card(BaseModel):
     width: int | None  # The number of columns, if the training file had no header.
     reading: dict[str, Any]  # The training file's settings that carry over to a new one.
     versions: dict[str, str]
+    # The earliest models lack the rest.
+    labels: list[Label] | None = None  # The classes as the training data held them, such as 0 and 1.
+    class_counts: list[int] | None = None  # Among the `n_rows` rows.
+    # `Ranges`' low, high, small and large, by feature. Withheld for restricted data: they are rows' values.
+    ranges: list[list[float | None]] | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,19 @@ class Model:
     card: Card
     preprocessor: Preprocessor  # Takes the card's features, with categories as their levels' numbers.
     estimator: Any  # Fitted on class numbers.
+
+    @property
+    def ranges(self) -> Ranges:
+        """The card's, or else what the scaling tells of them."""
+        if self.card.ranges is not None:
+            low, high, small, large = np.array(self.card.ranges, dtype=float)
+            return Ranges(low, high, small, large)
+        steps = self.preprocessor
+        unknown = [name in self.card.levels or steps.scale == "none" for name in self.card.features]
+        centre = np.where(np.array(unknown) | (steps.bins is not None), np.nan, steps.centre_)
+        if steps.scale == "standard":
+            return Ranges.estimated(centre, steps.spread_)
+        return Ranges.between(centre - (steps.scale == "symmetric") * steps.spread_, centre + steps.spread_)
 
     def to_bytes(self) -> bytes:
         import skops.io

@@ -1,24 +1,22 @@
 """`fsrun predict`: apply a saved model to a new file."""
 
+import os
 from collections.abc import Iterable
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fsrun.data.advice import counted
-from fsrun.data.features import read_like
-from fsrun.data.files import LAYOUT_KEYS, TYPED, read_table
-from fsrun.data.formats import from_frame
-from fsrun.data.ids import named_like_id
-from fsrun.data.spec import FileSpec
+from fsrun.data.advice import MOST_NAMED, counted
+from fsrun.data.ranges import check_scale
 from fsrun.data.table import Table
+from fsrun.deploy.labels import as_array, labels_of_text
 from fsrun.deploy.model import Card, Model
+from fsrun.deploy.new_rows import NewRows, id_column, read_new_rows
 from fsrun.deploy.output import FilePath, require_free, write
-from fsrun.deploy.settings import validated
 from fsrun.errors import InputError
+from fsrun.metrics import Array
 from fsrun.report.plain import csv_text
 
 
@@ -29,6 +27,7 @@ def predict(
     *,
     trust: Iterable[str] = (),
     overwrite: bool = False,
+    same_scale: str | Iterable[str] | bool = (),
     **settings: Any,
 ) -> pd.DataFrame:
     """Predict each row of a table that holds the model's features, in any order.
@@ -42,67 +41,98 @@ def predict(
     trust : iterable of str
         Import paths of further types that the model's file may hold, such as your own estimator.
     overwrite : bool
+        Whether `out` may replace a file.
+    same_scale : str, iterable of str or bool
+        Columns whose scale is as meant, although it differs from the training rows'. "all" or True
+        stands for every column. Without it, such a column raises `InputError`.
     **settings
         How to read the file, as in a config: `id`, `encoding`, `sheet` and so on.
 
     Returns
     -------
     DataFrame
-        The id, `prediction`, and `probability <class>` for each class. `attrs["notes"]` has the notes.
+        A row for each row of `data`, in the same order and with a data frame's index: the id,
+        `prediction` in the type of the training labels, and `probability <class>` for each class. Where any
+        row needs them, also `missing features` and `far outside training`. `attrs["notes"]` has the notes.
     """
-    require_free(out, overwrite, *(given for given in (model, data) if isinstance(given, str | Path)))
+    if not isinstance(data, pd.DataFrame | str | os.PathLike):
+        raise InputError(f"`data` must be a pandas DataFrame or a file's path, not {type(data).__name__}.")
+    require_free(out, overwrite, *(given for given in (model, data) if isinstance(given, str | os.PathLike)))
     if not isinstance(model, Model):
         model = Model.load(model, trust)
     card = model.card
-    table = _read(card, data, settings)
-    notes = list(table.notes)
+    rows = read_new_rows(model, data, settings)
+    notes = rows.notes
     if card.versions.get("scikit-learn") != version("scikit-learn"):
         notes.append(f"The model comes from scikit-learn {card.versions.get('scikit-learn')}; fit it again.")
-    X = read_like(table, card.features, card.levels, card.width, notes)
-    columns: dict[str, Any] = {}
+    flags = _missing_features(rows, notes) | _far_features(model, rows, same_scale, notes)
+    predicted, probabilities = _apply(model, rows.X)
+    columns = {"prediction": np.array(card.classes)[predicted] if card.classes else predicted}
+    columns |= probabilities | flags
+    name, ids = _ids(rows.table, card)
+    result = pd.DataFrame({f"id {name}" if name in columns else name: ids, **columns})
+    if out is not None:
+        write(out, csv_text(list(result), result.itertuples(index=False)).encode(), overwrite)
+    if card.classes:
+        result["prediction"] = as_array(card.labels or labels_of_text(card.classes))[predicted]
+    if isinstance(data, pd.DataFrame):
+        result.index = data.index
+    result.attrs["notes"] = notes
+    return result
+
+
+def _apply(model: Model, X: Array) -> tuple[Array, dict[str, Array]]:
+    """Each row's number or class number, and the columns of probabilities."""
+    classes = model.card.classes
     try:
         prepared = model.preprocessor.apply(X)
         predicted = np.ravel(model.estimator.predict(prepared))
-        columns["prediction"] = np.array(card.classes)[predicted] if card.classes else predicted
-        if card.classes and hasattr(model.estimator, "predict_proba"):
-            scores = np.zeros((len(X), len(card.classes)))
-            scores[:, model.estimator.classes_] = model.estimator.predict_proba(prepared)
-            columns |= {f"probability {name}": scores[:, n] for n, name in enumerate(card.classes)}
+        if not classes or not hasattr(model.estimator, "predict_proba"):
+            return predicted, {}
+        scores = np.zeros((len(X), len(classes)))
+        scores[:, model.estimator.classes_] = model.estimator.predict_proba(prepared)
     except InputError:
         raise
     except Exception as error:  # The estimator may be a user's own, or from another release.
         raise InputError(f"the model could not predict: {type(error).__name__}: {error}") from error
-    if (gaps := np.isnan(X).sum(axis=1)).any():
-        columns["missing features"] = gaps
+    return predicted, {f"probability {name}": scores[:, n] for n, name in enumerate(classes)}
+
+
+def _missing_features(rows: NewRows, notes: list[str]) -> dict[str, Array]:
+    gaps = np.isnan(rows.X).sum(axis=1)
+    if not gaps.any():
+        return {}
+    notes.append(
+        f"Filled missing values in {counted(int(np.count_nonzero(gaps)), 'row')} from the training rows."
+    )
+    if (empty := gaps == rows.X.shape[1]).any():
         notes.append(
-            f"Filled missing values in {counted(int(np.count_nonzero(gaps)), 'row')} from the training rows."
+            f"No feature has a value in {rows.table.where(empty)}. The prediction there is only that for an "
+            "average training row."
         )
-    name, ids = _ids(table, card)
-    result = pd.DataFrame({f"id {name}" if name in columns else name: ids, **columns})
-    result.attrs["notes"] = notes
-    if out is not None:
-        write(out, csv_text(list(result), result.itertuples(index=False)).encode(), overwrite)
-    return result
+    return {"missing features": gaps}
 
 
-def _read(card: Card, data: pd.DataFrame | FilePath, settings: dict[str, Any]) -> Table:
-    if isinstance(data, pd.DataFrame):
-        return from_frame("the data frame", data, validated(FileSpec, card.reading | settings))
-    known = card.reading | (
-        {} if card.width else {"header": True}
-    )  # Names may be numbers, as wavelengths are.
-    if any(suffix.lower() in TYPED for suffix in Path(data).suffixes):
-        known = {key: value for key, value in known.items() if key not in LAYOUT_KEYS}
-    options = validated(FileSpec, {**known, **settings, "path": Path(data)})
-    stated = options.id or card.id_column
-    return read_table(options, Path(), card.features, [stated] if stated else ())
+def _far_features(
+    model: Model, rows: NewRows, same_scale: str | Iterable[str] | bool, notes: list[str]
+) -> dict[str, Array]:
+    features, ranges = model.card.features, model.ranges
+    if np.isnan(ranges.low).sum() > len(model.card.levels):
+        notes.append("The model holds no training ranges, so the scale of the new values was not checked.")
+    accepted = [same_scale] if isinstance(same_scale, str | bool | int) else same_scale
+    far = check_scale(rows.table, features, rows.X, ranges, [str(name) for name in accepted], notes)
+    if not far.any():
+        return {}
+    names = np.full(len(far), "", dtype=object)
+    for row in np.flatnonzero(far.any(axis=1)):
+        found = [features[column] for column in np.flatnonzero(far[row])]
+        names[row] = "; ".join(found[:MOST_NAMED]) + ("; ..." if len(found) > MOST_NAMED else "")
+    return {"far outside training": names}
 
 
-def _ids(table: Table, card: Card) -> tuple[str, Any]:
-    """The stated id, else the training file's, else any that the file has, else the place in the file."""
-    name = table.find(table.options.id, "id") if table.options.id else table.lookup(card.id_column or "")
-    others = (column for column in table.columns if named_like_id(column) and column not in card.features)
-    name = name or table.row_names or next(others, None)
+def _ids(table: Table, card: Card) -> tuple[str, Array]:
+    """The id column, or else each row's place in the file."""
+    name = id_column(table, card)
     if name is None:
         return table.unit, table.places
     codes, texts = table.texts(name)

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from fsrun.config.load import Config, load
-from fsrun.data.advice import listed
+from fsrun.data.advice import counted, listed
+from fsrun.data.ranges import Ranges
 from fsrun.deploy import odds
+from fsrun.deploy.labels import labels_of_frame
 from fsrun.deploy.model import Card, Model
 from fsrun.deploy.output import FilePath, require_free, write
 from fsrun.errors import InputError, unknown
@@ -86,6 +88,13 @@ def fit(
         except Exception as error:  # An estimator refuses bad parameters only now, and in its own way.
             raise InputError(f"{chosen.name} could not be fitted: {type(error).__name__}: {error}") from error
     columns = np.flatnonzero(fitted.mask).tolist()
+    used = problem.X[fitted.preprocessor.usable(problem.X)]
+    ranges = Ranges.of(
+        used[:, columns], [n for n, column in enumerate(columns) if column in source.categories]
+    )
+    counts = (
+        np.bincount(fitted.trained_on, minlength=len(source.classes)).tolist() if source.classes else None
+    )
     card = Card(
         method=chosen.name,
         target=source.target,
@@ -94,11 +103,16 @@ def fit(
         classes=list(source.classes),
         threshold=problem.threshold,
         params=fitted.params,
-        n_rows=len(problem.y),
+        n_rows=len(fitted.trained_on),
         id_column=source.id_column,
         width=source.width,
         reading=spec.model_dump(include=CARRIED_OVER, exclude_defaults=True),
         versions={name: version(name) for name in ("fsrun", "scikit-learn")},
+        labels=None
+        if data is None or not source.classes
+        else labels_of_frame(source.classes, data, source.target),
+        class_counts=counts,
+        ranges=None if source.restricted else ranges.as_lists(),
     )
     model = Model(card, fitted.preprocessor, fitted.estimator)
     if out is not None:
@@ -106,6 +120,11 @@ def fit(
     if table is not None and table_path is not None:
         write(table_path, csv_text(list(table.terms), table.terms.to_numpy().tolist()).encode(), overwrite)
     notes = list(source.notes)
+    if left_out := len(problem.y) - card.n_rows:
+        notes.append(
+            f"`missing: drop` left out {counted(left_out, 'row')} of {len(problem.y)}. "
+            "Use `missing: mean` to train on them all."
+        )
     if source.n_external:
         notes.append(f"The {source.n_external} rows of {spec.test} were not trained on.")
     if source.restricted:
