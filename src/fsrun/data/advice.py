@@ -41,6 +41,10 @@ def setting(key: str, value: Any) -> str:
     return f"`{key}: {as_yaml(value)}`"
 
 
+def all_settings(lines: dict[str, Any]) -> str:
+    return " and ".join(setting(key, value) for key, value in lines.items())
+
+
 def quoted(text: str) -> str:
     return repr(text if len(text) <= LONGEST_QUOTED else text[:LONGEST_QUOTED] + "...")
 

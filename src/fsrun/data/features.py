@@ -22,11 +22,18 @@ class Features:
     X: Array
     names: list[str]
     levels: dict[str, tuple[str, ...]]  # Of the categorical ones.
+    crowded: tuple[str, ...] = ()  # Left out so far, for they hold too many texts for a category.
+
+    @property
+    def categorical(self) -> list[int]:
+        return [number for number, name in enumerate(self.names) if name in self.levels]
 
     def without(self, names: Collection[str]) -> "Features":
         kept = [number for number, name in enumerate(self.names) if name not in names]
         levels = {name: found for name, found in self.levels.items() if name not in names}
-        return Features(self.X.take(kept, axis=1), [self.names[n] for n in kept], levels) if names else self
+        if not names:
+            return self
+        return Features(self.X.take(kept, axis=1), [self.names[n] for n in kept], levels, self.crowded)
 
 
 def read_features(
@@ -34,15 +41,20 @@ def read_features(
 ) -> Features:
     """Decide each column's kind, and encode it."""
     codes, levels = {}, {}
-    respelt, marked = [], set()
+    respelt, crowded, marked = [], [], set()
     for name in names:
         stated = name in categorical or name in table.declared
         if not stated and (not table.is_text(name) or table.share_of_numbers(name) > 0.5):
             continue
         codes[name], levels[name] = table.labels(name)
-        if not stated and not _is_categorical(table, name, levels[name], spec):
-            del codes[name], levels[name]
-            continue
+        if not stated and len(levels[name]) > FEW_LEVELS:
+            # Amounts written with units or signs are refused below as numbers, with their place.
+            is_amount = table.holds_amounts(name)
+            if is_amount or len(levels[name]) > min(MOST_LEVELS, len(table) / 3):
+                del codes[name], levels[name]
+                if not is_amount:
+                    crowded.append(name)
+                continue
         texts = {text for text in table.texts(name)[1] if text}
         gaps = {text for text in texts if table.is_missing(text, NO_LABEL)}
         marked |= gaps - {"?", *spec.missing_values}
@@ -59,7 +71,8 @@ def read_features(
     if marked:
         notes.append(f"Took the label {listed(sorted(marked))} as a missing value (see `not_missing`).")
     otherwise = "name {} in `categorical` or `drop`"
-    return Features(_matrix(table, names, codes, otherwise), names, levels)
+    names = [name for name in names if name not in crowded]
+    return Features(_matrix(table, names, codes, otherwise), names, levels, tuple(crowded))
 
 
 def without_constants(features: Features, notes: list[str]) -> Features:
@@ -120,14 +133,11 @@ def _matrix(table: Table, names: Sequence[str], codes: dict[str, Array], otherwi
     return table.numbers(names, otherwise, {name: np.where(c < 0, np.nan, c) for name, c in codes.items()})
 
 
-def _is_categorical(table: Table, name: str, levels: tuple[str, ...], spec: DataSpec) -> bool:
-    """False for amounts written with units or signs, which are then refused as numbers, with their place."""
-    if len(levels) <= FEW_LEVELS:
-        return True
-    if table.holds_amounts(name):
-        return False
-    if len(levels) <= min(MOST_LEVELS, len(table) / 3):
-        return True
+def require_few_texts(table: Table, features: Features, spec: DataSpec) -> None:
+    if not features.crowded:
+        return
+    name = features.crowded[0]
+    levels = table.labels(name)[1]
     raise Undecided(
         f"{table.source}: {quoted(name)} holds {len(levels)} different texts ({listed(levels[:3])}, ...), "
         "too many for a category.",

@@ -15,6 +15,15 @@ _WHO = "patient|pat|pt|subject|subj|sample|participant|person|case|record|row|cu
 _NUMBER = "id|no|nr|num|number|code|name|key|#"
 _SURE_NAME = re.compile(
     rf"(.* )?(ids?|identifier|uuid|mrn|barcode|accession)|id .*|({_WHO}) ?({_NUMBER})|unnamed: \d+|[ps]id"
+    rf"|id ?({_NUMBER})|(hospital|nhs|chart|medical record) ?(no|nr|num|number|#)"
+)
+_SUBJECT_NAME = re.compile(
+    r"(.* )?(patient|pat|pt|subject|subj|participant|person|individual|donor|animal|mouse|rat)"
+    rf"( ?({_NUMBER}|identifier|barcode))?|mrn|pid|usubjid|(hospital|nhs) ?(no|nr|num|number|#)"
+)
+_CATEGORY_NAME = re.compile(
+    r"(.* )?(site|cent(er|re)|clinic|hospital|ward|batch|plate|region|country|state"
+    r"|age|year|month|week|day|time|visit|dose|grade|stage)( .*)?"
 )
 _LIKELY_NAME = re.compile(rf"{_WHO}|{_NUMBER}|index|idx|obs|serial|s ?no|sl no|sr no|cell line")
 FEW = 10  # A likely name means nothing with this few values: "case" is often 0 or 1.
@@ -22,7 +31,15 @@ ENOUGH_ROWS = 20  # In fewer, measurements often happen to look like ids.
 
 
 def named_like_id(name: str) -> bool:
-    return bool(_SURE_NAME.fullmatch(_words(name)))
+    return bool(_SURE_NAME.fullmatch(words(name)))
+
+
+def named_like_subject(name: str) -> bool:
+    return bool(_SUBJECT_NAME.fullmatch(words(name)))
+
+
+def named_like_category(name: str) -> bool:
+    return bool(_CATEGORY_NAME.fullmatch(words(name))) and not named_like_subject(name)
 
 
 def find_ids(table: Table, names: Sequence[str], spec: DataSpec) -> list[str]:
@@ -36,13 +53,13 @@ def find_ids(table: Table, names: Sequence[str], spec: DataSpec) -> list[str]:
         if values is None:
             continue
         is_text = values.dtype == object
-        words = _words(name)
-        by_name = _SURE_NAME.fullmatch(words) or _LIKELY_NAME.fullmatch(words)
+        text = words(name)
+        by_name = _SURE_NAME.fullmatch(text) or _LIKELY_NAME.fullmatch(text)
         if not by_name and len(set(values[:FEW].tolist())) < min(len(values), FEW) / 2:
             continue  # Spares most columns a full count.
         count = len(pd.unique(values))
         unique = count == len(values) and 2 * count > len(table)
-        if (by_name and count > (1 if _SURE_NAME.fullmatch(words) else FEW)) or (
+        if (by_name and count > (1 if _SURE_NAME.fullmatch(text) else FEW)) or (
             unique and (name == table.row_names or (count > FEW and (is_text or _is_run(values))))
         ):
             ids.append(name)
@@ -52,35 +69,6 @@ def find_ids(table: Table, names: Sequence[str], spec: DataSpec) -> list[str]:
         for name, values in distinct_integers.items():
             _require_measurement(table, name, values, spec)
     return ids
-
-
-def require_unrepeated(table: Table, name: str, groups: Array | None, spec: DataSpec) -> None:
-    """Rows that share an id must not fall on both sides of a split."""
-    if _plainly_distinct(table.columns[name]):
-        return
-    codes, levels = table.labels(name)
-    units = np.arange(len(codes)) if groups is None else groups
-    spread = np.bincount(np.unique(np.column_stack([codes, units])[codes >= 0], axis=0)[:, 0], minlength=1)
-    if spread.max() <= 1:
-        return
-    level = int(np.argmax(spread > 1))
-    finding = (
-        f"{table.source}: the id {quoted(name)} repeats ({quoted(levels[level])} is in "
-        f"{table.where(codes == level)}), so one subject could be both trained and tested on."
-    )
-    drop = setting("drop", [*spec.drop, name])
-    if groups is not None:
-        raise Undecided(
-            finding,
-            f"Those rows differ in `group`. Add {drop} if that is as meant.",
-            {"drop": [*spec.drop, name]},
-        )
-    raise Undecided(
-        finding,
-        f"Add {setting('group', name)} to keep such rows together, or {drop} if they are unrelated, or "
-        f"{setting('categorical', [*spec.categorical, name])} if it is a feature.",
-        {"group": name} if len(levels) > FEW and codes.min() >= 0 else {"drop": [*spec.drop, name]},
-    )
 
 
 def _require_measurement(table: Table, name: str, values: Array, spec: DataSpec) -> None:
@@ -119,7 +107,7 @@ def _whole_or_text(table: Table, name: str) -> Array | None:
     return cells
 
 
-def _plainly_distinct(cells: Array) -> bool:
+def plainly_distinct(cells: Array) -> bool:
     """A quick test that no two cells can be spellings of one label."""
     if cells.dtype != object:
         return len(pd.unique(cells)) == len(cells)
@@ -134,5 +122,5 @@ def _is_run(values: Array) -> bool:
     return len(values) >= ENOUGH_ROWS and float(values.max()) - float(values.min()) < 1.25 * len(values)
 
 
-def _words(name: str) -> str:
+def words(name: str) -> str:
     return " ".join(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_.-]", " ", name).casefold().split())

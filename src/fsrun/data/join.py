@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from fsrun.data.advice import listed, quoted
 from fsrun.data.table import Table
 from fsrun.errors import InputError
+
+MOST_JOINED = 100
 
 
 def id_column(table: Table, name: str | None) -> str:
@@ -18,7 +21,7 @@ def id_column(table: Table, name: str | None) -> str:
 
 
 def join(table: Table, own_id: str, response: Table, names: Iterable[str], notes: list[str]) -> Table:
-    """The rows of `table` that `response` knows, with its columns `names` added."""
+    """The rows of `table` that `response` knows, with its columns `names` and any that may be ids."""
     stated = response.options.id
     their_id = id_column(response, stated) if stated else response.lookup(own_id) or id_column(response, None)
     their_codes, their_ids = response.labels(their_id)
@@ -43,10 +46,17 @@ def join(table: Table, own_id: str, response: Table, names: Iterable[str], notes
     note = f"Matched {matched.sum()} of the {len(table)} samples of {table.source} to the {len(response)} of "
     note += f"{response.source}, by {quoted(their_id)}."
     if lost := [label for label in ids if table.key(label) not in rows]:
-        note += f" Dropped for want of a match: {listed(lost)}."
+        note += f" Dropped, because the other file has no such id: {listed(lost)}."
     notes.append(note)
     table, response = table.take(matched), response.take(partners[matched])
-    added = {name: response.columns[name] for name in names}
+    others = (
+        name
+        for name, cells in response.columns.items()
+        if name != their_id
+        and not table.lookup(name)
+        and (response.is_text(name) or not (cells % 1 > 0).any())
+    )
+    added = {name: response.columns[name] for name in (*names, *islice(others, MOST_JOINED))}
     return replace(
         table,
         columns=table.columns | added,

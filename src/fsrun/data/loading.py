@@ -6,13 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fsrun.data import bundled, features, gdsc, ids, leaks, target
+from fsrun.data import bundled, features, gdsc, ids, leaks, repeats, subjects, target
 from fsrun.data.advice import Undecided, counted, listed, quoted, setting
 from fsrun.data.builtin import BUILT_IN, Progress
 from fsrun.data.dataset import Dataset
 from fsrun.data.files import read_table
 from fsrun.data.formats import from_frame
+from fsrun.data.giveaways import giveaways
+from fsrun.data.groups import read_groups, stated_groupings
 from fsrun.data.join import id_column, join
+from fsrun.data.ranges import Ranges, check_scale
 from fsrun.data.spec import CutSpec, DataSpec
 from fsrun.data.table import Table
 from fsrun.errors import InputError
@@ -36,7 +39,7 @@ def load(spec: DataSpec, folder: Path, progress: Progress | None, frame: pd.Data
 
 def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> list[Table]:
     """The main table and any test table, each joined to any response file."""
-    wanted = [name for name in (spec.target, spec.id, spec.group) if name]
+    wanted = [name for name in (spec.target, spec.id, *spec.group_columns) if name]
     tables = [read_table(spec, folder, wanted) if frame is None else from_frame(str(spec.path), frame, spec)]
     if spec.test is not None:
         # Line numbers belong to the main file.
@@ -50,8 +53,9 @@ def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> lis
     response = read_table(spec.response.model_copy(update=inherited), folder, wanted)
     tables[0].notes.extend(response.notes)
     names = [response.find(str(spec.target), "target")]
-    if spec.group and not tables[0].lookup(spec.group) and (group := response.lookup(spec.group)):
-        names.append(group)
+    for name in spec.group_columns:
+        if not tables[0].lookup(name) and (group := response.lookup(name)):
+            names.append(group)
     if clash := [name for name in names if tables[0].lookup(name)]:
         raise InputError(
             f"{quoted(clash[0])} is in both {tables[0].source} and {response.source}. Rename one."
@@ -70,9 +74,10 @@ class _Study:
         self.numeric = target.is_numeric(table.home(self.target), self.target, spec)
         if self.numeric and spec.cut is None and spec.task is None:
             self.notes.append(f"{quoted(self.target)} is a number, so the task is regression.")
-        self.group = table.find(spec.group, "group") if spec.group else None
+        self.groupings = stated_groupings(table, spec)
+        self.group_columns = [grouping.column for grouping in self.groupings]
         self.id = id_column(table, spec.id) if spec.id or spec.response else None
-        for role, name in (("group", self.group), ("id", self.id)):
+        for role, name in (*(("group", name) for name in self.group_columns), ("id", self.id)):
             if name == self.target:
                 raise InputError(
                     f"{table.source}: {quoted(name)} cannot be both the target and the `{role}`."
@@ -95,18 +100,30 @@ class _Study:
         table, test = self.table, self.test
         sides = (self.built_in and self.built_in.sides) or target.SIDES
         answers = target.read_target(table.home(self.target), self.target, self.numeric, self.spec, sides)
-        found, id_columns = self._features(answers)
-        X, y, groups = found.X, answers.y, self._groups()
+        found, id_columns = self._features()
+        X, y, groups = found.X, answers.y, read_groups([table], self.groupings)
+        candidates = []
+        if not self.built_in:
+            settled = {self.target}.union(*self.stated.values())
+            candidates = subjects.suspects(table, found, id_columns, self.group_columns, settled)
+            self._require_grouped(candidates, X, y, groups)
+        features.require_few_texts(table, found, self.spec)
+        if not found.names:
+            raise InputError(
+                " ".join([f"{table.source} has no column left to use as a feature.", *self.notes])
+            )
+        if not self.built_in:
+            self._require_no_giveaway(found, y, groups)
         if test:
             name = self._in(test, self.target)
             X = np.vstack([X, features.read_like(test, found.names, found.levels, table.width, self.notes)])
             y = np.concatenate([y, target.read_like(test.home(name), name, answers)])
+            self._require_same_scale(test, found, X, y)
+            external = self._external_rows(test, candidates, X, y)
+            self.test = test.take(external)
+            rows = np.concatenate([np.ones(len(table), dtype=bool), external])
+            X, y, groups = X[rows], y[rows], read_groups([table, self.test], self.groupings)
         kept = self._rows_to_keep(X, y, groups)
-        own = kept[: len(table)]
-        for name in id_columns:
-            ids.require_unrepeated(
-                table.take(own), name, None if groups is None else groups[: len(own)][own], self.spec
-            )
         if not kept.all():
             X, y, groups = X[kept], y[kept], None if groups is None else groups[kept]
         return Dataset(
@@ -123,17 +140,17 @@ class _Study:
             n_external=int(kept[len(table) :].sum()),
             notes=tuple(self.notes),
             width=table.width,
-            id_column=self.id or next(iter(id_columns), self.group),
+            id_column=self.id or next(iter([*id_columns, *self.group_columns]), None),
         )
 
     def _in(self, table: Table, name: str) -> str:
-        return table.find(name, "target" if name == self.target else "group")
+        return table.find(name, "target")
 
     def _labelled(self, table: Table) -> Table:
         name = self._in(table, self.target)
         return table.take(target.usable_rows(table.home(name), name, self.numeric, self.spec, self.notes))
 
-    def _features(self, answers: target.Target) -> tuple[features.Features, list[str]]:
+    def _features(self) -> tuple[features.Features, list[str]]:
         """The features, and the id columns whose repeats the config has not yet accounted for."""
         table, spec = self.table, self.spec
         dropped, asked = self.stated["drop"], self.stated["keep"] | self.stated["categorical"]
@@ -141,11 +158,11 @@ class _Study:
             self.notes.append(
                 f"Dropped as the config asks: {listed(n for n in table.columns if n in dropped)}."
             )
-        aside = dropped | {self.target, self.group, self.id}
+        aside = dropped | {self.target, self.id, *self.group_columns, *table.origins}
         names = [name for name in table.columns if name not in aside]
         id_columns = [] if self.built_in else ids.find_ids(table, [n for n in names if n not in asked], spec)
         names = [name for name in names if name not in id_columns]
-        if self.id not in (None, self.group, *dropped):
+        if self.id not in (None, *self.group_columns, *dropped):
             id_columns.insert(0, str(self.id))
         if id_columns:
             self.notes.append(f"Left out as an id or row number: {listed(id_columns)}.")
@@ -155,42 +172,56 @@ class _Study:
         found = features.read_features(table, names, categorical, spec, self.notes)
         if not self.built_in:  # These keep their documented shape.
             found = features.without_constants(found, self.notes)
-            copies = [found.names[n] for n in leaks.copies_of_target(found.X, answers.y, self.numeric)]
-            if copies := [name for name in copies if name not in self.stated["keep"]]:
-                raise Undecided(
-                    f"{table.source}: {listed(copies)} gives the target {quoted(self.target)} away, "
-                    "value for value.",
-                    f"Add {setting('drop', [*spec.drop, *copies])}, or "
-                    f"{setting('keep', [*spec.keep, *copies])} if it is truly known beforehand.",
-                    {"drop": [*spec.drop, *copies]},
-                )
-        if not found.names:
-            raise InputError(
-                " ".join([f"{table.source} has no column left to use as a feature.", *self.notes])
-            )
         return found, id_columns
 
-    def _groups(self) -> Array | None:
-        """Numbered in order of first appearance, so that their spelling cannot change a split."""
-        if self.group is None:
-            return None
-        keys: list[Array] = []
-        for table in filter(None, (self.table, self.test)):
-            name = self._in(table, self.group)
-            home = table.home(name)
-            codes, levels = home.labels(name)
-            if codes.min() < 0:
-                raise InputError(
-                    f"{home.at(codes.argmin(), name)}: the group is missing. Give every row one."
-                )
-            own = np.array([home.key(level) for level in levels], dtype=object)[codes]
-            if keys and (shared := np.flatnonzero(pd.Index(own).isin(keys[0]))).size:
-                raise InputError(
-                    f"{home.at(shared[0], name)}: the group {quoted(levels[codes[shared[0]]])} is also in "
-                    f"{self.table.source}, so the test would not be external. Remove it from one file."
-                )
-            keys.append(own)
-        return pd.factorize(np.concatenate(keys))[0]
+    def _require_grouped(
+        self, candidates: list[subjects.Suspect], X: Array, y: Array, groups: Array | None
+    ) -> None:
+        """Rows of one subject must not fall on both sides of a split."""
+        table = self.table
+        units = np.arange(len(y)) if groups is None else groups
+        if self.spec.duplicates == "drop":
+            own = leaks.first_copies(X, y) == np.arange(len(y))
+            table, X, y, units = table.take(own), X[own], y[own], units[own]
+        findings = repeats.repeated_ids(table, candidates, units)
+        findings += subjects.alike([table], candidates, X, y, not self.numeric, units)
+        if findings and self.spec.duplicates is None and not self.test:
+            self._rows_to_keep(X, y, groups)  # Copies of whole rows may be why an id repeats.
+        repeats.stop_at_repeats(table, findings, units, self.groupings, self.spec)
+
+    def _require_same_scale(self, test: Table, found: features.Features, X: Array, y: Array) -> None:
+        n, same = len(self.table), self.spec.same_scale
+        check_scale(test, found.names, X[n:], Ranges.of(X[:n], found.categorical), same, self.notes)
+        if self.numeric:
+            name = self._in(test, self.target)
+            check_scale(test.home(name), [name], y[n:, None], Ranges.of(y[:n, None]), same, self.notes)
+
+    def _external_rows(self, test: Table, candidates: list[subjects.Suspect], X: Array, y: Array) -> Array:
+        table = self.table
+        files = np.arange(len(y)) >= len(table)
+        findings = subjects.alike([table, test], candidates, X, y, not self.numeric, files)
+        groupings = [*self.groupings, *repeats.shared_ids(table, test, candidates)]
+        # Only the likeliest: a patient's age is alike across the files too, but others share it.
+        for finding in sorted(findings, key=lambda found: -found.weight)[:1]:
+            groupings.append(finding.grouping)
+        return repeats.external_rows(table, test, groupings, self.spec, self.notes)
+
+    def _require_no_giveaway(self, found: features.Features, y: Array, groups: Array | None) -> None:
+        ways = giveaways(found.X, y, self.numeric, set(found.categorical), groups)
+        leaking = {
+            found.names[n]: way for n, way in ways.items() if found.names[n] not in self.stated["keep"]
+        }
+        if not leaking:
+            return
+        way = next(iter(leaking.values()))
+        names = [name for name in leaking if leaking[name] == way]
+        drop, keep = [*self.spec.drop, *names], [*self.spec.keep, *names]
+        finding = f"{self.table.source}: {listed(names)} gives the target {quoted(self.target)} away, {way}."
+        fix = f"{setting('drop', drop)}, or {setting('keep', keep)} if it is truly known beforehand."
+        if groups is None and ids.named_like_subject(names[0]):
+            group = setting("group", names[0])
+            raise Undecided(finding, f"Add {group} if it names subjects, or {fix}", {"group": names[0]})
+        raise Undecided(finding, f"Add {fix}", {"drop": drop})
 
     def _rows_to_keep(self, X: Array, y: Array, groups: Array | None) -> Array:
         firsts = leaks.first_copies(X, y)

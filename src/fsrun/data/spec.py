@@ -1,6 +1,7 @@
 """What a config can say about a data set."""
 
 import codecs
+import re
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
@@ -104,10 +105,13 @@ class DataSpec(FileSpec):
     target: Text | None = None
     response: FileSpec | None = None  # A second file that holds the target, joined by `id`.
     test: Text | None = None
+    same_scale: Texts = ()  # Columns of the test file whose scale is as meant, or "all".
     drop: Texts = ()
-    keep: Texts = ()  # Features to use although they look like an id or a copy of the target.
+    keep: Texts = ()  # Features to use although they look like an id or give the target away.
     categorical: Texts = ()
-    group: Text | None = None
+    group: Text | Annotated[tuple[Text, ...], Field(min_length=1)] | None = None
+    group_pattern: Text | None = None  # A regular expression. Its first bracket is the group.
+    shared_subjects: Literal["drop", "keep"] | None = None  # Rows of `test` whose subject is trained on.
     duplicates: Literal["drop", "keep"] | None = None
     drop_classes: Texts = ()
     positive: Text | None = None
@@ -121,6 +125,20 @@ class DataSpec(FileSpec):
         if self.name:
             return f"{self.name} {self.drug}" if self.drug else self.name
         return PurePath(self.path or "").name.partition(".")[0] or "data"
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        return (self.group,) if self.group and isinstance(self.group, str) else tuple(self.group or ())
+
+    @field_validator("group_pattern")
+    @classmethod
+    def _has_brackets(cls, given: str | None) -> str | None:
+        try:
+            if given is None or re.compile(given).groups:
+                return given
+        except (re.error, OverflowError) as error:
+            raise ValueError(f"this is not a regular expression: {error}") from None
+        raise ValueError('put round brackets around the part that is the group, as in "(.+)_"')
 
     @field_validator("name")
     @classmethod
@@ -151,6 +169,8 @@ class DataSpec(FileSpec):
             raise ValueError("add `target: COLUMN` to say which column is to be predicted")
         if self.response is not None and self.response.path is None:
             raise ValueError("`response` needs a `path`")
+        if self.group_pattern is not None and not self.group:
+            raise ValueError("`group_pattern` needs `group: COLUMN`, the id that it takes a part of")
         if self.drug is not None and self.name != "gdsc":
             raise ValueError("`drug` goes with `name: gdsc` only")
         if self.cut is not None and self.task == "regression":

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from fsrun import data
-from fsrun.data.advice import Undecided, as_yaml, counted, listed, quoted
+from fsrun.data.advice import Undecided, all_settings, as_yaml, counted, listed, quoted, setting
+from fsrun.data.cells import name_key
 from fsrun.data.checks import require_splittable
 from fsrun.data.dataset import Dataset
+from fsrun.data.hindsight import follow_up_times, strongest
 from fsrun.data.spec import DataSpec
 from fsrun.data.summary import DataSummary
 from fsrun.deploy.output import FilePath, require_free, write
@@ -27,6 +29,7 @@ class Proposal:
     text: str
     summary: DataSummary
     choices: list[str]  # What was decided on the user's behalf, and why.
+    strongest: list[str]  # The features that predict best on their own.
 
     def description(self) -> str:
         about = self.summary
@@ -38,7 +41,12 @@ class Proposal:
         ]
         classes = [f"{name} ({n})" for name, n in zip(about.classes, about.class_counts, strict=False)]
         lines.append(f"Target {quoted(about.target)}: {', '.join(classes or about.classes) or 'a number'}.")
-        return "\n".join([*lines, *about.notes, *(f"Please check: {choice}" for choice in self.choices)])
+        lines += [*about.notes, *(f"Please check: {choice}" for choice in self.choices)]
+        lines.append(
+            f"Strongest single columns: {listed(self.strongest)}. Is each known before the outcome? "
+            "If not, add it to `drop`."
+        )
+        return "\n".join(lines)
 
 
 def init(
@@ -70,6 +78,7 @@ def init(
     while True:
         try:
             dataset = data.load(spec, Path())
+            _require_no_follow_up(dataset, spec)
             split, folds = _protocol(dataset)
             break
         except Undecided as question:
@@ -80,12 +89,24 @@ def init(
             earlier, spec = spec, validated(DataSpec, written | answer)
             if spec == earlier:
                 raise
-            for key, value in answer.items():
-                reasons.setdefault(key, []).append(str(question))
-                choices.append(f"{question.finding} Wrote `{key}: {as_yaml(value)}`.")
+            reasons.setdefault(next(iter(answer)), []).append(str(question))
+            written = {key: value for key, value in answer.items() if value is not None}
+            action = f"Wrote {all_settings(written)}" if written else f"Left out `{next(iter(answer))}`"
+            choices.append(f"{question.finding} {action}.")
     text = _dataset_lines(spec, dataset, path.parent, reasons) + _study_lines(dataset, split, folds)
     write(path, text.encode(), overwrite)
-    return Proposal(path, text, data.summarise(dataset), choices)
+    return Proposal(path, text, data.summarise(dataset), choices, strongest(dataset))
+
+
+def _require_no_follow_up(dataset: Dataset, spec: DataSpec) -> None:
+    kept = {name_key(name) for name in spec.keep}
+    names = [name for name in follow_up_times(dataset) if name_key(name) not in kept]
+    if 0 < len(names) < len(dataset.features):
+        raise Undecided(
+            f"{listed(names)} looks like a follow-up time, which is known only after the outcome.",
+            f"If it is known beforehand, move it from `drop` to {setting('keep', [*spec.keep, *names])}.",
+            {"drop": [*spec.drop, *names]},
+        )
 
 
 def _protocol(dataset: Dataset) -> tuple[str, int]:
