@@ -1,6 +1,7 @@
 """`fsrun.run` and its kin. Nothing here prints: progress goes to a callback."""
 
 import os
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,12 @@ from fsrun.analysis import Study
 from fsrun.config.load import Config, Loaded, load
 from fsrun.data import summarise
 from fsrun.errors import InputError, import_extra
+from fsrun.report.folder import Folder as ReportFolder
+from fsrun.report.ownership import Owner
 from fsrun.runner.backends import Backend, Mapper, local_processes, this_process
 from fsrun.runner.execute import compile_kernels, execute
 from fsrun.runner.folder import claim
+from fsrun.runner.history import changes, remember, reported_run, set_reported
 from fsrun.runner.plan import expand
 from fsrun.runner.progress import Listener, Progress
 from fsrun.runner.records import Run
@@ -43,7 +47,8 @@ def run(
     config : path or mapping
         A YAML file, or a mapping of the same shape.
     out : path or None
-        The output folder; by default results/<config name>.
+        The output folder; by default results/<config name>, or results/<config name>-2 if another study
+        has that one.
     jobs : int or None
         Worker processes; by default one for each core this process may use. 0 runs in this process.
     scheduler : str or None
@@ -61,33 +66,41 @@ def run(
     if jobs is not None and (jobs < 0 or scheduler is not None):
         raise InputError("jobs must be 0 or more, and has no meaning with a scheduler")
     loaded = _load(config, progress, data)
-    folder = _folder(loaded, out)
+    owner, latest = _owner(config, loaded)
+    folder = owner.folder(None if out is None else Path(out))
     grid = list(expand(loaded))
     mapper: Mapper = map
-    with claim(folder), ExitStack() as workers:
-        with open_store(folder, create=True) as store:
-            summaries = [summarise(dataset) for dataset in loaded.datasets]
-            latest = Run(experiment=loaded.experiment, datasets=summaries)
-            report.retire(folder, latest)
-            store.begin(latest, [cell for cell, _ in grid])
+    with claim(folder), loaded.code.in_use(), ExitStack() as workers:
+        with open_store(folder, True, lambda text: progress(Progress("note", text))) as store:
             finished = store.finished()
             waiting = [job for _, job in grid if job.key not in finished]
+            changed = changes(store, loaded)
+            owner.sign(folder, store)
+            if store.latest() is None:
+                remember(store, loaded)
+            store.begin(latest, [cell for cell, _ in grid])
+            if waiting and changed:
+                progress(Progress("note", changed))
             progress(Progress("plan", str(folder), len(grid) - len(waiting), len(grid)))
             if distinct := list({job.key: job for job in waiting}.values()):
-                backend = workers.enter_context(_backend(loaded, jobs, scheduler))
+                backend = workers.enter_context(_backend(loaded, jobs, scheduler, progress))
                 compile_kernels(loaded, distinct, backend, progress)
                 execute(distinct, len(grid), backend, store, progress)
                 mapper = backend.map
-        return _report(folder, progress, mapper)
+            remember(store, loaded)
+        progress(Progress("report", str(folder)))
+        return _report(Study.load(folder), mapper)
 
 
 def plan(config: Config, out: Folder | None = None, *, progress: Listener = _quiet) -> pd.DataFrame:
     """Check a config, and count its cells and those already stored, by data set, method and split."""
     loaded = _load(config, progress)
-    folder, finished = _folder(loaded, out), set()
+    folder, finished = _owner(config, loaded)[0].folder(None if out is None else Path(out)), set()
     if (folder / FILE_NAME).exists():
         with open_store(folder) as store:
             finished = store.finished()
+            if changed := changes(store, loaded):
+                progress(Progress("note", changed))
     methods = loaded.experiment.methods
     cells = pd.DataFrame(
         [
@@ -106,32 +119,53 @@ def plan(config: Config, out: Folder | None = None, *, progress: Listener = _qui
 
 
 def rebuild_report(out: Folder) -> Study:
-    """Write a folder's tables, figures and report again from its store, finished or not."""
+    """Write a folder's tables, figures and report again from its store, finished or not.
+
+    An unfinished run never replaces a finished report: `report_folder` of the result says where its files
+    are. If the latest run has no result at all, the result is the run before it.
+    """
     folder = Path(out)
     with open_store(folder):  # Refuse a wrong folder before putting a lock in it.
         pass
     with claim(folder):
-        return _report(folder, _quiet)
+        latest = Study.load(folder)
+        with open_store(folder) as store:
+            number = reported_run(store)
+        is_empty = not (latest.finished_counts.total() or latest.n_failed)
+        is_lost = not ReportFolder(folder).is_whole()
+        if number and (latest.n_waiting or latest.n_failed) and (is_empty or is_lost):
+            earlier = Study.load(folder, number)
+            if is_lost:
+                _report(earlier)
+            if is_empty:
+                return earlier
+        return _report(latest)
 
 
 def _load(config: Config, progress: Listener, frame: Any = None) -> Loaded:
     return load(config, lambda text, done, total: progress(Progress("download", text, done, total)), frame)
 
 
-def _folder(loaded: Loaded, out: Folder | None) -> Path:
-    return Path("results", loaded.experiment.name) if out is None else Path(out)
+def _owner(config: Config, loaded: Loaded) -> tuple[Owner, Run]:
+    latest = Run(experiment=loaded.experiment, datasets=[summarise(dataset) for dataset in loaded.datasets])
+    return Owner(None if isinstance(config, Mapping) else Path(config), latest), latest
 
 
-def _backend(loaded: Loaded, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Backend]:
+def _backend(
+    loaded: Loaded, jobs: int | None, scheduler: str | None, progress: Listener
+) -> AbstractContextManager[Backend]:
     if scheduler is not None:
-        return import_extra("fsrun.runner.cluster", "dask", "--scheduler").dask_cluster(loaded, scheduler)
+        return import_extra("fsrun.runner.cluster", "dask", "--scheduler").dask_cluster(
+            loaded, scheduler, progress
+        )
     if jobs == 0:
         return this_process(loaded)
     return local_processes(loaded, jobs)
 
 
-def _report(folder: Path, progress: Listener, mapper: Mapper = map) -> Study:
-    progress(Progress("report", str(folder)))
-    study = Study.load(folder)
-    report.write(study, folder, mapper)
+def _report(study: Study, mapper: Mapper = map) -> Study:
+    report.write(study, study.folder, mapper)
+    if study.is_latest and study.report_folder == study.folder:
+        with open_store(study.folder, create=True) as store:
+            set_reported(store)
     return study

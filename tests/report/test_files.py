@@ -258,15 +258,6 @@ def test_only_our_own_files_are_replaced_or_removed(stores, without_figures):
     assert ((out / "kept.md").exists(), (out / "kept.new.md").exists()) == (True, False)
 
 
-def test_another_configs_tables_go_before_a_run_starts(stores, without_figures):
-    study = stores.study()
-    paths = report.write(study, study.folder)
-    report.retire(study.folder, study.run)
-    assert all(path.exists() for path in paths)
-    report.retire(study.folder, stores.study(seed=1).run)
-    assert not any(path.exists() for path in paths)
-
-
 @pytest.mark.parametrize("stop", range(5))
 def test_a_write_stopped_anywhere_can_be_done_again(tmp_path, monkeypatch, stop):
     folder.Folder(tmp_path).replace({"a.md": b"1", "b.md": b"1", "gone.md": b"1"}, "run", "first")
@@ -289,7 +280,7 @@ def test_a_manifest_cannot_reach_outside_its_folder(tmp_path):
     (tmp_path / "thesis.md").write_bytes(b"x")
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / folder.MANIFEST).write_text(
-        json.dumps({"files": {"../thesis.md": [folder._hash(b"x")]}})
+        json.dumps({"files": {"../thesis.md": [folder.content_hash(b"x")]}})
     )
     folder.Folder(tmp_path / "out").replace({}, "", "")
     assert (tmp_path / "thesis.md").exists()

@@ -87,3 +87,34 @@ def test_a_careless_search_cannot_break_the_rules(planted):
         fit([[False] * 12])
     with pytest.raises(ValueError, match="12 true or false"):
         fit([[0.7] * 12])
+
+
+class Meddling(Search):
+    def __init__(self, meddle):
+        self.meddle = meddle
+
+    def run(self, objective, population, rng):
+        masks = np.eye(objective.n_features, dtype=bool)[:3]
+        self.meddle(objective, masks, objective.fitness(masks))
+
+
+def meddled(planted, meddle):
+    selector = WrapperSelector(KNeighborsClassifier(), Meddling(meddle), evaluations=7, random_state=0)
+    selector.fit(planted.drop(columns="y"), planted.y)
+    return selector.get_support().tolist(), selector.curve_, selector.n_evaluations_
+
+
+@pytest.mark.parametrize("name", ["best_mask", "best_fitness", "used", "budget", "max_features", "curve"])
+def test_a_search_cannot_set_the_objectives_record(planted, name):
+    with pytest.raises(AttributeError, match=f"objective.{name} is read-only"):
+        meddled(planted, lambda objective, *_: setattr(objective, name, getattr(objective, name)))
+
+
+def test_no_array_that_a_search_holds_can_change_the_result(planted):
+    def overwrite(objective, masks, fitness):
+        masks[:], fitness[:] = True, -1
+        objective.curve.append((1, -1.0))
+
+    assert meddled(planted, overwrite) == meddled(planted, lambda *_: None)
+    with pytest.raises(ValueError, match="read-only"):
+        meddled(planted, lambda objective, *_: objective.best_mask.fill(True))

@@ -31,6 +31,10 @@ class Study:
 
     def __init__(self, folder: Path, run: Run) -> None:
         self.folder, self.run, self.experiment = folder, run, run.experiment
+        self.report_folder = folder  # A folder below it, if a more complete report was kept there.
+        self.is_latest = True  # False if the latest run had nothing to show, and this is an earlier one.
+        self.finished_counts: Counter[tuple[str, str, str]] = Counter()  # By data set, split and method.
+        self.n_failed = self.n_waiting = 0
         self.series: list[Series] = []
         self.failures: dict[str, list[str]] = {}  # The cells that failed, by cause.
         self.warnings: Counter[str] = Counter()
@@ -38,20 +42,21 @@ class Study:
         self._digest = hashlib.sha256(run.model_dump_json().encode())
 
     @classmethod
-    def load(cls, folder: str | Path) -> "Study":
-        """Read the latest run in an output folder, one record at a time."""
+    def load(cls, folder: str | Path, number: int | None = None) -> "Study":
+        """Read the latest run in an output folder, or the run with this number, one record at a time."""
         with open_store(Path(folder)) as store:
-            study = cls(Path(folder), store.latest_run())
-            study._read(store)
+            study = cls(Path(folder), store.latest_run(number))
+            study.is_latest = number in (None, store.latest())
+            study._read(store, number)
         return study
 
-    def _read(self, store: Store) -> None:
-        experiment, causes = self.experiment, store.failures()
+    def _read(self, store: Store, number: int | None) -> None:
+        experiment, causes = self.experiment, store.failures() if self.is_latest else {}
         specs: list[Spec] = [*experiment.tables, *experiment.figures]
         by_class = any("class" in spec.dimensions for spec in specs)
         splits: dict[str, int] = {}
         found: dict[tuple[int, int, int], Series] = {}
-        for cell, record in store.latest_cells():
+        for cell, record in store.latest_cells(number):
             key = cell.dataset, splits.setdefault(cell.split, len(splits)), cell.method
             if key not in found:
                 found[key] = Series(
@@ -67,10 +72,14 @@ class Study:
     def _count(self, series: Series, cell: Cell, record: Record | None, cause: str | None) -> None:
         # With its timings, a record computed afresh differs from the one that a committed report shows.
         self._digest.update(repr((cell.key, record.fit_seconds if record else cause)).encode())
+        self.finished_counts[series.data.name, cell.split, series.method.name] += record is not None
         if record:
             self.warnings.update(record.warnings)
             self.versions.update(record.versions)
-        elif cause is not None:
+        elif cause is None:
+            self.n_waiting += 1
+        else:
+            self.n_failed += 1
             numbers = {"repeat": cell.repeat, "fold": cell.fold, "permutation": cell.permutation}
             place = "".join(f", {name} {number}" for name, number in numbers.items() if number)
             self.failures.setdefault(cause, []).append(
@@ -78,7 +87,7 @@ class Study:
             )
 
     def __repr__(self) -> str:
-        return "\n".join([f"Study {self.experiment.name!r} in {self.folder}", *self.verdict])
+        return "\n".join([f"Study {self.experiment.name!r} in {self.report_folder}", *self.verdict])
 
     @property
     def fingerprint(self) -> str:

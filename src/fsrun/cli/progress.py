@@ -36,7 +36,7 @@ def _announcement(event: "Event") -> str:
         return f"{event.total:,} cells: {event.done:,} stored, {event.total - event.done:,} to compute."
     if event.stage == "compile":
         return f"Compiling the fast path for {event.text}; later runs reuse it."
-    return event.text if event.stage == "download" else ""
+    return event.text if event.stage in ("download", "note") else ""
 
 
 @contextmanager
@@ -53,7 +53,7 @@ def shown_progress() -> Iterator[Callable[["Event"], None]]:
             if (announcement := _announcement(event)) not in said:
                 said.add(announcement)
                 console.print(printable(announcement))
-            if event.stage == "compile":
+            if event.stage in ("compile", "note"):
                 return
             bar.update(task, description=_describe(event), completed=event.done, total=event.total)
             if not console.is_terminal and event.total and time.monotonic() - logged > LOG_SECONDS:

@@ -10,14 +10,11 @@ from fsrun.cli.guard import CELLS_FAILED, printable, say
 
 if TYPE_CHECKING:
     from fsrun.analysis import Study
+    from fsrun.runner.progress import Progress
 
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Output folder.  [default: results/<config name>]")
 ]
-
-
-def default_folder(config: Path) -> Path:
-    return Path("results", config.stem)
 
 
 def run(
@@ -36,10 +33,9 @@ def run(
     """Run a study, and write its tables, figures and report."""
     from fsrun.cli.progress import shown_progress
 
-    folder = out or default_folder(config)
     if dry_run:
         with shown_progress() as progress:
-            grid = fsrun.plan(config, folder, progress=progress)
+            grid = fsrun.plan(config, out, progress=progress)
         rows = [[printable(value) for value in row] for row in grid.itertuples(index=False)]
         from tabulate import tabulate
 
@@ -47,15 +43,27 @@ def run(
         cells, stored = grid["cells"].sum(), grid["stored"].sum()
         typer.echo(f"\n{cells:,} cells: {stored:,} stored, {cells - stored:,} to compute.")
         return
+    folder = None
+
+    def listen(event: "Progress") -> None:
+        nonlocal folder
+        if event.stage == "plan":
+            folder = event.text
+        progress(event)
+
     try:
         with shown_progress() as progress:
-            study = fsrun.run(config, folder, jobs=jobs, scheduler=scheduler, progress=progress)
+            study = fsrun.run(config, out, jobs=jobs, scheduler=scheduler, progress=listen)
     except KeyboardInterrupt as stop:
-        stop.add_note(
-            f"Finished cells are kept. Run the same command to go on, or `fsrun report {folder}` to see them."
-        )
+        if folder is not None:
+            stop.add_note(
+                f"Finished cells are kept. Run the same command to go on, "
+                f"or `fsrun report {folder}` to see them."
+            )
+            if Path(folder, "report.html").exists():
+                stop.add_note("The report in that folder is from an earlier run.")
         raise
-    _finish(study, folder)
+    _finish(study)
 
 
 def report(
@@ -63,17 +71,22 @@ def report(
     out: Out = None,
 ) -> None:
     """Write the tables, figures and report again from what is stored."""
-    folder = (out or default_folder(source)) if source.is_file() else source
-    _finish(fsrun.rebuild_report(folder), folder)
+    from fsrun.report.ownership import Owner
+
+    _finish(fsrun.rebuild_report(Owner(source).folder(out) if source.is_file() else source))
 
 
-def _finish(study: "Study", folder: Path) -> None:
+def _finish(study: "Study") -> None:
     from rich.console import Console
 
     from fsrun.cli.show import show
 
     show(study, Console())
-    say(f"Tables, figures and report.html are in {folder}")
+    say(f"Tables, figures and report.html are in {study.report_folder}")
+    if study.report_folder != study.folder:
+        say(f"This run is incomplete, so the report of an earlier run was kept in {study.folder}")
+    if not study.is_latest:
+        say("These are an earlier run's results. The latest run stopped before any of its cells finished.")
     if len(study.failures):
         say("Some cells failed. Running the config again retries only those.")
         raise typer.Exit(CELLS_FAILED)

@@ -28,7 +28,7 @@ def show(study: "Study", console: Console) -> None:
         show_table(table.abridged(MOST_ROWS), console)
         say(console, " ".join(table.notes), "dim")
         said.update(table.notes)
-    folder = Folder(study.folder)
+    folder = Folder(study.report_folder)
     drawn = [path.stem for path in folder.paths() if path.suffix == ".png"]
     empty = [
         f"Figure {spec.name} was not drawn: no finished cells have anything for kind: {spec.kind}."

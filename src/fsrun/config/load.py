@@ -25,6 +25,7 @@ from fsrun.errors import InputError
 from fsrun.selection.problem import Problem
 from fsrun.selection.select import searches
 from fsrun.splits import ExternalTest, SplitDesign, parse_split
+from fsrun.user_code import UserCode, plugin_line
 
 MOST_CELLS = 500_000
 DEFAULT_SPLIT = "80-20"
@@ -38,6 +39,7 @@ class Loaded:
     experiment: Experiment
     datasets: list[Dataset]
     folder: Path  # Paths in the config start here, and so does the search for its plug-ins.
+    code: UserCode
 
 
 def load(config: Config, progress: Download | None = None, frame: Any = None) -> Loaded:
@@ -47,14 +49,13 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
     else:
         path = Path(config)
         document, name, folder = read_document(path), path.stem, path.parent
-    allow_plugins(folder.resolve())
     try:
         written = _validated(document.content, frame is not None)
         methods = spell_out(written)
         specs = _data_specs(written)
         splits = _splits(written, specs, len(methods))
         datasets = [data.load(spec, folder, progress, frame=frame) for spec in specs]
-        _check_against_data(written, methods, splits, datasets)
+        code = _checked_code(methods, folder, lambda: _check_against_data(written, methods, splits, datasets))
         published = check_outputs(written.tables, written.figures, _grid(methods, splits, datasets), folder)
     except ConfigError as error:
         raise document.error(error.place, str(error)) from error
@@ -67,13 +68,27 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
         published=published,
         **{key: getattr(written, key) for key in passed_on},
     )
-    return Loaded(experiment, datasets, folder.resolve())
+    return Loaded(experiment, datasets, folder.resolve(), code)
 
 
-def allow_plugins(folder: Path) -> None:
-    """Let a config name an estimator in a module beside it. Installed modules win."""
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+def _checked_code(methods: list[Placed], folder: Path, check: Callable[[], None]) -> UserCode:
+    """Read the plug-ins, and run the checks with them."""
+    settings = [placed.method.recipe.model_dump() for placed in methods]
+    for _ in range(2):
+        code, searched = UserCode.read(settings, folder.resolve()), list(sys.path)
+        try:
+            with code.in_use():
+                check()
+        except (InputError, ConfigError):
+            raise
+        except Exception as error:
+            if not code.hashes:
+                raise
+            cause = f"{type(error).__name__}: {error}{plugin_line(error)}"
+            raise ConfigError((), f"a plug-in failed while it was being checked: {cause}") from error
+        if sys.path == searched:  # Else a plug-in has added a folder, where its helpers may be.
+            break
+    return code
 
 
 def splits_of(splits: list[str], dataset: Dataset) -> list[SplitDesign]:

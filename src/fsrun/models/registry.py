@@ -7,6 +7,7 @@ from typing import Any
 
 from fsrun.errors import InputError, import_extra, unknown
 from fsrun.metrics import Task
+from fsrun.user_code import plugin_line
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,15 @@ MODELS = {
 
 def imported(path: str) -> Any:
     module, _, name = path.rpartition(".")
+    if module == "__main__":
+        raise InputError(
+            f"{path!r} is defined in the running script or notebook, where workers cannot import it and "
+            f"edits cannot be seen. Move it to a file such as my_plugin.py, and name it my_plugin.{name}"
+        )
     try:
         return getattr(import_module(module), name)
-    except Exception as error:  # A user's module can raise anything while it loads.
-        raise InputError(f"cannot import {path!r}: {error}") from error
+    except (Exception, SystemExit) as error:  # A user's module can raise anything while it loads.
+        raise InputError(f"cannot import {path!r}: {error}{plugin_line(error)}") from error
 
 
 def estimator_class(kind: str, task: Task) -> type:
@@ -93,7 +99,12 @@ def construct(build: type, kind: str, params: dict[str, Any]) -> Any:
     if all(parameter.kind != parameter.VAR_KEYWORD for parameter in accepted.values()):
         for name in sorted(settings.keys() - accepted.keys()):
             raise InputError(unknown(f"parameter of {kind}", name, accepted))
-    return build(**settings).set_params(**nested) if nested else build(**settings)
+    try:
+        return build(**settings).set_params(**nested) if nested else build(**settings)
+    except Exception as error:
+        if line := plugin_line(error):
+            raise InputError(f"cannot create {kind}: {type(error).__name__}: {error}{line}") from error
+        raise
 
 
 def seeded(estimator: Any, seed: int | None) -> Any:

@@ -1,15 +1,15 @@
 """The output folder. A manifest says which files fsrun wrote, and it touches no others."""
 
-import hashlib
 import os
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from fsrun.errors import InputError
+from fsrun.imports import content_hash
 
 MANIFEST = ".fsrun-files.json"
 _PARTIAL = ".fsrun-partial"
@@ -17,17 +17,22 @@ _PARTIAL = ".fsrun-partial"
 Name = Annotated[str, StringConstraints(pattern=r"^(figures/)?[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 
 
+class Coverage(BaseModel):
+    """How many of its run's cells a report shows."""
+
+    finished: dict[str, int] = {}  # By a hash of the data set, split and method.
+    failed: int = 0
+    waiting: int = 0
+
+
 class Manifest(BaseModel):
+    study: str = ""  # A hash that stands for the study whose folder this is.
+    coverage: Coverage | None = None
     run: str = ""
     fingerprint: str = ""  # Empty until every file is in place.
     files: dict[Name, list[str]] = {}  # Hashes: both the old and the new while files are being replaced.
     diverted: dict[Name, Name] = {}  # A user's file, and where ours went.
     outdated: list[Name] = []  # Files of an earlier report that the user has edited.
-
-
-def _hash(content: bytes) -> str:
-    # Git may change line ends at checkout, which is no edit.
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 class Folder:
@@ -49,6 +54,37 @@ class Folder:
             and all(map(self._exists, self.manifest.diverted))
         )
 
+    def is_whole(self) -> bool:
+        """Whether a report is here, with all its files."""
+        return bool(self.manifest.fingerprint) and all(map(self._exists, self.manifest.files))
+
+    def has_more_than(self, new: Coverage) -> bool:
+        """Whether the report here has results that a new one lacks because cells failed or did not run."""
+        old = self.manifest.coverage
+        if not (new.failed or new.waiting) or not any(map(self._exists, self.manifest.files)):
+            return False
+        return (
+            old is None
+            or (new.waiting > 0 and old.waiting == 0)
+            or sum(new.finished.values()) < sum(old.finished.values())
+            or any(number < old.finished.get(method, 0) for method, number in new.finished.items())
+        )
+
+    def assign(self, study: str) -> None:
+        if self.manifest.study != study:
+            with self._clear_errors():
+                self._save(self.manifest.model_copy(update={"study": study}))
+
+    def remove(self) -> None:
+        """Delete our files, and the folder if that leaves it empty."""
+        if self.manifest.files:
+            self.replace({}, "", "")
+            with suppress(OSError):
+                (self.path / MANIFEST).unlink()
+                if (self.path / "figures").exists():
+                    (self.path / "figures").rmdir()
+                self.path.rmdir()
+
     def notes(self) -> list[str]:
         diverted = [
             f"{theirs} is not as fsrun wrote it, so it was left alone; the current one is {ours}."
@@ -60,20 +96,29 @@ class Folder:
             if self._exists(name)
         ]
 
-    def replace(self, contents: Mapping[str, bytes], run: str, fingerprint: str) -> None:
+    def replace(
+        self, contents: Mapping[str, bytes], run: str, fingerprint: str, coverage: Coverage | None = None
+    ) -> None:
         """Put these files in place of our earlier ones. Stopped at any point, it can be run again."""
+        with self._clear_errors():
+            self._replace(contents, run, fingerprint, coverage)
+
+    @contextmanager
+    def _clear_errors(self) -> Iterator[None]:
         try:
-            self._replace(contents, run, fingerprint)
+            yield
         except OSError as error:
             raise InputError(
                 f"cannot write the report in {self.path}: {error}. The cells are kept: mend this, "
                 "then run `fsrun report`"
             ) from error
 
-    def _replace(self, contents: Mapping[str, bytes], run: str, fingerprint: str) -> None:
+    def _replace(
+        self, contents: Mapping[str, bytes], run: str, fingerprint: str, coverage: Coverage | None
+    ) -> None:
         old = self.manifest
         placed = {name: self._place(name, content, contents) for name, content in contents.items()}
-        hashes = {placed[name]: [_hash(content)] for name, content in contents.items()}
+        hashes = {placed[name]: [content_hash(content)] for name, content in contents.items()}
         both = {name: [*old.files.get(name, []), *hashes.get(name, [])] for name in {**old.files, **hashes}}
         self._save(old.model_copy(update={"files": both, "fingerprint": "", "run": ""}))
         for name in old.files:
@@ -84,6 +129,8 @@ class Folder:
         earlier = {*old.files, *old.diverted, *old.outdated} - {*contents, *hashes}
         self._save(
             Manifest(
+                study=old.study,
+                coverage=coverage,
                 run=run,
                 fingerprint=fingerprint,
                 files=hashes,
@@ -95,7 +142,7 @@ class Folder:
     def _place(self, name: str, content: bytes, wanted: Collection[str]) -> str:
         place = PurePosixPath(name)
         while (str(place) != name and str(place) in wanted) or (
-            self._exists(str(place)) and not self._is_ours(str(place), _hash(content))
+            self._exists(str(place)) and not self._is_ours(str(place), content_hash(content))
         ):
             place = place.with_suffix(f".new{place.suffix}")
         return str(place)
@@ -105,7 +152,7 @@ class Folder:
 
     def _is_ours(self, name: str, *also: str) -> bool:
         path, known = self.path / name, [*self.manifest.files.get(name, []), *also]
-        return path.is_file() and not path.is_symlink() and _hash(path.read_bytes()) in known
+        return path.is_file() and not path.is_symlink() and content_hash(path.read_bytes()) in known
 
     def _save(self, manifest: Manifest) -> None:
         self._put(MANIFEST, manifest.model_dump_json(indent=1, exclude_defaults=True).encode() + b"\n")

@@ -28,7 +28,7 @@ class Backend:
 @contextmanager
 def local_processes(loaded: Loaded, jobs: int | None) -> Iterator[Backend]:
     count = jobs or loky.cpu_count()  # Which heeds affinity and container limits.
-    processes = Processes(loaded.datasets, loaded.folder, loaded.experiment.time_limit)
+    processes = Processes(loaded.datasets, loaded.code, loaded.experiment.time_limit)
     threads = ThreadPoolExecutor(count)
 
     def spread(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:

@@ -1,5 +1,6 @@
 """Run work on a Dask cluster. Each Dask worker drives the same child processes as a local run."""
 
+import math
 import multiprocessing
 import time
 import uuid
@@ -15,6 +16,7 @@ from fsrun.errors import InputError
 from fsrun.runner.backends import Backend
 from fsrun.runner.keys import library_versions, source_digest
 from fsrun.runner.processes import Processes
+from fsrun.runner.progress import Listener, Progress
 from fsrun.runner.work import Done, Fit, Work
 
 CONNECT_SECONDS = 10
@@ -30,9 +32,7 @@ class _Site(WorkerPlugin):
     def setup(self, worker: Any) -> None:
         # A daemon may not start children, lest they be orphaned. Ours exit when their parent does.
         multiprocessing.current_process().daemon = False
-        self.processes = Processes(
-            self.loaded.datasets, self.loaded.folder, self.loaded.experiment.time_limit
-        )
+        self.processes = Processes(self.loaded.datasets, self.loaded.code, self.loaded.experiment.time_limit)
 
     def teardown(self, worker: Any) -> None:
         self.processes.close()
@@ -48,20 +48,23 @@ def _run_on_worker(site_name: str, work: Work) -> Done:
 
 
 @contextmanager
-def dask_cluster(loaded: Loaded, address: str) -> Iterator[Backend]:
+def dask_cluster(loaded: Loaded, address: str, listener: Listener) -> Iterator[Backend]:
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
     name = f"fsrun-{uuid.uuid4().hex}"
-    counted = (0.0, 1)
+    counted = (-math.inf, 1)
 
     def workers() -> int:
         nonlocal counted
         if time.monotonic() - counted[0] > RECOUNT_SECONDS:
             if client.status != "running":
                 raise InputError(f"lost the Dask scheduler at {address}. Finished cells are kept; run again")
-            counted = (time.monotonic(), max(1, sum(client.nthreads().values())))
+            if not (threads := sum(client.nthreads().values())):
+                waiting = f"The Dask scheduler has no workers. Waiting for one: `dask worker {address}`."
+                listener(Progress("note", waiting))
+            counted = (time.monotonic(), max(1, threads))
         return counted[1]
 
     def submit(work: Work) -> "Future[Done]":

@@ -34,7 +34,7 @@ def expand(loaded: Loaded) -> Iterator[tuple[Cell, Job]]:
     for d, dataset in enumerate(loaded.datasets):
         recipes = [method.recipe for method in experiment.methods]
         methods = [
-            ((d, m), method_digest(recipe, dataset), _cost(recipe, dataset))
+            ((d, m), method_digest(recipe, dataset, loaded.code), _cost(recipe, dataset))
             for m, recipe in enumerate(recipes)
         ]
         for permutation, split, repeat in product(

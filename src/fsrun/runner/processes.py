@@ -11,17 +11,16 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import loky
 import psutil
 
-from fsrun.config.load import allow_plugins
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
 from fsrun.runner.work import Done, Fit, Warm, Work, attempt
 from fsrun.selection.select import searches
+from fsrun.user_code import UserCode
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # loky would take a large data set for a leak, and replace the process that holds it.
@@ -32,11 +31,11 @@ DIED = "the worker process died (a crash, or out of memory)"
 _datasets: dict[str, Dataset] = {}  # In a worker: what it has been sent.
 
 
-def _start_worker(parent: int, folder: Path) -> None:
+def _start_worker(parent: int, code: UserCode) -> None:
     # Ctrl-C and a cluster's SIGTERM reach every process. Only the parent acts on them.
     for stop in _STOP_SIGNALS:
         signal.signal(stop, signal.SIG_IGN)
-    allow_plugins(folder)
+    code.install()
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
 
 
@@ -62,9 +61,9 @@ def _perform(work: Work) -> Done:
 
 
 class _Process:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, code: UserCode) -> None:
         self.executor = loky.ProcessPoolExecutor(
-            1, env=_ENVIRONMENT, initializer=_start_worker, initargs=(os.getpid(), folder)
+            1, env=_ENVIRONMENT, initializer=_start_worker, initargs=(os.getpid(), code)
         )
         self._sent: set[str] = set()
         self._warm: set[object] = set()
@@ -92,9 +91,9 @@ class _Process:
 class Processes:
     """Runs work from any number of threads, each in a process that it has to itself meanwhile."""
 
-    def __init__(self, datasets: list[Dataset], folder: Path, time_limit: float | None) -> None:
+    def __init__(self, datasets: list[Dataset], code: UserCode, time_limit: float | None) -> None:
         self._datasets = {data.digest: data for data in datasets}
-        self._folder, self._time_limit = folder, time_limit
+        self._code, self._time_limit = code, time_limit
         self._lock = threading.Lock()
         self._all: set[_Process] = set()
         self._idle: list[_Process] = []
@@ -123,7 +122,7 @@ class Processes:
         with self._lock:
             if self._closed:
                 raise CancelledError
-            process = self._idle.pop() if self._idle else _Process(self._folder)
+            process = self._idle.pop() if self._idle else _Process(self._code)
             self._all.add(process)
         try:
             yield process

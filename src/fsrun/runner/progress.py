@@ -10,7 +10,7 @@ from fsrun.runner.plan import Job
 
 @dataclass(frozen=True)
 class Progress:
-    stage: Literal["download", "plan", "compile", "cells", "report"]
+    stage: Literal["download", "plan", "compile", "cells", "report", "note"]
     text: str = ""
     done: int = 0  # Bytes for a download; else cells, the stored ones included.
     total: int | None = None

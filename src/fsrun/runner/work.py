@@ -11,6 +11,7 @@ from fsrun.models.registry import MODELS, make_estimator
 from fsrun.runner.cell import Partition, first_line, rank_for_cells, run_cell
 from fsrun.selection.recipe import Recipe
 from fsrun.selection.select import Memo, searches
+from fsrun.user_code import plugin_line
 
 
 @dataclass(frozen=True)
@@ -73,4 +74,4 @@ def attempt(work: Work, data: Dataset) -> Done:
         return Done(work(data), seconds=perf_counter() - started)
     except (Exception, SystemExit) as error:  # One cell's fault must not stop the rest.
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        return Done(failure=kind + first_line(error), seconds=perf_counter() - started)
+        return Done(failure=kind + first_line(error) + plugin_line(error), seconds=perf_counter() - started)

@@ -19,7 +19,26 @@ class Search(ABC):
 
 
 class GuardedObjective(Objective):
-    """Checks what the built-in searches are tested never to get wrong."""
+    """Checks what the built-in searches are tested never to get wrong, and keeps the record out of reach."""
+
+    _record: Objective
+
+    def __init__(self, *settings: Any, **options: Any) -> None:
+        vars(self)["_record"] = Objective(*settings, **options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "_record":  # While being copied.
+            raise AttributeError(name)
+        value = getattr(self._record, name)
+        if isinstance(value, np.ndarray):
+            value = value.copy()
+            value.setflags(write=False)
+        return list(value) if isinstance(value, list) else value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if hasattr(self._record, name):
+            raise AttributeError(f"objective.{name} is read-only")
+        super().__setattr__(name, value)
 
     def fitness(self, masks: Any, bars: Array | float | None = None) -> Array:
         masks = np.asarray(masks)
@@ -30,6 +49,7 @@ class GuardedObjective(Objective):
         allowed = (sizes > 0) & (sizes <= self.max_features)
         bars = np.maximum(np.broadcast_to(inf if bars is None else bars, len(masks)), self.best_fitness)
         fitness = np.full(len(masks), inf)
-        fitness[allowed] = super().fitness(masks[allowed], bars[allowed])
-        self.used += min(int((~allowed).sum()), self.remaining)  # Or a search that is stuck would never end.
+        fitness[allowed] = self._record.fitness(masks[allowed], bars[allowed])
+        # Refused masks cost too, or a search that is stuck would never end.
+        self._record.used += min(int((~allowed).sum()), self.remaining)
         return fitness
