@@ -1,7 +1,8 @@
 """Each metric once, by name. The search, the tables and the audit all use these definitions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,8 @@ from fsrun.errors import InputError, unknown
 
 Task = Literal["classification", "regression"]
 Array = NDArray[Any]
+
+LEAST_FOLD_VARIANCE = 0.1  # Of the whole target's. R² divides by it, so with less it swings wildly.
 
 
 @dataclass(frozen=True)
@@ -22,39 +25,64 @@ class Outcome:
     scores: Array | None = None  # Rows x classes: probabilities, or for AUC any score that ranks.
     n_classes: int = 0  # 0 in regression.
     positive: int | None = None  # None averages over the classes (macro).
+    weights: Array | None = None  # For each row; or resamples x rows, which gives a score for each resample.
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Outcome"]) -> "Outcome":
+        """The rows of several folds as one test set."""
+        names = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
+        joined: dict[str, Any] = {name: np.concatenate([vars(p)[name] for p in parts]) for name in names}
+        return replace(parts[0], **joined)
+
+    @property
+    def score_shape(self) -> tuple[int, ...]:
+        """The shape of a score: empty for one number."""
+        return () if self.weights is None else self.weights.shape[:-1]
 
     def for_class(self, number: int) -> "Outcome":
         return replace(self, positive=number)
 
     def confusion(self) -> Array:
         """Counts with true classes in rows and predicted classes in columns."""
-        k = self.n_classes
-        return np.bincount(self.truth * k + self.predicted, minlength=k * k).reshape(k, k)
+        k, weights = self.n_classes, self.weights
+        places = self.truth * k + self.predicted
+        if weights is None or weights.ndim == 1:
+            return np.bincount(places, weights, k * k).reshape(k, k)
+        return np.array([np.bincount(places, each, k * k) for each in weights]).reshape(-1, k, k)
+
+    def mean(self, values: Array) -> Array:
+        """The weighted mean of a value for each row."""
+        return values.mean() if self.weights is None else self.weights @ values / self.weights.sum(-1)
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A score with its direction. Exactly one of the four formulas is set."""
+    """A score: what it reads, how it is computed, and how it is to be understood."""
 
     name: str
     label: str
-    of_class: Callable[[Array, Array, Array, Array], Array] | None = None  # From tp, fp, fn, tn.
-    of_matrix: Callable[[Array], Array] | None = None
-    of_scores: Callable[[Outcome], Array] | None = None
-    of_values: Callable[[Array, Array], float] | None = None
+    # "scores" need only rank the rows. "values" are the predictions of a numeric target.
+    reads: Literal["labels", "scores", "probabilities", "values"]
+    formula: Callable[[Any], Array]  # Of confusion matrices if it reads labels; otherwise of an Outcome.
     lower_is_better: bool = False
-    per_class: bool = False  # Has a value for each class against the rest.
+    bounds: tuple[float, float] = (0, 1)
+    unit: Literal["share", "index", "target"] = "index"  # Differences of shares are given in points.
+    per_class: bool = False  # The formula gives a value for each class against the rest.
     always_macro: bool = False
-    has_units: bool = False  # In the target's units, so not a rate.
-    undefined_when: str = ""
+    is_row_mean: bool = False  # Even one row has a value, so it needs no mix of classes or targets.
+    undefined_when: str = "a prediction is not a finite number"
 
     @property
     def needs_scores(self) -> bool:
-        return self.of_scores is not None
+        return self.reads in ("scores", "probabilities")
 
     @property
     def from_counts(self) -> bool:
-        return self.of_class is not None or self.of_matrix is not None
+        return self.reads == "labels"
+
+    @property
+    def has_units(self) -> bool:
+        return self.unit == "target"
 
     @property
     def search_fill(self) -> float:
@@ -63,25 +91,27 @@ class Metric:
 
     def score(self, outcome: Outcome, fill: float = np.nan) -> float:
         """The metric's value, with `fill` in place of anything undefined."""
-        if self.of_values is not None:
-            value = self.of_values(outcome.truth, outcome.predicted)
-            return fill if np.isnan(value) else float(value)
-        if self.of_scores is not None:
-            if outcome.scores is None:
-                return fill
-            return float(self._average(self.of_scores(outcome), outcome.positive, fill))
-        return float(self.score_counts(outcome.confusion(), outcome.positive, fill))
+        return float(self.scores(outcome, fill))
+
+    def scores(self, outcome: Outcome, fill: float = np.nan) -> Array:
+        """The same, for each resample in the outcome's weights."""
+        if self.from_counts:
+            return self.score_counts(outcome.confusion(), outcome.positive, fill)
+        if self.needs_scores and outcome.scores is None:
+            return np.full(outcome.score_shape, fill)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = self.formula(outcome)
+        if self.per_class and outcome.positive is None and not np.isnan(fill):
+            values = values[..., np.unique(outcome.truth)]
+        return self._average(values, outcome.positive, fill)
 
     def score_counts(self, matrices: Array, positive: int | None, fill: float = np.nan) -> Array:
         """Score one confusion matrix or a stack of them, shaped (..., classes, classes)."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            if self.of_matrix is not None:
-                values = self.of_matrix(matrices.astype(float))
-            else:
-                assert self.of_class is not None
-                tp, actual, predicted = _margins(matrices)
-                total = actual.sum(-1, keepdims=True)
-                values = self.of_class(tp, predicted - tp, actual - tp, total - actual - predicted + tp)
+            values = self.formula(matrices)
+        macro = self.always_macro or (self.per_class and positive is None)
+        if macro and matrices.ndim == 2 and not np.isnan(fill):
+            values = values[matrices.any(axis=1)]  # No model can be faulted on a class that has no rows.
         return self._average(values, positive, fill)
 
     def _average(self, values: Array, positive: int | None, fill: float) -> Array:
@@ -90,20 +120,39 @@ class Metric:
             return values
         return values.mean(-1) if positive is None or self.always_macro else values[..., positive]
 
+    def needs_pooling(self, truths: Sequence[Array]) -> bool:
+        """Whether some fold's targets are too alike to score, so that all folds must be scored as one."""
+        return not self.is_row_mean and any(too_alike(truths, numeric=self.reads == "values"))
+
     def loss_line(self, y: Array) -> tuple[float, float]:
         """Offset and slope that turn a score into a unit-free loss, which is 0 at best.
 
         An error in the target's units is divided by the error of predicting the mean of `y`.
         """
         if not self.lower_is_better:
-            return 1.0, -1.0
-        if self.of_values is None:
-            return 0.0, 1.0
-        return 0.0, 1.0 / (self.of_values(y, np.full(len(y), y.mean())) or 1.0)
+            return self.bounds[1], -1.0
+        if not self.has_units:
+            return -self.bounds[0], 1.0
+        return 0.0, 1.0 / (self.score(Outcome(y, np.full(len(y), y.mean()))) or 1.0)
+
+
+def too_alike(truths: Sequence[Array], numeric: bool) -> list[bool]:
+    """For each fold, whether it lacks a class that another has, or has hardly any spread of values."""
+    whole = np.concatenate(truths)
+    if numeric:
+        least = LEAST_FOLD_VARIANCE * whole.var()
+        return [truth.var() <= least for truth in truths]
+    n_classes = len(np.unique(whole))
+    return [len(np.unique(truth)) < n_classes for truth in truths]
 
 
 def _margins(matrices: Array) -> tuple[Array, Array, Array]:
     return np.diagonal(matrices, axis1=-2, axis2=-1), matrices.sum(-1), matrices.sum(-2)
+
+
+def _each_class(rate: Callable[..., Array], matrices: Array) -> Array:
+    tp, actual, predicted = _margins(matrices)
+    return rate(tp, predicted - tp, actual - tp, actual.sum(-1, keepdims=True) - actual - predicted + tp)
 
 
 def _accuracy(matrices: Array) -> Array:
@@ -113,7 +162,7 @@ def _accuracy(matrices: Array) -> Array:
 
 def _agreement(matrices: Array) -> tuple[Array, Array, Array, Array]:
     """Agreement above chance (times n squared), n squared, and the two margins."""
-    right, actual, predicted = _margins(matrices)
+    right, actual, predicted = _margins(matrices.astype(float))
     total = actual.sum(-1)
     return right.sum(-1) * total - (actual * predicted).sum(-1), total**2, actual, predicted
 
@@ -128,75 +177,98 @@ def _mcc(matrices: Array) -> Array:
     return excess / np.sqrt((square - (actual**2).sum(-1)) * (square - (predicted**2).sum(-1)))
 
 
-def _recall(tp: Array, fp: Array, fn: Array, tn: Array) -> Array:
-    return tp / (tp + fn)
-
-
 def _auc(outcome: Outcome) -> Array:
     """The share of pairs that are ranked rightly, with a tie as half, for each class that counts."""
     assert outcome.scores is not None
-    areas = np.full(outcome.n_classes, np.nan)
+    weights, areas = outcome.weights, np.full((*outcome.score_shape, outcome.n_classes), np.nan)
     for number in range(outcome.n_classes) if outcome.positive is None else [outcome.positive]:
-        member = outcome.truth == number
-        inside, outside = outcome.scores[member, number], np.sort(outcome.scores[~member, number])
-        if len(inside) and len(outside):
-            beaten = outside.searchsorted(inside, "left") + outside.searchsorted(inside, "right")
-            areas[number] = beaten.sum() / (2 * len(inside) * len(outside))
+        member, scores = outcome.truth == number, outcome.scores[:, number]
+        inside, outside = scores[member], np.sort(scores[~member])
+        below, up_to = outside.searchsorted(inside, "left"), outside.searchsorted(inside, "right")
+        if weights is None:
+            areas[number] = (below + up_to).sum() / np.float64(2 * len(inside) * len(outside))
+            continue
+        theirs = weights[..., np.flatnonzero(~member)[scores[~member].argsort()]]
+        totals, own = np.insert(theirs, 0, 0, axis=-1).cumsum(-1), weights[..., member]
+        beaten = (own * (totals[..., below] + totals[..., up_to])).sum(-1)
+        areas[..., number] = beaten / (2 * own.sum(-1) * totals[..., -1])
     return areas
 
 
 def _probability_error(outcome: Outcome) -> Array:
     assert outcome.scores is not None
-    return 1 - outcome.scores[np.arange(len(outcome.truth)), outcome.truth].mean()
+    return 1 - outcome.mean(outcome.scores[np.arange(len(outcome.truth)), outcome.truth])
 
 
-def _mse(truth: Array, predicted: Array) -> float:
-    return float(np.mean((truth - predicted) ** 2))
+def _mse(outcome: Outcome) -> Array:
+    return outcome.mean((outcome.truth - outcome.predicted) ** 2)
 
 
-def _r2(truth: Array, predicted: Array) -> float:
-    return 1 - _mse(truth, predicted) / truth.var() if truth.min() < truth.max() else np.nan
-
-
-def _rate(name: str, label: str, formula: Callable[..., Array], undefined_when: str, **flags: Any) -> Metric:
-    return Metric(name, label, of_class=formula, per_class=True, undefined_when=undefined_when, **flags)
-
-
-def _error(name: str, formula: Callable[[Array, Array], float]) -> Metric:
-    return Metric(name, name.upper(), of_values=formula, lower_is_better=True, has_units=True)
+def _r2(outcome: Outcome) -> Array:
+    centred = outcome.truth - outcome.truth.mean()
+    square = outcome.mean(centred**2)
+    variance = square - outcome.mean(centred) ** 2
+    return np.where(variance > 1e-9 * square, 1 - _mse(outcome) / variance, np.nan)
 
 
 _ABSENT = "a class has no test rows"
 _ONE_ANSWER = "every row is given one class"
+_NO_PROBABILITIES = "the model gives no probabilities"
+
+
+def _rate(name: str, label: str, rate: Callable[..., Array], when: str = _ABSENT, **facts: Any) -> Metric:
+    """`rate` is a function of one class's tp, fp, fn and tn."""
+    facts.setdefault("per_class", True)
+    return Metric(
+        name, label, "labels", partial(_each_class, rate), unit="share", undefined_when=when, **facts
+    )
+
+
+def _error(name: str, formula: Callable[[Outcome], Array]) -> Metric:
+    return Metric(name, name.upper(), "values", formula, True, (0, np.inf), "target", is_row_mean=True)
+
+
+def _recall(tp: Array, fp: Array, fn: Array, tn: Array) -> Array:
+    return tp / (tp + fn)
+
 
 _CLASSIFICATION = [
-    Metric("accuracy", "Accuracy", of_matrix=_accuracy),
-    Metric(
-        "balanced_accuracy", "Balanced accuracy", of_class=_recall, always_macro=True, undefined_when=_ABSENT
-    ),
+    Metric("accuracy", "Accuracy", "labels", _accuracy, unit="share", is_row_mean=True),
+    _rate("balanced_accuracy", "Balanced accuracy", _recall, per_class=False, always_macro=True),
     _rate("precision", "Precision", lambda tp, fp, fn, tn: tp / (tp + fp), "a class is never predicted"),
-    _rate("recall", "Recall", _recall, _ABSENT),
-    _rate("specificity", "Specificity", lambda tp, fp, fn, tn: tn / (tn + fp), _ABSENT),
+    _rate("recall", "Recall", _recall),
+    _rate("specificity", "Specificity", lambda tp, fp, fn, tn: tn / (tn + fp)),
     _rate("npv", "NPV", lambda tp, fp, fn, tn: tn / (tn + fn), _ONE_ANSWER),
-    _rate("fnr", "FNR", lambda tp, fp, fn, tn: fn / (fn + tp), _ABSENT, lower_is_better=True),
-    _rate("fpr", "FPR", lambda tp, fp, fn, tn: fp / (fp + tn), _ABSENT, lower_is_better=True),
-    _rate("f1", "F1", lambda tp, fp, fn, tn: 2 * tp / (2 * tp + fp + fn), _ABSENT),
-    Metric("kappa", "Kappa", of_matrix=_kappa, undefined_when="every row has, and is given, one class"),
-    Metric("mcc", "MCC", of_matrix=_mcc, undefined_when="every row has, or is given, one class"),
-    Metric("auc", "AUC", of_scores=_auc, per_class=True, undefined_when=f"{_ABSENT}, or there are no scores"),
+    _rate("fnr", "FNR", lambda tp, fp, fn, tn: fn / (fn + tp), lower_is_better=True),
+    _rate("fpr", "FPR", lambda tp, fp, fn, tn: fp / (fp + tn), lower_is_better=True),
+    _rate("f1", "F1", lambda tp, fp, fn, tn: 2 * tp / (2 * tp + fp + fn)),
+    Metric(
+        "kappa",
+        "Kappa",
+        "labels",
+        _kappa,
+        bounds=(-1, 1),
+        undefined_when="every row has, and is given, one class",
+    ),
+    Metric(
+        "mcc", "MCC", "labels", _mcc, bounds=(-1, 1), undefined_when="every row has, or is given, one class"
+    ),
+    Metric("auc", "AUC", "scores", _auc, per_class=True, undefined_when=f"{_ABSENT}, or there are no scores"),
     Metric(
         "mae",
         "MAE",
-        of_scores=_probability_error,
-        lower_is_better=True,
-        undefined_when="the model gives no probabilities",
+        "probabilities",
+        _probability_error,
+        True,
+        is_row_mean=True,
+        undefined_when=_NO_PROBABILITIES,
     ),
 ]
 _REGRESSION = [
-    _error("mae", lambda truth, predicted: float(np.mean(np.abs(truth - predicted)))),
+    _error("mae", lambda outcome: outcome.mean(np.abs(outcome.truth - outcome.predicted))),
     _error("mse", _mse),
-    _error("rmse", lambda truth, predicted: _mse(truth, predicted) ** 0.5),
-    Metric("r2", "R²", of_values=_r2, undefined_when="the test rows all have one value"),
+    _error("rmse", lambda outcome: _mse(outcome) ** 0.5),
+    Metric("r2", "R²", "values", _r2, bounds=(-np.inf, 1), undefined_when="the test rows all have one value"),
 ]
 
 METRICS: dict[Task, dict[str, Metric]] = {

@@ -169,11 +169,12 @@ def test_a_forest_that_stops_for_decided_rows_is_as_accurate(table):
     assert np.ptp(np.mean(accuracies, axis=0)) < np.std(accuracies, axis=0)[1]
 
 
-def test_tied_distances_go_to_the_earlier_row():
+def test_tied_distances_go_by_an_order_unrelated_to_the_files():
     rng = np.random.default_rng(0)
     fold = halves(rng.integers(3, size=(200, 4)).astype(float), rng.random(200))
     distances = ((fold.valid[:, :, None] - fold.train[:, None]) ** 2).sum(0)
-    expected = fold.y[distances.argsort(kind="stable")[:, :5]].mean(1)
+    order = np.random.default_rng(0).permutation(100)
+    expected = fold.y[order][distances[:, order].argsort(kind="stable")[:, :5]].mean(1)
     assert kernel(KNeighborsRegressor(), fold)(np.arange(4))[:, 0] == pytest.approx(expected)
 
 

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import make_classification, make_regression
 from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -54,7 +56,8 @@ def test_a_tied_vote_goes_to_the_more_probable_class(data):
 
 def test_numbers_are_combined_by_mean_or_median():
     X, y = make_regression(60, 3, noise=5, random_state=0)
-    members = [("knn", KNeighborsRegressor()), ("svm", SVR()), ("lr", LinearRegression())]
+    svm = TransformedTargetRegressor(SVR(), transformer=StandardScaler())
+    members = [("knn", KNeighborsRegressor()), ("svm", svm), ("lr", LinearRegression())]
     reference = VotingRegressor(members).fit(X, y)
     names = [name for name, _ in members]
     np.testing.assert_allclose(EnsembleRegressor(names).fit(X, y).predict(X), reference.predict(X))

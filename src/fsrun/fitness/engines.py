@@ -10,6 +10,7 @@ from sklearn.base import is_regressor
 
 from fsrun.fitness.folds import Fold, class_name, per_column_steps, prepare_fold
 from fsrun.metrics import Array
+from fsrun.models.training import Training
 
 if TYPE_CHECKING:
     from fsrun.fitness.kernels.base import Kernel
@@ -100,7 +101,7 @@ def compile_for(estimator: Any) -> None:
     params |= dict.fromkeys(params.keys() & {"max_iter", "n_estimators"}, 1)
     rows = np.arange(128)
     X, n_classes = np.random.default_rng(0).random((len(rows), 2)), 0 if is_regressor(estimator) else 2
-    fold = prepare_fold(X, rows % 2 if n_classes else X[:, 0], rows[4:], rows[:4], None)
+    fold = prepare_fold(Training(X, rows % 2 if n_classes else X[:, 0]), rows[4:], rows[:4])
     kernel(params, fold, n_classes, False)(np.arange(2))
 
 

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from fsrun.metrics import Array
-from fsrun.models.preprocess import Training
+from fsrun.models.training import Training
 
 PER_COLUMN = {
     f"sklearn.{name}"
@@ -26,23 +26,42 @@ class Fold:
     valid: Array
     truth: Array
     owners: Array | None  # For each column, the feature that it codes; None where they are the same.
+    truth_weights: Array | None = None
+    groups: Array | None = None  # These three are as in Training.
+    n_added: int = 0
+    added_by: str = "none"
+    frames: tuple[Any, Any] | None = None  # Both sides as data frames, for an estimator that needs those.
+    target_scale: tuple[float, float] | None = None  # The centre and spread that were taken out of `y`.
 
     def columns(self, mask: Array) -> Array:
         """The numbers of the columns that code the features in `mask`."""
         return (mask if self.owners is None else mask[self.owners]).nonzero()[0]
 
 
-def prepare_fold(X: Array, y: Array, train: Array, valid: Array, preprocessor: Any) -> Fold:
+def prepare_fold(
+    rows: Training, train: Array, valid: Array, preprocessor: Any = None, frame: Any = None
+) -> Fold:
     """Split the rows, and fit a copy of the preprocessor on the training side."""
-    features = np.arange(X.shape[1])
-    if preprocessor is None:
-        training, held_out = Training(X[train], y[train], None, features), X[valid]
-    else:
+    training, held_out = rows.take(train), rows.take(valid)
+    X, owners = held_out.X, None
+    if preprocessor is not None:
         preprocessor = clone(preprocessor)
-        training = preprocessor.prepare(X[train], y[train])
-        held_out = preprocessor.apply(X[valid])
-    owners = None if np.array_equal(training.owners, features) else training.owners
-    return Fold(_lines(training.X), training.y, training.weights, _lines(held_out), y[valid], owners)
+        training = preprocessor.prepare(training.X, training.y, training.groups, training.weights)
+        X = preprocessor.apply(X)
+        owners = None if len(training.owners) == rows.X.shape[1] else training.owners
+    return Fold(
+        train=_lines(training.X),
+        y=training.y,
+        weights=training.weights,
+        valid=_lines(X),
+        truth=held_out.y,
+        owners=owners,
+        truth_weights=held_out.weights,
+        groups=training.groups,
+        n_added=training.n_added,
+        added_by=training.added_by,
+        frames=None if frame is None else (frame.iloc[train], frame.iloc[valid]),
+    )
 
 
 def class_name(estimator: Any) -> str:
@@ -66,7 +85,7 @@ def _keeps_width(step: Any) -> bool:
 
 
 def can_take_steps(fold: Fold) -> bool:
-    return fold.weights is None and not np.isnan(fold.train).all(axis=1).any()
+    return not np.isnan(fold.train).all(axis=1).any()
 
 
 def with_steps(fold: Fold, steps: list[Any]) -> Fold:
@@ -75,6 +94,23 @@ def with_steps(fold: Fold, steps: list[Any]) -> Fold:
         train = step.fit_transform(train)
         valid = step.transform(valid)
     return replace(fold, train=_lines(train), valid=_lines(valid))
+
+
+def without_target_scaler(estimator: Any, folds: list[Fold]) -> tuple[Any, list[Fold]]:
+    """The regressor inside one that standardises its target, and the folds with that step done."""
+    if class_name(estimator) != "sklearn.TransformedTargetRegressor" or estimator.regressor is None:
+        return estimator, folds
+    if class_name(estimator.transformer) != "sklearn.StandardScaler":
+        return estimator, folds
+    scaled = []
+    for fold in folds:
+        scaler = clone(estimator.transformer).set_output(transform="default").fit(fold.y[:, None])
+        centre, spread = (
+            scaler.mean_[0] if scaler.with_mean else 0.0,
+            scaler.scale_[0] if scaler.with_std else 1.0,
+        )
+        scaled.append(replace(fold, y=(fold.y - centre) / spread, target_scale=(centre, spread)))
+    return estimator.regressor, scaled
 
 
 def _lines(rows: Array) -> Array:

@@ -7,23 +7,58 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import Pipeline
 
 from fsrun.fitness.folds import Fold
 from fsrun.metrics import Array
+from fsrun.models.training import Training
 
 
 @contextmanager
-def fitted(estimator: Any, fold: Fold, columns: Array) -> Iterator[tuple[Any, Array]]:
+def fitted(estimator: Any, fold: Fold, columns: Array) -> Iterator[tuple[Any, Any]]:
     """A copy of the estimator fitted on some columns of a fold, and the validation rows for it."""
-    weights = {} if fold.weights is None else {"sample_weight": fold.weights}
+    estimator = clone(estimator)
+    if fold.frames is None:
+        train, valid = fold.train[columns].T, fold.valid[columns].T
+    else:
+        train, valid = (frame.iloc[:, columns] for frame in fold.frames)
+        _forget_absent_columns(first_step(estimator), train.columns)
     with warnings.catch_warnings():
         # A search makes thousands of fits. The final fit still warns.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        yield clone(estimator).fit(fold.train[columns].T, fold.y, **weights), fold.valid[columns].T
+        rows = Training(train, fold.y, fold.weights, fold.groups, fold.n_added, fold.added_by)
+        yield rows.fit(estimator), valid
 
 
-def class_scores(model: Any, rows: Array, n_classes: int) -> Array:
+def first_step(estimator: Any) -> Any:
+    return first_step(estimator.steps[0][1]) if isinstance(estimator, Pipeline) else estimator
+
+
+def name_columns(estimator: Any, names: Any) -> Any:
+    """Make a ColumnTransformer pick its columns by name, since their positions change with the subset."""
+
+    def named(picked: Any) -> Any:
+        positions = isinstance(picked, slice) or np.asarray(picked).dtype.kind in "iub"
+        return np.asarray(names)[picked].tolist() if positions and not callable(picked) else picked
+
+    if isinstance(step := first_step(estimator), ColumnTransformer):
+        step.transformers = [(name, action, named(picked)) for name, action, picked in step.transformers]
+    return estimator
+
+
+def _forget_absent_columns(step: Any, present: Any) -> None:
+    def kept(picked: Any) -> Any:
+        if isinstance(picked, str):
+            return picked if picked in present else []
+        return picked if callable(picked) else [name for name in picked if name in present]
+
+    if isinstance(step, ColumnTransformer):
+        step.transformers = [(name, action, kept(picked)) for name, action, picked in step.transformers]
+
+
+def class_scores(model: Any, rows: Any, n_classes: int) -> Array:
     """Rows x classes: probabilities, else decision values. A class that training lacked scores 0."""
     scores = np.zeros((len(rows), n_classes))
     known = model.predict_proba(rows) if hasattr(model, "predict_proba") else model.decision_function(rows)

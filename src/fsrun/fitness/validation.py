@@ -1,16 +1,25 @@
 """The cross-validated loss of feature subsets, with a memory and early stopping."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import fsum, inf
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_regressor
 
+from fsrun.fitness import scorers
 from fsrun.fitness.engines import Shortcut, kernel_for
-from fsrun.fitness.folds import can_take_steps, per_column_steps, prepare_fold, with_steps
+from fsrun.fitness.folds import (
+    can_take_steps,
+    per_column_steps,
+    prepare_fold,
+    with_steps,
+    without_target_scaler,
+)
 from fsrun.fitness.generic import class_scores, fitted
 from fsrun.metrics import Array, Metric, Outcome
+from fsrun.models.calibrated import with_probabilities
+from fsrun.models.training import Training
 
 ROUNDING_MARGIN = 1e-9
 MOST_BYTES_REMEMBERED, BYTES_PER_FOLD = 2**28, 80
@@ -20,9 +29,12 @@ MOST_COUNTS_KEPT = 2**20  # Cells of the confusion matrices whose scores are rem
 class CrossValidation:
     """Scores masks over the features of `X` on fixed splits.
 
-    `y` holds class numbers from 0, or values for a regressor. `metric` may be a scikit-learn scorer: its loss
-    is 1 - score, and as that has no known bound it is never stopped early. `positive` is a class number, or
-    None for the macro average. A copy of `preprocessor` is fitted on each fold's training rows.
+    `y` holds class numbers from 0, or values for a regressor. `metric` may be a scikit-learn scorer, which
+    is never stopped early, as it has no known bound. `positive` is a class number, or None for the macro
+    average. A copy of `preprocessor` is fitted on each fold's training rows. `weights` count in fitting and
+    in scoring. If `frame` is given, the estimator gets its columns in place of those of `X`.
+
+    Where the metric is undefined in some fold, the folds are `pooled`: their predictions are scored together.
 
     `remember` and `early_stopping` only save time. With `kernels=False`, the estimator is fitted as given.
     `engine` names the kernel in use, or is "generic".
@@ -34,10 +46,13 @@ class CrossValidation:
         X: Array,
         y: Array,
         splits: Sequence[tuple[Array, Array]],
-        metric: Metric | Callable[..., float],
+        metric: Metric | scorers.ScoreFunction,
         *,
         preprocessor: Any = None,
         positive: int | None = None,
+        groups: Array | None = None,
+        weights: Array | None = None,
+        frame: Any = None,
         kernels: bool = True,
         remember: bool = True,
         early_stopping: bool = True,
@@ -45,29 +60,34 @@ class CrossValidation:
         self._estimator, self._positive = estimator, positive
         self._metric: Any = metric
         self._n_classes = 0 if is_regressor(estimator) else int(y.max()) + 1
-        self._folds = [prepare_fold(X, y, train, valid, preprocessor) for train, valid in splits]
-        self._offset, self._slope = metric.loss_line(y) if isinstance(metric, Metric) else (1.0, -1.0)
+        rows = Training(X, y, weights, groups)
+        self._folds = [prepare_fold(rows, train, valid, preprocessor, frame) for train, valid in splits]
+        self._shortcuts: list[Shortcut] = []
+        self.engine, self.pooled = "generic", False
+        truths = [fold.truth for fold in self._folds]
+        if isinstance(metric, Metric):
+            self._offset, self._slope = metric.loss_line(y)
+            self.pooled = metric.needs_pooling(truths)
+            if metric.reads == "probabilities":
+                self._estimator = with_probabilities(estimator)
+            if kernels and frame is None:
+                self._take_shortcuts()
+        else:
+            self._offset, self._slope = scorers.loss_line(metric, y, self._n_classes)
+            scorers.require_defined(metric, truths, self._n_classes)
         self._stops_early = early_stopping and isinstance(metric, Metric)
         self._memory: dict[bytes, dict[int, float]] = {}
         self._most_masks = (
             remember * MOST_BYTES_REMEMBERED // (X.shape[1] // 8 + BYTES_PER_FOLD * len(splits))
         )
         self._scores_of_counts: dict[bytes, float] = {}
-        self._cells = [fold.truth * self._n_classes for fold in self._folds]
-        self._order = list(range(len(self._folds)))
-        self._hardness = [0.0] * len(self._folds)
-        self._shortcuts: list[Shortcut] = []
-        self.engine = "generic"
-        if isinstance(metric, Metric):
-            if metric.name == "mae" and self._n_classes:
-                from fsrun.models.calibrated import with_probabilities
-
-                self._estimator = with_probabilities(estimator)
-            if kernels:
-                self._take_shortcuts()
+        self._places = [truth * self._n_classes for truth in truths]  # In a flattened confusion matrix.
+        self._order = list(range(1 if self.pooled else len(splits)))
+        self._hardness = [0.0] * len(self._order)
 
     def _take_shortcuts(self) -> None:
         """Fit a pipeline's per-column steps once a fold, and give what is left to its kernel."""
+        self._estimator, self._folds = without_target_scaler(self._estimator, self._folds)
         steps, last = per_column_steps(self._estimator)
         if last is not self._estimator:
             if not all(can_take_steps(fold) for fold in self._folds):
@@ -87,12 +107,21 @@ class CrossValidation:
         return np.array([self._loss(masks[row], bar) for row, bar in enumerate(bars)])
 
     def fold_scores(self, mask: Array) -> Array:
-        """The metric's value in each fold."""
-        known = self._known(mask)
-        for number in range(len(self._folds)):
+        """The metric's value in each fold, or its one value if the folds are pooled.
+
+        Where a kernel would settle ties in its own way, these are the estimator's own scores.
+        """
+        kernel = self._shortcuts[0].kernel if self._shortcuts else None
+        exact = kernel is not None and kernel.breaks_ties(self._folds[0].columns(mask))
+        known = {} if exact else self._known(mask)
+        for number in range(len(self._order)):
             if number not in known:
-                known[number] = self._score(number, mask)
-        return np.array([known[number] for number in range(len(self._folds))])
+                known[number] = self._score(number, mask, exact)
+        return np.array([known[number] for number in range(len(self._order))])
+
+    def outcomes(self, mask: Array, exact: bool = False) -> list[Outcome]:
+        """Each fold's predictions. The metric must be one of fsrun's."""
+        return [self._outcome(number, mask, exact) for number in range(len(self._folds))]
 
     def _known(self, mask: Array) -> dict[int, float]:
         """The scores of the folds that this mask has finished."""
@@ -101,7 +130,7 @@ class CrossValidation:
         return self._memory.setdefault(np.packbits(mask).tobytes(), {}) if self._most_masks else {}
 
     def _loss(self, mask: Array, limit: float) -> float:
-        known, count = self._known(mask), len(self._folds)
+        known, count = self._known(mask), len(self._order)
         offset, slope, allowed = self._offset, self._slope, (limit + ROUNDING_MARGIN) * count
         lost = offset * len(known) + slope * sum(known.values())
         for number in self._order:
@@ -116,22 +145,38 @@ class CrossValidation:
         self._order.sort(key=self._hardness.__getitem__)
         return offset + slope * fsum(known.values()) / count  # `fsum` is exact, so order cannot matter.
 
-    def _score(self, number: int, mask: Array) -> float:
+    def _score(self, number: int, mask: Array, exact: bool = False) -> float:
         fold, metric = self._folds[number], self._metric
-        columns = fold.columns(mask)
-        scores = self._shortcuts[number](columns) if self._shortcuts else None
-        if scores is not None:
-            predicted = scores.argmax(1) if self._n_classes else scores[:, 0]
+        if not isinstance(metric, Metric):
+            options = {} if fold.truth_weights is None else {"sample_weight": fold.truth_weights}
+            with fitted(self._estimator, fold, fold.columns(mask)) as (model, rows):
+                return float(metric(model, rows, fold.truth, **options))
+        if self.pooled:
+            outcome = Outcome.pooled(self.outcomes(mask, exact))
+        elif metric.from_counts:
+            places = self._places[number] + self._predict(number, mask, exact)[0]
+            return self._score_counts(np.bincount(places, fold.truth_weights, self._n_classes**2))
         else:
-            with fitted(self._estimator, fold, columns) as (model, rows):
-                if not isinstance(metric, Metric):
-                    return float(metric(model, rows, fold.truth))
-                scores = class_scores(model, rows, self._n_classes) if metric.needs_scores else None
-                predicted = model.predict(rows) if scores is None else scores.argmax(1)
-        if metric.from_counts:
-            return self._score_counts(np.bincount(self._cells[number] + predicted, None, self._n_classes**2))
-        outcome = Outcome(fold.truth, predicted, scores, self._n_classes, self._positive)
+            outcome = self._outcome(number, mask, exact)
         return metric.score(outcome, metric.search_fill)
+
+    def _outcome(self, number: int, mask: Array, exact: bool) -> Outcome:
+        fold, (predicted, scores) = self._folds[number], self._predict(number, mask, exact)
+        if fold.target_scale is not None:
+            predicted = fold.target_scale[0] + fold.target_scale[1] * predicted
+        scores = scores if self._metric.needs_scores else None
+        return Outcome(fold.truth, predicted, scores, self._n_classes, self._positive, fold.truth_weights)
+
+    def _predict(self, number: int, mask: Array, exact: bool) -> tuple[Array, Array | None]:
+        fold = self._folds[number]
+        columns = fold.columns(mask)
+        scores = self._shortcuts[number](columns) if self._shortcuts and not exact else None
+        if scores is None:
+            with fitted(self._estimator, fold, columns) as (model, rows):
+                if not self._metric.needs_scores:
+                    return np.ravel(model.predict(rows)), None
+                scores = class_scores(model, rows, self._n_classes)
+        return scores.argmax(1) if self._n_classes else scores[:, 0], scores
 
     def _score_counts(self, counts: Array) -> float:
         """A search meets few distinct confusion matrices, and scoring one takes as long as a kernel does."""

@@ -7,23 +7,27 @@ from fsrun.metrics import Array
 SMOTE_NEIGHBOURS = 5
 
 
-def resample(
-    method: str, X: Array, y: Array, categorical: list[int], seed: int | None
-) -> tuple[Array, Array, Array | None]:
-    """The balanced rows, their classes, and their weights if `method` is "weights"."""
-    if method == "none":
-        return X, y, None
+def class_weights(y: Array) -> Array:
+    """A weight for each row that gives every class the same total."""
     _, numbers, counts = np.unique(y, return_inverse=True, return_counts=True)
-    if method == "weights":
-        return X, y, (len(y) / (len(counts) * counts))[numbers]
+    return (len(y) / (len(counts) * counts))[numbers]
 
-    from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
+
+def undersampled(y: Array, seed: int | None) -> Array:
+    """The rows that are left when every class is cut down to the smallest."""
     from imblearn.under_sampling import RandomUnderSampler
 
-    neighbours = min(SMOTE_NEIGHBOURS, int(counts.min()) - 1)
-    if method == "undersample":
-        sampler = RandomUnderSampler(random_state=seed)
-    elif method == "oversample":
+    return RandomUnderSampler(random_state=seed).fit_resample(np.arange(len(y))[:, None], y)[0][:, 0]
+
+
+def resample(
+    method: str, X: Array, y: Array, categorical: list[int], seed: int | None
+) -> tuple[Array, Array]:
+    """The given rows, followed by the copies or blends that bring every class up to the largest."""
+    from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
+
+    neighbours = min(SMOTE_NEIGHBOURS, int(np.unique(y, return_counts=True)[1].min()) - 1)
+    if method == "oversample" or not neighbours:
         sampler = RandomOverSampler(random_state=seed)
     elif not categorical:
         sampler = SMOTE(k_neighbors=neighbours, random_state=seed)
@@ -31,5 +35,4 @@ def resample(
         sampler = SMOTENC(categorical, k_neighbors=neighbours, random_state=seed)
     else:
         sampler = SMOTEN(k_neighbors=neighbours, random_state=seed)
-    X, y = sampler.fit_resample(X, y)
-    return X, y, None
+    return sampler.fit_resample(X, y)

@@ -3,12 +3,13 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, is_regressor
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.model_selection import StratifiedKFold
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_regressor
+from sklearn.calibration import _sigmoid_calibration
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsrun.metrics import Array
+from fsrun.models.training import Training
 
 FOLDS = 5
 FLATTEST_SLOPE = 1e-6
@@ -33,6 +34,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     Attributes
     ----------
     estimator_ : the plain classifier, fitted on all rows.
+    sigmoids_ : array with a and b of 1 / (1 + exp(a f + b)), for each decision function f.
     """
 
     def __init__(self, estimator: Any) -> None:
@@ -40,20 +42,25 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, ensure_all_finite=False)
-        self.calibration_ = CalibratedClassifierCV(self.estimator, cv=_folds(y), ensemble=False)
-        self.calibration_.fit(X, y, sample_weight=sample_weight)
-        self.classes_ = self.calibration_.classes_
-        # With few rows or no signal a sigmoid can slope the wrong way, which would turn AUC into 1 - AUC.
-        sigmoids = self.calibration_.calibrated_classifiers_[0].calibrators
-        for label, sigmoid in zip(self.classes_[-len(sigmoids) :], sigmoids, strict=True):
-            if sigmoid.a_ >= 0:
-                share = np.average(y == label, weights=sample_weight)
-                sigmoid.a_, sigmoid.b_ = -FLATTEST_SLOPE, np.log((1 - share) / share)
-        return self
+        return self.fit_training(Training(X, y, None if sample_weight is None else np.asarray(sample_weight)))
 
-    @property
-    def estimator_(self) -> Any:
-        return self.calibration_.calibrated_classifiers_[0].estimator
+    def fit_training(self, rows: Training) -> Self:
+        self.estimator_ = rows.fit(clone(self.estimator))
+        self.classes_, self.n_features_in_ = self.estimator_.classes_, rows.X.shape[1]
+        decisions, labels, weights = [], [], []
+        for training, held_out in rows.folds(FOLDS, True, None):
+            model = (
+                training.fit(clone(self.estimator))
+                if len(np.unique(training.y)) == len(self.classes_)
+                else self.estimator_
+            )
+            decisions.append(_decisions(model, held_out.X))
+            labels.append(held_out.y)
+            weights.append(np.ones(len(held_out.y)) if held_out.weights is None else held_out.weights)
+        columns, y, weight = np.vstack(decisions).T, np.concatenate(labels), np.concatenate(weights)
+        members = y == self.classes_[-len(columns) :, None]
+        self.sigmoids_ = np.array([_sigmoid(*pair, weight) for pair in zip(columns, members, strict=True)])
+        return self
 
     def predict(self, X: Any) -> Array:
         X = self._checked(X)
@@ -61,17 +68,32 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         X = self._checked(X)
-        return self.calibration_.predict_proba(X)
+        chances = expit(-(_decisions(self.estimator_, X) * self.sigmoids_[:, 0] + self.sigmoids_[:, 1]))
+        if len(self.classes_) == 2:
+            return np.hstack([1 - chances, chances])
+        chances += np.finfo(float).tiny
+        return chances / chances.sum(axis=1, keepdims=True)
 
     def _checked(self, X: Any) -> Array:
         check_is_fitted(self)
         return validate_data(self, X, ensure_all_finite=False, reset=False)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "calibration_" in state:  # A saved model of format 1 holds scikit-learn's calibrator.
+            (fitted,) = state.pop("calibration_").calibrated_classifiers_
+            sigmoids = np.array([(each.a_, each.b_) for each in fitted.calibrators])
+            state |= {"estimator_": fitted.estimator, "sigmoids_": sigmoids}
+        super().__setstate__(state)
 
-def _folds(y: Array) -> Any:
-    """As many folds as the smallest class can fill. A class of one row leaves only the training rows."""
-    smallest = int(np.unique(y, return_counts=True)[1].min())
-    if smallest > 1:
-        return StratifiedKFold(min(FOLDS, smallest))
-    rows = np.arange(len(y))
-    return [(rows, rows)]
+
+def _decisions(model: Any, X: Array) -> Array:
+    return model.decision_function(X).reshape(len(X), -1)
+
+
+def _sigmoid(decisions: Array, member: Array, weights: Array) -> tuple[float, float]:
+    slope, intercept = _sigmoid_calibration(decisions, member, weights)
+    if slope < 0:
+        return slope, intercept
+    # With few rows or no signal a sigmoid can slope the wrong way, which would turn AUC into 1 - AUC.
+    share = np.average(member, weights=weights)
+    return -FLATTEST_SLOPE, np.log((1 - share) / share)

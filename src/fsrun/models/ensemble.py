@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from scipy.optimize import nnls
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, has_fit_parameter, validate_data
@@ -16,7 +16,8 @@ from fsrun.metrics import Array, Task
 from fsrun.models.calibrated import with_probabilities
 from fsrun.models.importance import importance_shares
 from fsrun.models.registry import make_estimator
-from fsrun.splits import Cohort, k_folds
+from fsrun.models.training import Training
+from fsrun.models.units import in_any_units
 
 
 class _Ensemble(BaseEstimator):
@@ -130,22 +131,22 @@ class _Ensemble(BaseEstimator):
             if hasattr(member, "_parameter_constraints"):
                 member._validate_params()
 
-    def _fit(self, X: Array, y: Array, targets: Array, sample_weight: Any) -> Self:
-        """`targets` is what a perfect member would answer."""
+    def _fit(self, X: Array, y: Array, sample_weight: Any) -> Self:
+        weights = None if sample_weight is None else _check_sample_weight(sample_weight, X)
+        return self.fit_training(Training(X, y, weights))
+
+    def fit_training(self, rows: Training) -> Self:
         self._validate_params()
-        members = self._unfitted()
-        if sample_weight is not None:
-            sample_weight = _check_sample_weight(sample_weight, X)
-            for name, member in members.items():
-                if not has_fit_parameter(member, "sample_weight"):
-                    raise InputError(
-                        f"the ensemble member {name!r} takes no row weights; balance another way"
-                    )
+        self.n_features_in_, members = rows.X.shape[1], self._unfitted()
+        for name, member in members.items():
+            if rows.weights is not None and not has_fit_parameter(member, "sample_weight"):
+                raise InputError(f"the ensemble member {name!r} takes no row weights; balance another way")
+            members[name] = with_probabilities(in_any_units(self._specs()[name]["type"], member))
         weights = self._given_weights()
         if self.combine == "weighted" and self.weights is None:
-            weights = self._best_weights(list(members.values()), X, y, targets, sample_weight)
+            weights = self._best_weights(list(members.values()), rows)
         self.weights_ = weights / weights.sum()
-        self.named_estimators_ = {name: _fitted(m, X, y, sample_weight) for name, m in members.items()}
+        self.named_estimators_ = {name: rows.fit(clone(member)) for name, member in members.items()}
         return self
 
     def _given_weights(self) -> Array:
@@ -159,24 +160,25 @@ class _Ensemble(BaseEstimator):
             raise InputError(f"the ensemble needs {n_members} `weights`, none negative and not all zero")
         return weights
 
-    def _best_weights(self, members: list[Any], X: Array, y: Array, targets: Array, weight: Any) -> Array:
-        classes = y if self._task == "classification" else None
-        most_folds = len(y) if classes is None else np.unique(y, return_counts=True)[1].max()
-        errors = np.empty((len(members), *targets.shape))
-        for train, valid in k_folds(
-            min(self.folds, most_folds), Cohort(len(y), classes), self.random_state or 0
-        ):
-            for member, error in zip(members, errors, strict=True):
-                fitted = _fitted(member, X[train], y[train], None if weight is None else weight[train])
-                error[valid] = self._answer(fitted, X[valid]).reshape(len(valid), -1) - targets[valid]
-        if weight is not None:
-            errors *= np.sqrt(weight)[:, None]
+    def _best_weights(self, members: list[Any], rows: Training) -> Array:
+        parts = []
+        for training, held_out in rows.folds(self.folds, is_classifier(self), self.random_state or 0):
+            answers = [self._answer(training.fit(clone(member)), held_out.X) for member in members]
+            misses = (np.array(answers) - self._perfect(held_out.y)).reshape(
+                len(members), len(held_out.y), -1
+            )
+            parts.append(misses if held_out.weights is None else misses * np.sqrt(held_out.weights)[:, None])
+        errors = np.concatenate(parts, axis=1)
         errors = errors.reshape(len(members), -1).T / (np.linalg.norm(errors) or 1.0)
         # The last row asks for a sum of 1; scaling the solution to meet it gives the constrained optimum.
         return nnls(np.vstack([errors, np.ones(len(members))]), np.append(np.zeros(len(errors)), 1))[0]
 
     def _answer(self, member: Any, X: Array) -> Array:
         return member.predict(X)
+
+    def _perfect(self, y: Array) -> Array:
+        """What a member that is always right would answer."""
+        return y
 
     def _answers(self, X: Array) -> Array:
         return np.array([self._answer(member, X) for member in self.named_estimators_.values()])
@@ -193,15 +195,18 @@ class EnsembleClassifier(ClassifierMixin, _Ensemble):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
-        self.classes_ = np.unique(y)
-        return self._fit(X, y, self._one_hot(y), sample_weight)
+        return self._fit(X, y, sample_weight)
+
+    def fit_training(self, rows: Training) -> Self:
+        self.classes_ = np.unique(rows.y)
+        return super().fit_training(rows)
 
     def predict_proba(self, X: Any) -> Array:
         X = self._checked(X)
         mean = np.average(self._answers(X), axis=0, weights=self.weights_)
         if self.combine != "vote":
             return mean
-        votes = [self._one_hot(member.predict(X)) for member in self.named_estimators_.values()]
+        votes = [self._perfect(member.predict(X)) for member in self.named_estimators_.values()]
         return np.mean([*votes, mean], axis=0)
 
     def predict(self, X: Any) -> Array:
@@ -210,11 +215,11 @@ class EnsembleClassifier(ClassifierMixin, _Ensemble):
 
     def _answer(self, member: Any, X: Array) -> Array:
         if hasattr(member, "predict_proba"):  # A fold's member may not have met every class.
-            return member.predict_proba(X) @ self._one_hot(member.classes_)
-        return self._one_hot(member.predict(X))
+            return member.predict_proba(X) @ self._perfect(member.classes_)
+        return self._perfect(member.predict(X))
 
-    def _one_hot(self, labels: Array) -> Array:
-        return (labels[:, None] == self.classes_).astype(float)
+    def _perfect(self, y: Array) -> Array:
+        return (y[:, None] == self.classes_).astype(float)
 
 
 class EnsembleRegressor(RegressorMixin, _Ensemble):
@@ -223,15 +228,10 @@ class EnsembleRegressor(RegressorMixin, _Ensemble):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        return self._fit(X, y, y[:, None], sample_weight)
+        return self._fit(X, y, sample_weight)
 
     def predict(self, X: Any) -> Array:
         answers = self._answers(self._checked(X))
         if self.combine == "vote":
             return np.median(answers, axis=0)
         return np.average(answers, axis=0, weights=self.weights_)
-
-
-def _fitted(member: Any, X: Array, y: Array, sample_weight: Array | None) -> Any:
-    options = {} if sample_weight is None else {"sample_weight": sample_weight}
-    return with_probabilities(clone(member)).fit(X, y, **options)

@@ -4,6 +4,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
@@ -20,6 +21,8 @@ def importance_shares(model: Any, X: Array) -> Array:
     """Shares that add up to 1, or zeros if the model ignores every column."""
     if isinstance(model, CalibratedClassifier):
         model = model.estimator_
+    elif isinstance(model, TransformedTargetRegressor):
+        model = model.regressor_
     if hasattr(model, "feature_importances_"):
         amounts = model.feature_importances_
     elif hasattr(model, "coef_"):

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -11,6 +11,7 @@ from sklearn.utils._param_validation import Interval
 from fsrun.metrics import Array
 from fsrun.models.base import Classifies, Learner, Regresses
 from fsrun.models.networks import Convolutional, Program, Recurrent, program
+from fsrun.models.training import Training
 
 BATCH = 32  # Every call has this many rows, so a network is compiled once whatever the data's length.
 FEWEST_STEPS = 16  # In an epoch. Small data are passed over more than once.
@@ -41,12 +42,24 @@ class _Network(Learner):
     @abstractmethod
     def _program(self) -> Program: ...
 
+    def fit_training(self, rows: Training) -> Any:
+        """Stop by rows that share no group, and no copy, with the rows trained on."""
+        sides = next(rows.folds(HELD_OUT_EVERY, isinstance(self, Classifies), 0))
+        weights = np.concatenate([np.ones(len(s.y)) if s.weights is None else s.weights for s in sides])
+        self._n_held_out = np.count_nonzero(weights[len(sides[0].y) :])
+        return cast(Any, self).fit(
+            np.vstack([s.X for s in sides]), np.concatenate([s.y for s in sides]), weights
+        )
+
     def _learn(self, X: Array, targets: Array, weights: Array) -> None:
         rng = check_random_state(self.random_state)
         self.n_outputs_ = targets.shape[1]
         network = self._program()
         columns = [array.astype(np.float32) for array in (X, targets, weights / weights.mean())]
-        train, held_out = _hold_out(targets, rng)
+        if count := self.__dict__.pop("_n_held_out", 0):
+            train, held_out = np.split(np.arange(len(X)), [-count])
+        else:
+            train, held_out = _hold_out(targets, rng)
         parameters, state = network.start(rng.randint(2**31 - 1))
         steps = max(FEWEST_STEPS, -(-len(train) // BATCH))
         self.loss_, self.n_epochs_ = np.inf, 0

@@ -2,38 +2,22 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from fsrun.errors import InputError, unknown
 from fsrun.metrics import Array
-from fsrun.models.balance import resample
+from fsrun.models.balance import class_weights, resample, undersampled
+from fsrun.models.training import Training
 
 Missing = Literal["mean", "median", "drop"]
 Scale = Literal["standard", "minmax", "symmetric", "none"]
 Binning = Literal["quantile", "uniform"]
 Balance = Literal["none", "weights", "oversample", "undersample", "smote"]
-
-
-@dataclass(frozen=True)
-class Training:
-    """Rows ready for an estimator's `fit`."""
-
-    X: Array
-    y: Array
-    weights: Array | None
-    owners: Array  # For each column of X, the feature that it codes. Never decreasing.
-
-    def restricted_to(self, mask: Array) -> "Training":
-        """The columns of the features in `mask`, with the features numbered anew."""
-        if mask.all():
-            return self
-        columns = mask[self.owners]
-        return Training(self.X[:, columns], self.y, self.weights, mask.cumsum()[self.owners[columns]] - 1)
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -85,13 +69,39 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self.apply(self._checked(X, reset=False))
 
-    def prepare(self, X: Array, y: Array) -> Training:
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """A name for each column that `transform` gives. A category's columns end in their levels."""
+        check_is_fitted(self)
+        names = []
+        for column, name in enumerate(_check_feature_names_in(self, input_features)):
+            levels = self.levels_.get(column)
+            names += [name] if levels is None else [f"{name}_{level:g}" for level in levels]
+        return np.array(names, dtype=object)
+
+    def prepare(
+        self, X: Array, y: Array, groups: Array | None = None, weights: Array | None = None
+    ) -> Training:
         """Fit on training rows, and return them transformed, with rows dropped or balanced as set."""
-        usable = self.usable(X)
-        X, y = X[usable], y[usable]
-        self._learn(X)
-        X, y, weights = resample(self.balance, self.scaled(X), y, list(self.levels_), self.random_state)
-        return Training(self._encoded(X), y, weights, self.owners_)
+        rows = Training(X, y, weights, groups)
+        if self.missing == "drop":
+            rows = rows.take(self.usable(X))
+        self._learn(rows.X)
+        rows = self._balanced(replace(rows, X=self.scaled(rows.X)))
+        return replace(rows, X=self._encoded(rows.X), owners=self.owners_)
+
+    def _balanced(self, rows: Training) -> Training:
+        if self.balance == "none":
+            return rows
+        if self.balance == "weights":
+            return replace(
+                rows, weights=class_weights(rows.y) * (1 if rows.weights is None else rows.weights)
+            )
+        if self.balance == "undersample":
+            return rows.take(undersampled(rows.y, self.random_state))
+        if rows.weights is not None:
+            raise InputError(f"rows added by {self.balance!r} have no sample_weight; use balance='weights'")
+        X, y = resample(self.balance, rows.X, rows.y, list(self.levels_), self.random_state)
+        return replace(rows, X=X, y=y, n_added=len(y) - len(rows.y), added_by=self.balance)
 
     def apply(self, X: Array) -> Array:
         """`transform` for a float array that needs no checks."""
@@ -126,10 +136,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def _checked(self, X: Any, reset: bool) -> Array:
         return validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=reset)
 
-    def usable(self, X: Array) -> Array | slice:
+    def usable(self, X: Array) -> Array:
         """The rows that may be trained on."""
         if self.missing != "drop":
-            return slice(None)
+            return np.arange(len(X))
         complete = np.flatnonzero(~np.isnan(X).any(axis=1))
         if len(complete) < 2:
             raise InputError(f"`missing: drop` leaves {len(complete)} of {len(X)} training rows; use `mean`")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.metrics import Array, Metric, Outcome
 from fsrun.search.local import local_search
 from fsrun.search.objective import Objective
 from fsrun.selection.base import mask_of
@@ -60,10 +60,10 @@ def _clear_improvement(
     setting: Setting, pool: Array, objective: Objective, start: Array, margin: float
 ) -> list[Array]:
     """The path of a local search, if it ends more than `margin` better than it began on fresh folds."""
-    if objective.remaining <= 2:
+    if objective.remaining <= 2 or not (folds := setting.redraw(REPEATS)):
         return []
     objective.used += 2
-    fresh = Scorer(setting, pool, setting.redraw(REPEATS) or setting.splits)
+    fresh = Scorer(setting, pool, folds)
     bar = fresh.losses(start[None])[0] - margin
     if bar <= 0:  # Even a perfect subset would not be clearly better.
         return []
@@ -84,12 +84,23 @@ def _orders(setting: Setting, rows: Array | slice, depth: int) -> list[Array]:
     return [setting.pool[ranker(request).of_features(request.rows.owners).order] for ranker in RANKERS]
 
 
-def _prefix_losses(setting: Setting, fold: Rows, sizes: list[int]) -> Array:
-    """Rankings x sizes: the loss on a fold's held-out rows of the top features of its training rows."""
+def _prefixes(setting: Setting, fold: Rows, sizes: list[int]) -> tuple[Scorer, Array]:
+    """A scorer on a fold's held-out rows, and masks of the top features of its training rows."""
     orders = _orders(setting, fold[0], max(sizes))
     pool = np.unique([order[: max(sizes)] for order in orders])
     masks = [mask_of(pool.searchsorted(order[:size]), len(pool)) for order in orders for size in sizes]
-    return Scorer(setting, pool, [fold]).losses(np.array(masks)).reshape(len(orders), -1)
+    return Scorer(setting, pool, [fold]), np.array(masks)
+
+
+def _prefix_losses(setting: Setting, folds: list[Rows], sizes: list[int]) -> list[Array]:
+    """The loss of each ranking at each size: for each fold, or for all as one if the metric needs that."""
+    metric, trials = setting.metric, (_prefixes(setting, fold, sizes) for fold in folds)
+    if not (isinstance(metric, Metric) and metric.needs_pooling([setting.y[valid] for _, valid in folds])):
+        return [scorer.losses(masks) for scorer, masks in trials]
+    outcomes = [[scorer.outcomes(mask)[0] for mask in masks] for scorer, masks in trials]
+    scores = [metric.score(Outcome.pooled(each), metric.search_fill) for each in zip(*outcomes, strict=True)]
+    offset, slope = metric.loss_line(setting.y)
+    return [offset + slope * np.array(scores)] * len(folds)
 
 
 def _choose_cut(setting: Setting, sizes: list[int]) -> _Cut:
@@ -99,8 +110,9 @@ def _choose_cut(setting: Setting, sizes: list[int]) -> _Cut:
     if not affordable:
         return _Cut(0, sizes[0], np.inf, 0)
     repeats = min(affordable, REPEATS if len(setting.y) < ROWS_FOR_ONE_REPEAT else 1)
-    folds = [*setting.splits, *(fold for repeat in range(1, repeats) for fold in setting.redraw(repeat))]
-    losses = np.array([_prefix_losses(setting, fold, sizes) for fold in folds])
+    draws = filter(None, [setting.splits, *map(setting.redraw, range(1, repeats))])
+    folds = [each for draw in draws for each in _prefix_losses(setting, draw, sizes)]
+    losses = np.reshape(folds, (len(folds), len(RANKERS), -1))
     means = losses.mean(axis=0)
     at_best = losses[:, range(len(RANKERS)), means.argmin(axis=1)]
     errors = at_best.std(axis=0, ddof=len(folds) > 1) / len(setting.splits) ** 0.5

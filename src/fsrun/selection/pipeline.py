@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from fsrun.errors import InputError
-from fsrun.metrics import Array, get_metric
+from fsrun.metrics import Array, Outcome, get_metric
 from fsrun.models.calibrated import with_probabilities
 from fsrun.models.preprocess import Preprocessor
+from fsrun.models.units import in_any_units
 from fsrun.selection.problem import Problem
 from fsrun.selection.recipe import Recipe
 from fsrun.selection.registry import RANKERS
@@ -60,12 +61,12 @@ def refit(
 ) -> Fitted:
     """Fit the recipe's classifier on selected features. Rows are dropped or resampled before that."""
     started = perf_counter()
-    preprocessor = problem.preprocessor(recipe.preprocess, seed)
-    rows = preprocessor.prepare(problem.X, problem.y).restricted_to(selection.mask)
-    estimator = problem.estimator(recipe.classifier.type, recipe.classifier.params, seed)
+    preprocessor, rows = problem.prepared(recipe.preprocess, seed)
+    kind = recipe.classifier.type
+    estimator = in_any_units(kind, problem.estimator(kind, recipe.classifier.params, seed))
     if calibrate:
         estimator = with_probabilities(estimator)
-    estimator.fit(rows.X, rows.y, **({} if rows.weights is None else {"sample_weight": rows.weights}))
+    rows.restricted_to(selection.mask).fit(estimator)
     trained_on = problem.y[preprocessor.usable(problem.X)]
     preprocessor = preprocessor.restricted_to(selection.mask)
     return Fitted(
@@ -79,13 +80,16 @@ def _tune(recipe: Recipe, problem: Problem, seed: int, memo: Memo) -> dict[str, 
     candidates = list(recipe.candidates())
     if len(candidates) == 1:
         return candidates[0]
-    totals = np.zeros(len(candidates))
+    outcomes: list[list[Outcome]] = [[] for _ in candidates]
     for train, valid in problem.folds(recipe.search.folds, seed):
         training, held_out = problem.rows(train), problem.rows(valid)
-        for number, candidate in enumerate(map(recipe.tuned, candidates)):
+        for folds, candidate in zip(outcomes, map(recipe.tuned, candidates), strict=True):
             selection = select(candidate.selector, candidate, training, seed, memo)
             fitted = refit(candidate, selection, training, seed, calibrate=metric.needs_scores)
-            totals[number] += metric.score(held_out.outcome(*fitted.predict(held_out.X)), metric.search_fill)
+            folds.append(held_out.outcome(*fitted.predict(held_out.X)))
+    if metric.needs_pooling([fold.truth for fold in outcomes[0]]):
+        outcomes = [[Outcome.pooled(folds)] for folds in outcomes]
+    totals = np.array([sum(metric.score(fold, metric.search_fill) for fold in folds) for folds in outcomes])
     return candidates[totals.argmin() if metric.lower_is_better else totals.argmax()]
 
 

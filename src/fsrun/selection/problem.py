@@ -12,6 +12,7 @@ from fsrun.errors import InputError, unknown
 from fsrun.metrics import Array, Outcome, Task
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import make_estimator
+from fsrun.models.training import Training
 from fsrun.selection.recipe import PreprocessSettings
 from fsrun.splits import Cohort, KFold, Rows, SplitDesign
 
@@ -63,6 +64,11 @@ class Problem:
     def preprocessor(self, settings: PreprocessSettings, seed: int) -> Preprocessor:
         steps = settings.model_dump(exclude={"fit_on"})
         return Preprocessor(**steps, categorical=self.categorical, random_state=seed)
+
+    def prepared(self, settings: PreprocessSettings, seed: int) -> tuple[Preprocessor, Training]:
+        """The preprocessing fitted on these rows, and the rows that it gives."""
+        preprocessor = self.preprocessor(settings, seed)
+        return preprocessor, preprocessor.prepare(self.X, self.y, self.groups)
 
     def estimator(self, kind: str, params: dict[str, Any], seed: int) -> Any:
         estimator = make_estimator(kind, params, self.task, seed)

@@ -1,20 +1,23 @@
 """Rankings of columns that need no classifier. None depends on how many features will be kept."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn import feature_selection
+from sklearn.base import clone
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.svm import l1_min_c
 
 from fsrun.metrics import Array
-from fsrun.models.preprocess import Training
 from fsrun.models.registry import make_estimator
+from fsrun.models.training import Training
 
 MRMR_LEAST_REDUNDANCY = 0.001  # Keeps the quotient finite.
 LASSO_PATH = np.geomspace(1.01, 1000, 40)  # Times the weakest setting that admits a feature.
+OUT_OF_BAG_FOLDS = 5
 RFE_ONE_BY_ONE = 100  # With more columns left than this, each round drops 5% of all of them.
 
 
@@ -52,6 +55,12 @@ class Request:
         return (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
 
     @property
+    def unit_free(self) -> Training:
+        """The rows with a numeric target standardised, since solvers' tolerances are absolute."""
+        y = self.rows.y
+        return self.rows if self.classify else replace(self.rows, y=(y - y.mean()) / (y.std() or 1.0))
+
+    @property
     def f_statistic(self) -> Array:
         test = feature_selection.f_classif if self.classify else feature_selection.f_regression
         with warnings.catch_warnings(action="ignore"):  # A constant column is simply last.
@@ -65,7 +74,7 @@ def anova(request: Request) -> Ranking:
 
 
 def mutual_info(request: Request, *, n_neighbors: int = 3) -> Ranking:
-    X, y = request.rows.X, request.rows.y
+    X, y = request.rows.X, request.unit_free.y
     estimate = (
         feature_selection.mutual_info_classif
         if request.classify
@@ -98,7 +107,7 @@ def mrmr(request: Request) -> Ranking:
 
 def lasso(request: Request) -> Ranking:
     """The order in which columns enter as an L1 penalty is relaxed. Importance is the relative penalty."""
-    X, y, weights = request.standardised, request.rows.y, request.rows.weights
+    X, y, weights = request.standardised, request.unit_free.y, request.rows.weights
     entry, size = np.zeros(X.shape[1]), np.zeros(X.shape[1])
     if request.classify:
         labels = np.unique(y)
@@ -124,7 +133,7 @@ def lasso(request: Request) -> Ranking:
 
 def rfe(request: Request) -> Ranking:
     """Recursive elimination with an L2-penalised linear model. Importance is the rounds survived."""
-    X, rows = request.standardised, request.rows
+    X, rows = request.standardised, request.unit_free
     model = LogisticRegression(max_iter=1000) if request.classify else Ridge()
     weights = {} if rows.weights is None else {"sample_weight": rows.weights}
     alive, rounds = np.arange(X.shape[1]), np.zeros(X.shape[1])
@@ -139,16 +148,25 @@ def rfe(request: Request) -> Ranking:
 
 def rf_importance(request: Request, **params: Any) -> Ranking:
     """A random forest's mean decrease in impurity, with its out-of-bag error."""
-    rows = request.rows
+    rows = request.unit_free
     # scikit-learn's regression default tries every column at every split, which takes hours on omics data.
     settings = {"max_features": "sqrt", "oob_score": params.get("bootstrap", True), **params}
     forest = make_estimator(
         "rf", settings, "classification" if request.classify else "regression", request.seed
     )
-    forest.fit(rows.X, rows.y, sample_weight=rows.weights)
+    wanted = forest.oob_score
+    rows.fit(forest.set_params(oob_score=wanted and rows.independent))
     oob_error = None
-    if forest.oob_score:
-        oob_error = float(
-            1 - forest.oob_score_ if request.classify else (1 - forest.oob_score_) * rows.y.var()
-        )
+    if wanted:
+        score = forest.oob_score_ if rows.independent else _score_out_of_folds(forest, rows, request)
+        oob_error = float(1 - score if request.classify else (1 - score) * request.rows.y.var())
     return Ranking.by(forest.feature_importances_, additive=True, oob_error=oob_error)
+
+
+def _score_out_of_folds(forest: Any, rows: Training, request: Request) -> float:
+    """A row left out of a bag may have a copy or a relative in it. So each fold is a bag, for some trees."""
+    part = clone(forest).set_params(n_estimators=-(-forest.n_estimators // OUT_OF_BAG_FOLDS))
+    folds = list(rows.folds(OUT_OF_BAG_FOLDS, request.classify, request.seed))
+    predicted = np.concatenate([training.fit(part).predict(held_out.X) for training, held_out in folds])
+    truth = np.concatenate([held_out.y for _, held_out in folds])
+    return (accuracy_score if request.classify else r2_score)(truth, predicted)

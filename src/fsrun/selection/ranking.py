@@ -4,13 +4,13 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.utils import check_scalar
 
 from fsrun.errors import InputError, unknown
 from fsrun.metrics import METRICS, Array, Task
-from fsrun.models.preprocess import Preprocessor, Training
-from fsrun.selection.base import Selector, mask_of
+from fsrun.models.preprocess import Preprocessor
+from fsrun.models.training import Training
+from fsrun.selection.base import Selector, mask_of, per_row, prepared_for
 from fsrun.selection.rankers import Ranking, Request
 from fsrun.selection.registry import DEFAULT_K, RANKERS, check_options
 
@@ -66,7 +66,8 @@ class RankSelector(Selector):
         self.preprocessor = preprocessor
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rank. `groups` are kept together when the forest's out-of-bag error is estimated."""
         if self.ranking not in RANKERS:
             raise InputError(unknown("ranking", self.ranking, RANKERS))
         if self.task not in METRICS:
@@ -74,10 +75,11 @@ class RankSelector(Selector):
         check_scalar(self.k, "k", Integral, min_val=1)
         check_options(self.ranking, self.options or {})
         classify = self.task == "classification"
-        X, y, _ = self._checked(X, y, classify)
-        rows = clone(self.preprocessor or Preprocessor()).prepare(X, y)
+        X, y, _, text = self._checked(X, y, classify)
+        seed = self._seed()
+        rows = prepared_for(self.preprocessor or Preprocessor(), text, seed).prepare(X, y, per_row(X, groups))
         everything = np.ones(X.shape[1], dtype=bool)
-        found = rank(self.ranking, self.options or {}, rows, everything, classify, self._seed(), self.k)
+        found = rank(self.ranking, self.options or {}, rows, everything, classify, seed, self.k)
         self.order_, self.scores_, self.oob_error_ = found.order[: self.k], found.importance, found.oob_error
         self.support_ = mask_of(self.order_, X.shape[1])
         return self

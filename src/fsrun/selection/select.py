@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from fsrun.metrics import Array, get_metric
+from fsrun.models.units import NEED_STANDARD_TARGET, in_any_units
 from fsrun.selection.base import mask_of
 from fsrun.selection.plugins import is_plugin, kept_by, make_plugin
 from fsrun.selection.problem import Problem
-from fsrun.selection.rankers import Ranking
+from fsrun.selection.rankers import Ranking, Request
 from fsrun.selection.ranking import rank
 from fsrun.selection.recipe import Recipe, SelectorSettings
 from fsrun.selection.registry import DEFAULT_K, RANKERS, is_search
@@ -75,7 +76,9 @@ def select(selector: SelectorSettings, recipe: Recipe, problem: Problem, seed: i
         return Selection(mask, None, ranking.importance[kept], ranking.oob_error, before.evaluations)
     if is_plugin(selector.type):
         estimator = problem.estimator(recipe.classifier.type, recipe.classifier.params, seed)
-        rows = problem.preprocessor(recipe.preprocess, seed).prepare(problem.X, problem.y)
+        rows = problem.prepared(recipe.preprocess, seed)[1]
+        if recipe.classifier.type in NEED_STANDARD_TARGET:
+            rows = Request(rows, bool(problem.classes), seed, 0).unit_free
         plugin = make_plugin(selector.type, selector.params, estimator, seed)
         kept = kept_by(plugin, rows.restricted_to(before.mask), recipe.search.max_features)
         return Selection(
@@ -106,7 +109,7 @@ def _ranking(
     known = memo.rankings.get(key)
     if known is None or known.depth < top_k(selector):
         started, depth = perf_counter(), max(memo.depth, top_k(selector))
-        rows = problem.preprocessor(recipe.preprocess, seed).prepare(problem.X, problem.y)
+        rows = problem.prepared(recipe.preprocess, seed)[1]
         ranking = rank(selector.type, options, rows, pool, bool(problem.classes), seed, depth)
         known = memo.rankings[key] = _Ranked(ranking, depth, perf_counter() - started)
         memo.own.add(key)
@@ -128,7 +131,7 @@ def _search(
     if key not in memo.searches:
         own = is_plugin(selector.type)
         memo.searches[key] = WrapperSelector(
-            problem.estimator(classifier.type, params, seed),
+            in_any_units(classifier.type, problem.estimator(classifier.type, params, seed)),
             search=make_plugin(selector.type, selector.params, None, seed) if own else selector.type,
             evaluations=settings.evaluations,
             population=settings.population,

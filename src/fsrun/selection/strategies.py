@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone, is_regressor
 
 from fsrun.fitness import CrossValidation
-from fsrun.metrics import Array
+from fsrun.metrics import Array, Outcome
 from fsrun.models.preprocess import Preprocessor
 from fsrun.search.forward import forward
 from fsrun.search.objective import Objective
@@ -24,6 +24,7 @@ class Scorer:
 
     def __init__(self, setting: "Setting", pool: Array, splits: list[Rows]) -> None:
         X, preprocessor = setting.X, setting.preprocessor
+        frame = None if setting.frame is None else setting.frame.iloc[:, pool]
         self._pool = None
         if len(pool) < X.shape[1] and preprocessor is not None and preprocessor.mixes_columns:
             self._pool, self._width = pool, X.shape[1]
@@ -40,6 +41,9 @@ class Scorer:
             setting.metric,
             preprocessor=preprocessor,
             positive=setting.positive,
+            groups=setting.groups,
+            weights=setting.weights,
+            frame=frame,
         )
 
     def losses(self, masks: Array, limits: Array | None = None) -> Array:
@@ -47,6 +51,9 @@ class Scorer:
 
     def score(self, mask: Array) -> float:
         return float(self.folds.fold_scores(self._widened(mask)).mean())
+
+    def outcomes(self, mask: Array) -> list[Outcome]:
+        return self.folds.outcomes(self._widened(mask))
 
     def _widened(self, masks: Array) -> Array:
         if self._pool is None:
@@ -77,12 +84,15 @@ class Setting:
     groups: Array | None
     pool: Array  # The features that may be chosen, ascending.
     splits: list[Rows]
-    redraw: Callable[[int], list[Rows]]  # Other folds, by number; none if the user fixed the splits.
+    redraw: Callable[[int], list[Rows]]  # Other folds, by number; none if they are fixed or would repeat.
     metric: Any
     positive: int | None
     preprocessor: Preprocessor | None
     search: SearchSettings
     seed: int
+    weights: Array | None = None
+    frame: Any = None  # The table as given, for an estimator that encodes its own columns.
+    text_columns: tuple[int, ...] = ()  # X holds their levels' numbers.
 
     def objective(self, scorer: Scorer, n_features: int, kind: type[Objective] = Objective) -> Objective:
         search = self.search
@@ -97,7 +107,8 @@ class Setting:
 
     def request(self, rows: Array | slice = slice(None), depth: int = 0) -> Request:
         """The pool's prepared columns, for a ranker."""
-        prepared = clone(self.preprocessor or Preprocessor()).prepare(self.X[rows], self.y[rows])
+        preprocessor = clone(self.preprocessor or Preprocessor(categorical=self.text_columns))
+        prepared = preprocessor.prepare(self.X[rows], self.y[rows])
         prepared = prepared.restricted_to(np.isin(np.arange(self.X.shape[1]), self.pool))
         return Request(prepared, not is_regressor(self.estimator), self.seed, depth)
 

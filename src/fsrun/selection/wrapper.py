@@ -7,26 +7,25 @@ from typing import Any, Self
 import numpy as np
 from pydantic import ValidationError
 from sklearn.base import MetaEstimatorMixin, clone, is_regressor
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import check_cv
-from sklearn.utils import assert_all_finite, check_consistent_length, get_tags
+from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.metadata_routing import UNUSED
+from sklearn.utils.validation import _check_sample_weight
 
 from fsrun.errors import InputError, unknown
-from fsrun.metrics import METRIC_NAMES, Array, get_metric
+from fsrun.fitness.generic import first_step, name_columns
+from fsrun.metrics import Array
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import seeded
 from fsrun.search.base import GuardedObjective, Search
-from fsrun.selection.base import Selector, mask_of
+from fsrun.selection import scoring
+from fsrun.selection.base import Selector, mask_of, per_row, prepared_for
 from fsrun.selection.problem import number_class_weights
 from fsrun.selection.recipe import SearchSettings
 from fsrun.selection.registry import SEARCHES, check_options
 from fsrun.selection.strategies import Setting, swarm
 from fsrun.splits import Cohort, Rows, k_folds
-
-# scikit-learn's names for our own metrics, which can stop early and use the compiled kernels.
-_MACRO_SCORERS = {"f1_macro": "f1", "precision_macro": "precision", "recall_macro": "recall"}
-_SAME_SCORERS = {"roc_auc": "auc", "matthews_corrcoef": "mcc", **_MACRO_SCORERS}
 
 
 class WrapperSelector(MetaEstimatorMixin, Selector):
@@ -61,7 +60,10 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
     ----------
     support_ : array of bool
     best_score_ : float
-        The chosen subset's mean score over the folds. It is optimistic: the search chose by it.
+        The chosen subset's mean score over the folds. It is optimistic: the search chose by it. If the
+        metric is undefined in some fold, as with `LeaveOneOut`, it is the score of all folds' predictions.
+    splits_ : list of (train, test)
+        The folds.
     n_evaluations_ : int
     curve_ : list of (int, float)
         Evaluations used and the best fitness, at each improvement.
@@ -69,7 +71,7 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
         For "auto" and "forward", the best subset found at each size, and its score.
     """
 
-    __metadata_request__fit = {"candidates": UNUSED}
+    __metadata_request__fit = {"candidates": UNUSED, "sample_weight": None}
 
     def __init__(
         self,
@@ -99,42 +101,75 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
         self.positive = positive
         self.options = options
 
-    def fit(self, X: Any, y: Any, groups: Any = None, candidates: Any = None) -> Self:
-        """Search. A group's rows share a fold; `candidates` masks the features that may be chosen."""
-        settings = self._settings()
-        classify = not is_regressor(self.estimator)
-        X, y, labels = self._checked(X, y, classify)
+    def fit(self, X: Any, y: Any, groups: Any = None, candidates: Any = None, **params: Any) -> Self:
+        """Search for the best subset.
+
+        Parameters
+        ----------
+        X, y : the training rows
+            `X` may hold text, if the estimator or the `preprocessor` encodes it.
+        groups : array or None
+            A group's rows share a fold.
+        candidates : mask, column numbers, column names or None
+            The features that may be chosen. A 0 or 1 for every feature is a mask.
+        **params
+            `sample_weight`, which counts in both fitting and scoring.
+        """
+        for name in params.keys() - {"sample_weight"}:
+            raise TypeError(f"fit() got an unexpected keyword argument {name!r}")
+        settings, classify, given = self._settings(), not is_regressor(self.estimator), X
+        X, y, labels, text = self._checked(X, y, classify)
         if not get_tags(self).input_tags.allow_nan:
             assert_all_finite(X, input_name="X")
-        if groups is not None:
-            check_consistent_length(X, groups)
-            groups = np.asarray(groups)
+        groups, weights = per_row(X, groups), per_row(X, params.get("sample_weight"))
         seed, n_features = self._seed(), X.shape[1]
+        estimator, frame = number_class_weights(seeded(clone(self.estimator), seed), labels), None
+        if self.preprocessor is None and (text or isinstance(first_step(estimator), ColumnTransformer)):
+            import pandas as pd
+
+            frame = pd.DataFrame(given).rename(columns=str)
+            estimator = name_columns(estimator, frame.columns)
+        metric, positive = scoring.resolve(self.scoring, labels, self.positive)
+        self.splits_ = self._splits(X, y, groups, classify, seed)
+
+        def redraw(number: int) -> list[Rows]:
+            if not isinstance(self.cv, Integral):
+                return []
+            draws = [
+                self._splits(X, y, groups, classify, (seed + 1000 * n) % 2**32) for n in range(number + 1)
+            ]
+            *earlier, last = ({np.sort(test).tobytes() for _, test in draw} for draw in draws)
+            return [] if last in earlier else draws[-1]  # With few groups, folds can only repeat.
+
         setting = Setting(
-            estimator=number_class_weights(seeded(clone(self.estimator), seed), labels),
+            estimator=estimator,
             X=X,
             y=y,
             groups=groups,
-            pool=np.arange(n_features) if candidates is None else np.arange(n_features)[candidates],
-            splits=self._splits(X, y, groups, classify, seed),
-            redraw=lambda draw: (
-                self._splits(X, y, groups, classify, (seed + 1000 * draw) % 2**32)
-                if isinstance(self.cv, Integral)
-                else []
-            ),
-            metric=self._metric(labels),
-            positive=self._positive(labels),
-            preprocessor=self.preprocessor,
+            pool=self._pool(candidates),
+            splits=self.splits_,
+            redraw=redraw,
+            metric=metric,
+            positive=positive,
+            preprocessor=self.preprocessor and prepared_for(self.preprocessor, text, seed),
             search=settings,
             seed=seed,
+            weights=None if weights is None else _check_sample_weight(weights, X, ensure_non_negative=True),
+            frame=frame,
+            text_columns=text,
         )
         if isinstance(self.search, Search):
             found = swarm(deepcopy(self.search).run, setting, GuardedObjective)
         else:
             found = SEARCHES[self.search].function(setting, **(self.options or {}))
         self.support_ = mask_of(found.features, n_features)
-        self.best_score_, self.n_evaluations_, self.curve_ = found.score, found.evaluations, found.curve
-        self.panels_ = {len(kept): (mask_of(kept, n_features), score) for kept, score in found.panels}
+        sign = -1 if self.scoring in list(scoring.NEGATED) and not classify else 1
+        self.best_score_, self.n_evaluations_, self.curve_ = (
+            sign * found.score,
+            found.evaluations,
+            found.curve,
+        )
+        self.panels_ = {len(kept): (mask_of(kept, n_features), sign * score) for kept, score in found.panels}
         return self
 
     def _settings(self) -> SearchSettings:
@@ -157,52 +192,29 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
             return k_folds(int(self.cv), Cohort(len(y), y if classify else None, groups), seed)
         return list(check_cv(self.cv, y, classifier=classify).split(X, y, groups))
 
-    def _metric(self, labels: Array) -> Any:
-        if callable(self.scoring):
-            return _OnLabels(self.scoring, labels) if len(labels) else self.scoring
-        name = _SAME_SCORERS.get(self.scoring, self.scoring)
-        if name is None or name in METRIC_NAMES:
-            if len(labels):
-                return get_metric(name, "classification")
-            return get_metric(None if name == "balanced_accuracy" else name, "regression")
-        if name not in get_scorer_names():
-            raise InputError(unknown("scoring", name, [*METRIC_NAMES, *get_scorer_names()]))
-        return get_scorer(name)
-
-    def _positive(self, labels: Array) -> int | None:
-        if len(labels) != 2 or self.scoring in _MACRO_SCORERS:
-            return None
-        if self.positive is not None and self.positive not in labels.tolist():
-            raise InputError(unknown("positive class", self.positive, labels.tolist()))
-        return 1 if self.positive is None else labels.tolist().index(self.positive)
+    def _pool(self, candidates: Any) -> Array:
+        features = np.arange(self.n_features_in_)
+        given = features if candidates is None else np.asarray(candidates)
+        if given.dtype.kind in "OU":
+            names = list(getattr(self, "feature_names_in_", []))
+            for name in set(given.tolist()) - set(names):
+                raise InputError(unknown("candidate", name, names))
+            given = np.isin(names, given)
+        elif given.shape == features.shape and np.isin(given, (0, 1)).all() and candidates is not None:
+            given = given.astype(bool)
+        try:
+            pool = np.unique(features[given])
+        except IndexError:
+            pool = features[:0]
+        if not len(pool):
+            raise InputError(
+                f"candidates must pick some of the {len(features)} features, by a mask, numbers or names"
+            )
+        return pool
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        first = self.estimator.steps[0][1] if hasattr(self.estimator, "steps") else self.estimator
-        tags.input_tags.allow_nan = self.preprocessor is not None or get_tags(first).input_tags.allow_nan
+        first = first_step(self.estimator)
+        fills_gaps = self.preprocessor is not None or isinstance(first, ColumnTransformer)
+        tags.input_tags.allow_nan = fills_gaps or get_tags(first).input_tags.allow_nan
         return tags
-
-
-class _OnLabels:
-    """A user's scorer speaks of their labels, as in `pos_label="benign"`, but folds hold class numbers."""
-
-    def __init__(self, scorer: Any, labels: Array) -> None:
-        self._scorer, self._labels = scorer, labels
-
-    def __call__(self, estimator: Any, X: Array, y: Array) -> float:
-        return self._scorer(_Labelled(estimator, self._labels), X, self._labels[y])
-
-
-class _Labelled:
-    def __init__(self, estimator: Any, labels: Array) -> None:
-        self._estimator, self._labels = estimator, labels
-        self.classes_ = labels[estimator.classes_]
-
-    def predict(self, X: Array) -> Array:
-        return self._labels[self._estimator.predict(X)]
-
-    def score(self, X: Array, y: Array) -> float:
-        return self._estimator.score(X, self._labels.searchsorted(y))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._estimator, name)

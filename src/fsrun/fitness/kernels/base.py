@@ -58,6 +58,10 @@ class Kernel:
         """Whether this fold is served."""
         return True
 
+    def breaks_ties(self, columns: Array) -> bool:
+        """Whether these columns are likely to tie, in a way that the estimator would settle otherwise."""
+        return False
+
     def prepare(self) -> None:
         """Do the work that every subset shares."""
 

@@ -1,4 +1,4 @@
-"""Nearest neighbours by brute force, for sixteen validation rows at a time. Ties go to the earlier row."""
+"""Nearest neighbours by brute force, for sixteen validation rows at a time."""
 
 from typing import Any, ClassVar
 
@@ -55,10 +55,21 @@ class Neighbours(Kernel):
 
     def prepare(self) -> None:
         fold, params = self.fold, self.params
-        self._data = (*centred(fold), fold.y.astype(float), len(fold.truth), self.n_classes)
+        # Ties go to the earlier row, and files are often sorted by class.
+        self.order = np.random.default_rng(0).permutation(len(fold.y))
+        self._data = (
+            *centred(fold, self.order),
+            fold.y[self.order].astype(float),
+            len(fold.truth),
+            self.n_classes,
+        )
         self._settings = (int(params["n_neighbors"]), _measure(params), params["weights"] == "distance")
         # scikit-learn's k-d tree wins on many rows of few columns: one column more as the rows double.
         self._fewest_columns = np.log2(len(fold.y) / 2500) if len(fold.y) > 16_000 else 0
+
+    def breaks_ties(self, columns: Array) -> bool:
+        lines = self.fold.train
+        return all(len(np.unique(lines[column])) < lines.shape[1] / 2 for column in columns)
 
     def __call__(self, columns: Array) -> Array | None:
         if len(columns) < self._fewest_columns:
