@@ -17,6 +17,7 @@ FEWEST_FOR_SIZES = 8  # Values other than zero that it takes to estimate their u
 SIZE_GAP = 3  # Cohorts overlap. A factor this large between their usual sizes means another unit.
 WIDE = 100  # Among more columns than this, a few differ between honest cohorts,
 MOST_RESCALED = 0.1  # but not a larger share than this.
+TABLE_GAP = 20  # Sequencing depths differ severalfold, but counts and their logarithms by more than this.
 MOST_SORTED = 2000  # Rows enough for a percentile.
 EVERY_COLUMN = {"all", "true"}
 
@@ -76,7 +77,14 @@ class Ranges:
         mostly_far = (n_values >= FEWEST_VALUES) & (2 * self.far(X).sum(axis=0) > n_values)
         # One extreme training value widens a range enough to hide another unit, but not the usual sizes.
         small, large = _usual_sizes(X)
-        return mostly_far | (small > SIZE_GAP * self.large) | (SIZE_GAP * large < self.small)
+        rescaled = mostly_far | (small > SIZE_GAP * self.large) | (SIZE_GAP * large < self.small)
+        # Small counts are much like their logarithms, so in a sparse table only the largest columns tell.
+        known = ~np.isnan(large + self.large)
+        if X.shape[1] > WIDE and known.sum() >= WIDE / 2:
+            ratio = np.quantile(large[known], 0.95) / np.quantile(self.large[known], 0.95)
+            if not 1 / TABLE_GAP < ratio < TABLE_GAP:
+                rescaled |= large > SIZE_GAP * self.large if ratio > 1 else SIZE_GAP * large < self.large
+        return rescaled
 
 
 def check_scale(
@@ -99,8 +107,9 @@ def check_scale(
             f"training rows: {listed(names[column] for column in rescaled)}."
         )
     far = ranges.far(X)
-    if (rows := far.any(axis=1)).any():
-        columns = listed(names[column] for column in np.flatnonzero(far.any(axis=0)))
+    rows = np.asarray(far.any(axis=1))
+    if rows.any():
+        columns = listed(names[column] for column in np.flatnonzero(far.any(axis=0)).tolist())
         notes.append(
             f"{table.source} has values far outside the range of the training rows in "
             f"{counted(int(rows.sum()), 'row')} ({table.where(rows)}), in {columns}. "

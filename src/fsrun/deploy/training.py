@@ -20,6 +20,7 @@ from fsrun.errors import InputError, unknown
 from fsrun.report.plain import csv_text
 from fsrun.selection.pipeline import fit_recipe
 from fsrun.selection.problem import Problem
+from fsrun.user_code import plugin_line
 
 CARRIED_OVER = {
     "encoding",
@@ -78,7 +79,7 @@ def fit(
     problem = Problem.of(source, np.arange(len(source.y) - source.n_external))
     if odds_ratios:
         odds.require_applicable(chosen.recipe, problem)
-    with warnings.catch_warnings(record=True) as caught:
+    with loaded.code.in_use(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
             fitted = fit_recipe(chosen.recipe, problem, seed)
@@ -86,7 +87,8 @@ def fit(
         except InputError:
             raise
         except Exception as error:  # An estimator refuses bad parameters only now, and in its own way.
-            raise InputError(f"{chosen.name} could not be fitted: {type(error).__name__}: {error}") from error
+            reason = f"{type(error).__name__}: {error}{plugin_line(error)}"
+            raise InputError(f"{chosen.name} could not be fitted: {reason}") from error
     columns = np.flatnonzero(fitted.mask).tolist()
     used = problem.X[fitted.preprocessor.usable(problem.X)]
     ranges = Ranges.of(
