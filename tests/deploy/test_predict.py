@@ -69,7 +69,7 @@ INDEXES = {
 def test_predictions_can_be_assigned_to_the_frame(model, index):
     new = cohort(40, seed=1).set_axis(index)
     result = fsrun.predict(model, new)
-    pd.testing.assert_index_equal(result.index, index)
+    pd.testing.assert_index_equal(result.index, index, exact=True)
     new["p"] = result["prediction"]
     assert (new.p == new.y).mean() > 0.85
 
@@ -310,6 +310,13 @@ def test_empty_rows_are_kept_with_no_header_and_in_columns(model, tmp_path):
         assert fsrun.predict(unnamed, path)["missing features"].tolist() == [3, 0, 0, 3]
     path.write_text("id,A,B,,D\nalbumin,,3.1,,\nplatelets,,9000,,\ncrp,,4,,\n")
     assert fsrun.predict(model, path, samples_in="columns")["missing features"].tolist() == [3, 0, 3, 3]
+
+
+def test_a_last_line_with_only_an_id_is_not_taken_for_a_remark(model, tmp_path):
+    (tmp_path / "new.csv").write_text("id,albumin,platelets,crp\nP1,3,9000,4\nP2,4,9000,4\nP3\n")
+    with pytest.raises(InputError, match=r"line 4: .*ragged"):
+        fsrun.predict(model, tmp_path / "new.csv")
+    assert fsrun.predict(model, tmp_path / "new.csv", ragged=True).id.tolist() == ["P1", "P2", "P3"]
 
 
 def test_stray_quotation_marks_cannot_swallow_rows(model, tmp_path):

@@ -113,8 +113,8 @@ class _Text:
 
     def _could_be_row(self, line: int, first: str, rest: list[str], body: list[Row]) -> bool:
         """Whether a closing line with few values may be a sample with an id, rather than a remark."""
-        has_cells = bool(rest) or self.options.ragged
-        return has_cells and layout.could_start_row(first.strip(), [row for row in body if row[0] < line])
+        plausible = bool(rest or self.options.ragged or re.fullmatch(r"[\w-]*[0-9][\w-]*", first.strip()))
+        return plausible and layout.could_start_row(first.strip(), [row for row in body if row[0] < line])
 
     def transpose(self) -> None:
         rows = [row for row in layout.rows_of(self.lines, self.separator) if any(row[1])]
