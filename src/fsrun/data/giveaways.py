@@ -14,6 +14,7 @@ CHANCE = 1e-4  # A pattern counts only if chance would give it this rarely in a 
 SMALL_STUDY = 60  # In so few rows, a real marker may well separate the classes.
 WIDE = 100  # Among so many columns, some may do so in a larger study too.
 MOST_LEVELS = 50
+MOST_BANDS = 10
 
 
 def giveaways(
@@ -25,7 +26,10 @@ def giveaways(
     limit = np.log(CHANCE / max(X.shape[1], 1))
     is_wide = X.shape[1] >= WIDE
     probe = _probe(y, numeric)
-    by_level, by_order = _screen(X[probe], y[probe], numeric)
+    sample = X[probe]
+    for column in categorical if numeric else ():
+        sample[:, column] = _level_means(sample[:, column], y[probe])
+    by_level, by_order = _screen(sample, y[probe], numeric)
     for column in np.flatnonzero(by_level | by_order).tolist():
         known = ~np.isnan(X[:, column])
         if column in found or 2 * known.sum() <= len(y):
@@ -37,11 +41,14 @@ def giveaways(
             continue
         if by_level[column] and _log_chance_of_pure_levels(values, answers, members) < limit:
             found[column] = "for each of its values goes with one value of the target"
-        elif is_category or not by_order[column]:
+        elif not by_order[column]:
             continue
-        elif numeric and _follows(values, answers, members, limit):
-            found[column] = "for one can be computed from the other"
-        elif not numeric and _separates(values, answers, members, limit, is_wide):
+        elif numeric:
+            if is_category and len(pd.unique(values)) > MOST_BANDS:
+                continue
+            if _follows(_level_means(values, answers) if is_category else values, answers, members, limit):
+                found[column] = "for one can be computed from the other"
+        elif not is_category and _separates(values, answers, members, limit, is_wide):
             found[column] = "for its ranges separate the classes without a single error"
     if not numeric and not (is_wide and len(y) <= SMALL_STUDY):
         for column in _filled_by_class(X, y, units, probe, limit, is_wide):
@@ -58,6 +65,11 @@ def _probe(y: Array, numeric: bool) -> Array:
     return np.concatenate(
         [order[y[order] == label][: max(PROBE_ROWS // len(classes), 3)] for label in classes]
     )
+
+
+def _level_means(codes: Array, y: Array) -> Array:
+    """Puts a category in the target's order, in case its levels are bands of the target."""
+    return pd.Series(y).groupby(codes).transform("mean").to_numpy()
 
 
 def _screen(X: Array, y: Array, numeric: bool) -> tuple[Array, Array]:

@@ -18,7 +18,8 @@ _STUDY = (
 )
 _FOLLOW_UP = re.compile(
     rf"(?=.*\b({_UNIT}|length)\b).*\b({_STUDY}|(to|until|till|2) ({_END})|({_END}) ({_UNIT}))\b.*"
-    rf"|(overall )?survival|follow ?up|(fup?|followup|surv|os|[pdre]fs|event)(time|days|months|years|yrs)|lenfol|tte|ttd"
+    r"|(overall )?survival|follow ?up"
+    r"|(fup?|followup|surv|os|[pdre]fs|event)(time|days|months|years|yrs)|lenfol|tte|ttd"
 )
 _BARE_TIME = re.compile(rf"(({_UNIT}|in|obs\w*|study|total)\b ?)+|\w{{1,2}}time|stop|exit|fu|os|pfs|dfs|rfs")
 _TIME = re.compile(rf"\b({_UNIT}|stay|los)\b|(time|days|months|years)\b")
