@@ -9,7 +9,7 @@ Permutation test: the features and the target both cluster by group, and are eit
 
 Every split refits a small NumPy model, and the predictions go through the code that writes a run's verdict.
 
-    python benchmarks/verdict.py [--studies 500] [--seed 0] [--only TEXT]
+    python benchmarks/verdict.py [--studies 500] [--seed 1000] [--only TEXT]
 """
 
 import argparse
@@ -268,7 +268,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--studies", type=int, default=500)
-    parser.add_argument("--seed", type=int, default=0, help="the first study's; each later one adds 1")
+    parser.add_argument("--seed", type=int, default=1000, help="the first study's; each later one adds 1")
     parser.add_argument("--only", default="", help="simulate only the data whose name holds this text")
     options = parser.parse_args()
     numbers = range(options.seed, options.seed + options.studies)

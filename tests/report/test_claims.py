@@ -69,8 +69,35 @@ def test_four_groups_give_three_degrees_of_freedom(stores):
         repeats=6,
         change=lambda c, _: right(30 + c.method * gains[c.repeat]) | of_groups(*held_out[c.repeat]),
     )
-    statistic = gains.mean() / np.sqrt((1 / 6 + 1 / 4) * gains.var(ddof=1))
+    # Five test sets of this size make one pass through the rows, and a sixth adds no weight.
+    statistic = gains.mean() / np.sqrt((1 / 5 + 1 / 4) * gains.var(ddof=1))
     assert study.comparisons.p_value[0] == pytest.approx(2 * stats.t.sf(statistic, 3))
+
+
+def test_two_cases_in_a_test_set_prove_nothing(stores):
+    truth = np.arange(40) < 2
+    predictions = [(np.arange(40) > 33), truth]
+
+    def change(cell, _):
+        return {"truth": truth.astype(int), "test": {"predicted": predictions[cell.method].astype(int)}}
+
+    study = stores.study(change=change)
+    assert study.comparisons.difference[0] > 0.5
+    assert study.comparisons.finding[0] == "no detectable difference"
+    assert "only 2 rows of the rarest class" in " ".join(study.verdict)
+
+
+def test_a_rare_class_limits_the_degrees_of_freedom(stores):
+    truth, alarms = (np.arange(40) < 1).astype(int), np.array([3, 4, 5, 5, 6, 7, 2, 9])
+
+    def change(cell, record):
+        predicted = np.arange(40) <= (0 if cell.method else alarms[cell.repeat])
+        rows = [9000 + cell.repeat % 4, *record.rows[1:]]  # Four cases take turns.
+        return {"rows": rows, "truth": truth, "test": {"predicted": predicted.astype(int)}}
+
+    statistic = alarms.mean() / np.sqrt((1 / 5 + 1 / 4) * alarms.var(ddof=1))
+    p_value = stores.study(change=change, repeats=8).comparisons.p_value[0]
+    assert p_value == pytest.approx(2 * stats.t.sf(statistic, 3))
 
 
 def test_an_interval_from_few_groups_is_wide_or_blank(stores):

@@ -14,7 +14,7 @@ from fsrun.analysis.statistics import ALPHA, Difference
 from fsrun.metrics import Array, Metric, get_metric
 
 _ROWS_DEPEND_ON_METHOD = ("precision", "npv")
-FEWEST_GROUPS_FOR_INTERVAL = 6  # Fewer groups lie all on one side of the truth more than 5% of the time.
+FEWEST_UNITS_FOR_INTERVAL = 6  # Fewer lie all on one side of the truth more than 5% of the time.
 WITH_OTHER_CHANGES = "with other changes"
 
 
@@ -27,6 +27,7 @@ class Comparison:
     mcnemar_p: float = np.nan  # Of accuracy, whatever the primary metric.
     p_adjusted: float = np.nan
     n_groups: int | None = None  # In those test sets.
+    n_rare_units: int | None = None  # Of the rarest class, where they limit the evidence.
     n_splits: int = 1  # That both methods finished, equal ones included.
     n_undefined: int = 0  # Those of them in which a score is undefined.
 
@@ -102,10 +103,10 @@ class FixedTestSet:
         if len(scores) < 2 or scores.min() == scores.max():  # A perfect score is not a certain one.
             return np.nan, np.nan
         tail = ALPHA / 2
-        if self.n_groups is not None:
-            if self.n_groups < FEWEST_GROUPS_FOR_INTERVAL:
+        if n_units := _fewest(self.n_groups, series.n_rare_units(metric)):
+            if n_units < FEWEST_UNITS_FOR_INTERVAL:
                 return np.nan, np.nan
-            tail = statistics.expanded_tail(self.n_groups)
+            tail = statistics.expanded_tail(n_units)
         low, high = np.quantile(scores, [tail, 1 - tail])
         return float(low), float(high)
 
@@ -120,19 +121,31 @@ class FixedTestSet:
         difference = self.mcnemar(ours, baseline, metric) or self._bootstrap(ours, baseline, metric)
         right = self.mcnemar(ours, baseline, get_metric("accuracy", "classification"))
         return Comparison(
-            ours, baseline, difference, 1, right.p_value if right else np.nan, n_groups=self.n_groups
+            ours,
+            baseline,
+            difference,
+            n_pairs=1,
+            mcnemar_p=right.p_value if right else np.nan,
+            n_groups=self.n_groups,
+            n_rare_units=ours.n_rare_units(metric) if difference.test != "McNemar" else None,
         )
 
     def _bootstrap(self, ours: Series, baseline: Series, metric: Metric) -> Difference:
         differs = np.full(len(self.units), metric.needs_scores)
         for outcome in (*ours.outcomes, *baseline.outcomes):
             differs |= outcome.predicted != ours.outcomes[0].predicted
+        # A few cases that happen to agree show the bootstrap no spread, so their number limits the test.
+        n_units = ours.n_rare_units(metric) or int(self.units.max()) + 1
         return statistics.paired_bootstrap(
             ours.mean(metric.name) - baseline.mean(metric.name),
             self.resampled(ours, metric) - self.resampled(baseline, metric),
-            int(self.units.max()) + 1,
-            len(np.unique(self.units[differs])),
+            n_units,
+            min(n_units, len(np.unique(self.units[differs]))),
         )
+
+
+def _fewest(*counts: int | None) -> int | None:
+    return min((count for count in counts if count is not None), default=None)
 
 
 def _compare_resampled(ours: Series, baseline: Series) -> Comparison:
@@ -152,13 +165,15 @@ def _compare_resampled(ours: Series, baseline: Series) -> Comparison:
     n_groups = None
     if ours.test_groups and scored:
         n_groups = len(np.unique(np.concatenate([ours.test_groups[cell] for cell in scored])))
-    difference = statistics.corrected_t(distinct, test_to_train, n_groups)
+    n_rare_units = ours.n_rare_units(ours.primary) if scored else None
+    difference = statistics.corrected_t(distinct, test_to_train, _fewest(n_groups, n_rare_units))
     return Comparison(
         ours,
         baseline,
         difference,
         len(distinct),
         n_groups=n_groups,
+        n_rare_units=n_rare_units,
         n_splits=n_splits,
         n_undefined=n_undefined,
     )

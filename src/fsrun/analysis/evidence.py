@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from fsrun.analysis import notes, statistics
-from fsrun.analysis.comparisons import FEWEST_GROUPS_FOR_INTERVAL, Comparison, permutation_test, rank_methods
+from fsrun.analysis.caveats import confounding, few_units, undefined_scores
+from fsrun.analysis.comparisons import FEWEST_UNITS_FOR_INTERVAL, Comparison, permutation_test, rank_methods
 from fsrun.analysis.listings import Listing, averaged
 from fsrun.analysis.series import Series, defined
 from fsrun.analysis.table import Entry, Table, interval, number, probability
-from fsrun.analysis.verdict import confounding, few_units, undefined_scores
 from fsrun.analysis.wording import in_sentence, listed, p_equals
 from fsrun.config.outputs import TableSpec
 from fsrun.metrics import METRICS, Metric
@@ -56,7 +56,7 @@ def differences_table(comparisons: Sequence[Comparison], spec: TableSpec) -> Tab
 
 def _pairing_notes(comparisons: Sequence[Comparison]) -> Iterator[str]:
     if any(each.result == "no test" and not each.mostly_undefined for each in comparisons):
-        yield "No test: the difference never varied, or fewer than two splits or groups have both scores."
+        yield "No test: the difference never varied, or there were fewer than two splits, groups or cases."
     yield from confounding(comparisons)
     yield from undefined_scores([each.ours for each in comparisons], comparisons)
     yield from few_units(comparisons)
@@ -97,10 +97,10 @@ def intervals_table(
         "sample of test rows could give, not what another training set could.",
         *notes.class_notes(single, list(labels)),
     ]
-    if any(series.groups is not None for series in single):
+    if any(series.groups is not None or series.n_rare_units(series.primary) for series in single):
         remarks.append(
-            "The bootstrap draws whole groups. Its intervals are widened for few groups, and left blank "
-            f"below {FEWEST_GROUPS_FOR_INTERVAL}."
+            "The bootstrap's intervals are widened where the test set has few groups or few rows of a rare "
+            f"class, and left blank if it has fewer than {FEWEST_UNITS_FOR_INTERVAL}."
         )
     columns = [(label, side) for label in labels.values() for side in ("Score", "95% interval")]
     return listing.table("Test scores with their intervals", columns, remarks)

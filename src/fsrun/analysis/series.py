@@ -18,6 +18,8 @@ from fsrun.runner.records import Cell, Record
 from fsrun.splits import parse_split
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
+FEW_CASES = 50  # A class with fewer test rows is rare, if another class has RARE_RATIO times as many.
+RARE_RATIO = 4
 
 
 @dataclass
@@ -45,13 +47,14 @@ class Series:
             "classifier": method.classifier,
         }
         self.places: list[tuple[int, int]] = []  # Repeat and fold.
-        self.finished: list[int] = []  # Positions in `places`. The next five lists follow this one.
+        self.finished: list[int] = []  # Positions in `places`. The next lists follow this one.
         self.subsets: list[Array] = []
         self.params: list[dict[str, Any]] = []
         self.matrices: list[Array] = []
         self.test_sets: list[bytes] = []  # Equal for cells with the same test rows.
         self.test_groups: list[Array] = []  # Empty without groups.
         self.train_counts: list[list[int]] = []  # Rows really used, by class, where the record has them.
+        self._class_units: list[set[int]] = [set() for _ in data.classes]  # Test groups, else test rows.
         self.outcomes: list[Outcome] = []  # Kept for one test set only, whose statistics need its rows.
         self.groups: Array | None = None
         self.curves: list[Array] = []
@@ -100,6 +103,10 @@ class Series:
         self.test_sets.append(hashlib.sha256(np.sort(record.rows).tobytes()).digest())
         if record.groups is not None:
             self.test_groups.append(np.unique(record.groups).astype(np.int32))
+        for number, units in enumerate(self._class_units):
+            if len(units) < FEW_CASES:  # Beyond this, the count is not needed.
+                tested = np.asarray(record.rows if record.groups is None else record.groups)
+                units.update(tested[np.asarray(record.truth) == number].tolist())
         if record.train_counts:
             self.train_counts.append(record.train_counts)
 
@@ -163,6 +170,15 @@ class Series:
 
     def mean(self, name: str) -> float:
         return mean_of(self.values(name))
+
+    def n_rare_units(self, metric: Metric) -> int | None:
+        """The test groups or rows of the rarest class, if they are so few that they limit the evidence."""
+        counts = [len(units) for units in self._class_units if units]
+        if not counts or min(counts) >= FEW_CASES or metric.name == "accuracy":  # Accuracy weighs rows alike.
+            return None
+        rows = np.sum(self.matrices, axis=(0, 2))
+        is_rare = RARE_RATIO * rows[rows > 0].min() < rows.max()
+        return min(counts) if is_rare or self.test_groups else None
 
     def n_undefined(self, name: str) -> int:
         """In how many finished cells the metric has no value."""
@@ -228,6 +244,19 @@ def roc_curve(outcome: Outcome) -> Array | None:
         true, false = np.append(0, member.cumsum()[ends]), np.append(0, (~member).cumsum()[ends])
         curves.append(np.interp(FALSE_POSITIVE_RATES, false / false[-1], true / true[-1]))
     return np.mean(curves, axis=0)
+
+
+def subject(series: Series, many: Sequence[Series], places: bool = True) -> str:
+    """The shortest name that tells a series from the others."""
+    method = series.method
+    name = method.name
+    if name == f"{method.selector}+{method.classifier}":
+        alone = all(other.method.classifier == method.classifier for other in many)
+        name = method.selector if alone else f"{method.selector} with {method.classifier}"
+    for dimension, word in (("dataset", "on"), ("split", "at")):
+        if places and any(other.labels[dimension] != series.labels[dimension] for other in many):
+            name += f" {word} {series.labels[dimension]}"
+    return name
 
 
 def group_by(many: Iterable[Series], *dimensions: str) -> dict[tuple[str, ...], list[Series]]:

@@ -28,15 +28,19 @@ class Difference:
 def corrected_t(differences: Array, test_to_train: float, n_units: int | None = None) -> Difference:
     """Nadeau and Bengio's (2003) t test, which allows for the overlap of resampled training sets.
 
-    Resampling a few independent units many times tells no more about their spread than those few do,
-    so `n_units` limits the degrees of freedom.
+    Give `n_units` where the evidence lies in groups or in a few cases. Their chance likeness to each other
+    shows in every repeat, so repeats then count for no more than one pass through the rows, as in k folds,
+    and the units limit the degrees of freedom.
     """
     count = len(differences)
     result = Difference("corrected t", float(differences.mean()) if count else np.nan)
     if count < 2:
         return result
-    error = np.sqrt((1 / count + test_to_train) * differences.var(ddof=1))
-    return _with_error(result, error, min(count, count if n_units is None else n_units) - 1)
+    weight, freedom = float(count), count - 1
+    if n_units is not None:
+        weight, freedom = min(count, 1 + 1 / test_to_train), min(count, n_units) - 1
+    error = np.sqrt((1 / weight + test_to_train) * differences.var(ddof=1))
+    return _with_error(result, error, freedom)
 
 
 def _with_error(result: Difference, error: float, freedom: int, continuity: float = 0) -> Difference:

@@ -7,14 +7,14 @@ import numpy as np
 
 from fsrun.analysis import notes
 from fsrun.analysis.baselines import partners
+from fsrun.analysis.caveats import confounding, few_units, undefined_scores
 from fsrun.analysis.comparisons import WITH_OTHER_CHANGES, Comparison, permutation_test, rank_methods
-from fsrun.analysis.series import Series, defined, mean_of
+from fsrun.analysis.series import Series, defined, mean_of, subject
 from fsrun.analysis.statistics import ALPHA
 from fsrun.analysis.wording import count, digits_for, fixed, in_points, in_sentence, listed, p_equals, span
 from fsrun.metrics import Metric
 
 MOST_SENTENCES = 8
-FEW_GROUPS = 10  # Below this, the verdict says how few there are.
 _RESULTS = ("better", "worse", "no detectable difference")
 _FINDINGS = (*_RESULTS, *(f"{result}, {WITH_OTHER_CHANGES}" for result in _RESULTS), "no test")
 
@@ -79,19 +79,6 @@ def _tally(comparisons: Sequence[Comparison], many: Sequence[Series], named: boo
     return ("; " if any(each.also_differs_in for each in comparisons) else ", ").join(parts)
 
 
-def subject(series: Series, many: Sequence[Series], places: bool = True) -> str:
-    """The shortest name that tells a series from the others."""
-    method = series.method
-    name = method.name
-    if name == f"{method.selector}+{method.classifier}":
-        alone = all(other.method.classifier == method.classifier for other in many)
-        name = method.selector if alone else f"{method.selector} with {method.classifier}"
-    for dimension, word in (("dataset", "on"), ("split", "at")):
-        if places and any(other.labels[dimension] != series.labels[dimension] for other in many):
-            name += f" {word} {series.labels[dimension]}"
-    return name
-
-
 def _scale(metric: Metric, values: Sequence[float]) -> tuple[float, int, str]:
     """The factor, decimals and unit in which to word differences."""
     if in_points(metric):
@@ -138,6 +125,8 @@ def _one(comparison: Comparison, many: Sequence[Series]) -> str:
 def _why_no_test(comparison: Comparison) -> str:
     if comparison.n_groups == 1:
         return "the test rows are all of one group"
+    if comparison.n_rare_units == 1:
+        return f"the rarest class has only one test {'group' if comparison.n_groups else 'row'}"
     if comparison.n_pairs < 2 and not comparison.ours.one_test_set:
         return "only one distinct split has both scores"
     return "this never varied"
@@ -158,58 +147,6 @@ def _several(comparisons: Sequence[Comparison]) -> str:
         f"{sentence}; {in_sentence(first.primary.label)} changed by {mean} "
         f"on average ({count(len(changes), 'comparison')}, from {span(changes * factor, digits)})."
     )
-
-
-def confounding(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    unequal = [
-        f"{each.ours.method.name} also differs from {each.baseline.method.name} in {listed(settings)}"
-        for each in comparisons
-        if (settings := each.also_differs_in)
-    ]
-    if unequal:
-        yield f"Selection is not the only change: {listed(unequal, 4, '; ')}."
-
-
-def undefined_scores(many: Sequence[Series], comparisons: Sequence[Comparison]) -> Iterator[str]:
-    """Say where a score is missing from too many splits for any conclusion."""
-    lacking = [
-        (each, each.n_undefined(each.primary.name), len(each.finished))
-        for each in many
-        if each.mostly_undefined(each.primary.name)
-    ]
-    lacking += [(each.ours, each.n_undefined, each.n_splits) for each in comparisons if each.mostly_undefined]
-    lacking = [each for each in lacking if not each[0].one_test_set]
-    for metric in dict.fromkeys(series.primary for series, _, _ in lacking):
-        cases = [each for each in lacking if each[0].primary == metric]
-        shares = listed((f"{undefined:,} of {total:,}" for _, undefined, total in cases), 3)
-        names = listed((subject(series, many) for series, _, _ in cases), 3)
-        always_defined = "accuracy" if cases[0][0].data.classes else "rmse"
-        yield (
-            f"{metric.label} is undefined in {shares} splits ({names}), where "
-            f"{metric.undefined_when or 'a prediction is not a finite number'}. No conclusion is drawn from "
-            f"so few scores: use larger test sets (fewer folds), or `search: {{metric: {always_defined}}}`."
-        )
-
-
-def repeated_splits(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    repeated = [
-        f"{each.n_pairs:,} of the {each.n_splits - each.n_undefined:,} at {each.ours.split}"
-        for each in comparisons
-        if 0 < each.n_pairs < each.n_splits - each.n_undefined
-    ]
-    if repeated:
-        yield f"Splits with the same test rows count once. Distinct splits: {listed(repeated, 3)}."
-
-
-def few_units(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    """Say when the evidence is less than the number of repeats suggests."""
-    yield from repeated_splits(comparisons)
-    if few := [each.n_groups for each in comparisons if each.n_groups and each.n_groups < FEW_GROUPS]:
-        groups = "group" if max(few) == 1 else "groups"
-        yield (
-            f"The test rows come from only {span(few)} {groups}, so the test can find only a large "
-            "difference. More groups would help; more repeats would add little."
-        )
 
 
 def _optimism(many: Sequence[Series]) -> Iterator[str]:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import fsrun
 from fsrun.analysis import notes
+from fsrun.analysis.caveats import confounding, repeated_splits
 from fsrun.analysis.evidence import TESTS
 from fsrun.analysis.series import Series, group_by
 from fsrun.analysis.study import Study
-from fsrun.analysis.verdict import confounding, repeated_splits
 from fsrun.analysis.wording import count, in_sentence, listed
 from fsrun.models.registry import MODELS
 from fsrun.selection.recipe import SelectorSettings
@@ -161,8 +161,12 @@ def _statistics(study: Study) -> Iterator[str]:
             f"{listed(TESTS[each.difference.test] for each in compared)}. P-values are two-sided, and were "
             "adjusted by Holm's method within each data set and split, with 0.05 as the threshold."
         )
-        if any(each.n_groups and not each.ours.one_test_set for each in compared):
-            yield "The t test had at most one degree of freedom fewer than the number of groups."
+        if any((each.n_groups or each.n_rare_units) and not each.ours.one_test_set for each in compared):
+            yield (
+                "With groups or a rare class, the t test gave all repeats together the weight of one pass "
+                "through the rows, and had fewer degrees of freedom than there were groups, or cases of the "
+                "rarest class."
+            )
         yield from repeated_splits(compared)
         yield from confounding(compared)
     if any(series.outcomes for series in study.series):

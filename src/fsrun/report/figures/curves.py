@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from fsrun.analysis import notes
+from fsrun.analysis.caveats import confounding
 from fsrun.analysis.comparisons import Comparison, main_metric
-from fsrun.analysis.series import FALSE_POSITIVE_RATES, Series, mean_of, spread_of
-from fsrun.analysis.verdict import confounding, subject
+from fsrun.analysis.series import FALSE_POSITIVE_RATES, Series, mean_of, spread_of, subject
 from fsrun.analysis.wording import in_points, in_sentence
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import COLOURS, DASHES, MARKERS, Drawing, short

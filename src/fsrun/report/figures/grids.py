@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from fsrun.analysis import notes
-from fsrun.analysis.series import Series, group_by
-from fsrun.analysis.verdict import subject
+from fsrun.analysis.series import Series, group_by, subject
 from fsrun.analysis.wording import count, listed, span
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import Drawing, short
