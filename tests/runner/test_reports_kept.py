@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 import fsrun
 from fsrun import InputError
 from fsrun.cli import app
+from fsrun.report.folder import Folder
 
 OUT = Path("results/study")
 
@@ -161,3 +162,9 @@ def test_mappings_share_a_folder_only_if_one_extends_the_other(planted):
     assert folder(planted[:150], "nb", "lr") == "study-3"
     assert run(config()).folder.name == "study-4"
     assert shown() == "nb lr"
+
+
+@pytest.mark.parametrize(("classifiers", "folder"), [("nb, lr", "study"), ("lr", "study-2")])
+def test_a_cloned_report_that_names_no_study_is_known_by_its_cells(classifiers, folder):
+    Folder(OUT).replace({"cells.csv": b"dataset,method\nwdbc,all+nb\n"}, "run", "fingerprint")
+    assert run(config(classifiers=classifiers)).folder.name == folder

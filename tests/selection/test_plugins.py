@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer
-from sklearn.feature_selection import SelectFromModel
+from sklearn.feature_selection import RFECV, SelectFromModel
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
@@ -14,6 +14,8 @@ from sklearn.preprocessing import scale
 
 import fsrun
 from fsrun import InputError, Search, WrapperSelector
+from fsrun.models.training import Training
+from fsrun.selection.plugins import kept_by
 
 PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
 [ANNEALING], [WITH_SEARCH, WITH_SELECTOR] = (
@@ -118,3 +120,11 @@ def test_no_array_that_a_search_holds_can_change_the_result(planted):
     assert meddled(planted, overwrite) == meddled(planted, lambda *_: None)
     with pytest.raises(ValueError, match="read-only"):
         meddled(planted, lambda objective, *_: objective.best_mask.fill(True))
+
+
+def test_a_selectors_own_folds_split_no_group(planted):
+    groups = np.arange(200) // 5
+    X, y = planted.drop(columns="y").to_numpy(), (planted.y == "ill").to_numpy(int)
+    selector = RFECV(LogisticRegression(), step=6, cv=2)
+    kept_by(selector, Training(X, y, groups=groups, owners=np.arange(12)), None)
+    assert [set(groups[train]) & set(groups[valid]) for train, valid in selector.cv] == [set(), set()]

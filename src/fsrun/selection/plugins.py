@@ -1,5 +1,6 @@
 """A user's own search or scikit-learn selector, named by its import path."""
 
+from dataclasses import replace
 from inspect import signature
 from typing import Any
 
@@ -8,8 +9,8 @@ from sklearn.feature_selection import SelectorMixin
 
 from fsrun.errors import InputError
 from fsrun.metrics import Array
-from fsrun.models.preprocess import Training
 from fsrun.models.registry import construct, imported, seeded
+from fsrun.models.training import Training
 from fsrun.search.base import Search
 
 
@@ -35,7 +36,8 @@ def make_plugin(path: str, params: dict[str, Any], estimator: Any, seed: int) ->
 
 def kept_by(selector: Any, rows: Training, most: int | None) -> Array:
     """The features that a scikit-learn selector keeps any column of."""
-    kept = np.unique(rows.owners[selector.fit(rows.X, rows.y).get_support()])
+    fitted = replace(rows, weights=None).fit(selector)  # Its own folds then split no group or copy.
+    kept = np.unique(rows.owners[fitted.get_support()])
     name = type(selector).__name__
     if not len(kept):
         raise InputError(f"{name} kept no feature")
