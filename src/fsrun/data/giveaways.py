@@ -145,7 +145,7 @@ def _follows(values: Array, y: Array, units: Array, limit: float) -> bool:
     steps, changes = np.diff(values[order]), np.diff(y[order])
     directions = np.sign(changes[changes != 0])
     is_function = not changes[steps == 0].any()
-    return is_function and len(directions) >= 20 and np.count_nonzero(np.diff(directions)) <= 2
+    return is_function and len(directions) >= 20 and int(np.count_nonzero(np.diff(directions))) <= 2
 
 
 def _filled_by_class(

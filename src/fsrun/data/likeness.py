@@ -15,9 +15,11 @@ from fsrun.metrics import Array
 MOST_CELLS = 300_000
 MOST_COLUMNS = 300
 MOST_PAIRS = 1500
-PAIRS_PER_VALUE = 6  # So that a few common values cannot decide.
+PAIRS_PER_VALUE = 6  # So that a few common values cannot decide. Few values each get more.
 FEWEST_VALUES = 6  # That repeat. Fewer give no evidence.
-CLEAR = 5.0  # Standard errors above zero. It is high because many columns are tried.
+# Standard errors above zero. Features need more than other columns, because so many are tried.
+CLEAR_FOR_FEATURES = 5.0
+CLEAR = 3.5
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Rows:
         scores = self._scores[:, others]
         within, between = (scores[row] - scores[same]) ** 2 / 2, (scores[row] - scores[near]) ** 2 / 2
         gains = np.bincount(value_of_pair, (between - within).mean(axis=1)) / np.bincount(value_of_pair)
-        # The mean distance to neighbours is known far better than its single terms suggest.
+        # Capped, because a few far-off neighbours are no reason to doubt that rows are close.
         spread = np.bincount(value_of_pair, within.mean(axis=1)) / np.bincount(value_of_pair)
         error = np.sqrt((spread.var(ddof=1) + min(gains.var(ddof=1), 0.1)) / len(values))
         inside, outside = within.mean(axis=0), between.mean(axis=0)
@@ -62,10 +64,14 @@ class Rows:
         raw = self.X[:, others]
         unchanged = (raw[row] == raw[same]).mean(axis=0) - (raw[row] == raw[near]).mean(axis=0)
         fixed = ((inside < 0.1) | (unchanged > 0.85)) & (outside > 0.6) & self._is_measurement[others]
+        target = self._target_likeness(row, same, near)
+        needed = CLEAR if own_column is None else CLEAR_FOR_FEATURES
+        if target >= 0.95:  # That is evidence of its own.
+            needed = 2.5
         return Likeness(
-            overall if min(gains.mean(), overall) > CLEAR * error else 0.0,
+            overall if min(gains.mean(), overall) > needed * error else 0.0,
             int(fixed.sum()) if len(values) >= 2 * FEWEST_VALUES else 0,
-            self._target_likeness(row, same, near),
+            target,
             bool((self.y[row] == self.y[same]).all())
             and len(np.unique(codes[row][self.y[row] != self.y[near]])) >= max(20, len(values) / 10),
         )
@@ -101,7 +107,7 @@ def _pairs(codes: Array, units: Array) -> tuple[Array, Array, Array]:
     usable = (codes[row] == codes[same]) & (units[row] != units[same])
     row, same = row[usable], same[usable]
     place = np.arange(len(row)) - np.searchsorted(codes[row], codes[row])
-    chosen = rng.permutation(np.flatnonzero(place < PAIRS_PER_VALUE))[:MOST_PAIRS]
+    chosen = rng.permutation(np.flatnonzero(place < max(PAIRS_PER_VALUE, 200 // len(sizes))))[:MOST_PAIRS]
     row, same = row[chosen], same[chosen]
     step = rng.choice([-1, 1], len(row))
     neighbour = codes[row] + np.where(

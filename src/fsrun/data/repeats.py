@@ -132,6 +132,9 @@ def _regrouped(
     sizes = np.bincount(linked(groups, codes))
     both = [grouping for grouping in stated if grouping.column != new.column]
     both.insert(0 if new.pattern else len(both), new)
+    replaces_part = any(grouping.column == new.column for grouping in stated)
+    if replaces_part and len(stated) == 1 and len(sizes) <= codes.max():  # Two parts of one id cross.
+        return new.settings() if codes.max() > groups.max() else None
     if len(sizes) >= ids.FEW and sizes.max() <= len(codes) / 4 and not any(g.pattern for g in both[1:]):
         names = [grouping.column for grouping in both]
         return both[0].settings() | {"group": names if len(names) > 1 else names[0]}

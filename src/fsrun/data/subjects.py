@@ -76,6 +76,9 @@ def alike(
         grouping = suspect.grouping
         if not all(table.lookup(grouping.column) for table in tables):
             continue
+        is_whole_id = suspect.is_id and len(tables) == 1
+        if is_whole_id and ids.plainly_distinct(tables[0].columns[grouping.column]):
+            continue
         codes = _sorted_codes(tables, suspect, X)
         sizes = np.bincount(codes[codes >= 0], minlength=1)
         if len(sizes) < FEWEST_SUBJECTS or (sizes > 1).sum() < FEWEST_VALUES or sizes.max() > len(y) / 4:
@@ -98,17 +101,22 @@ def alike(
 def _is_subject(suspect: Suspect, likeness: Likeness, sizes: Array, n_features: int) -> bool:
     """The more a column looks like an ordinary category, the more alike its rows must be."""
     is_feature = suspect.feature is not None
+    is_category = not suspect.grouping.pattern and ids.named_like_category(suspect.grouping.column)
+    is_few_and_large = len(sizes) < 12 or len(sizes) < sizes.mean()  # As sites are.
+    # Where a subject keeps its outcome, a slight likeness is enough to give that outcome away.
+    if likeness.overall >= 0.15 and likeness.target >= (0.95 if is_category or len(sizes) < 12 else 0.7):
+        return True
+    if is_feature and likeness.fixes_target and not is_category:
+        return True
     if is_feature and n_features < 4:
         return False
-    if not suspect.grouping.pattern and ids.named_like_category(suspect.grouping.column):
+    if is_category:
         return likeness.overall >= 0.8
-    if len(sizes) < 12 or len(sizes) < sizes.mean():  # Few and large, as sites are.
-        return likeness.overall >= (0.4 if likeness.target >= 0.9 else 0.7)
-    if is_feature and likeness.fixes_target:
-        return True
+    if is_few_and_large:
+        return likeness.overall >= (0.7 if len(sizes) < 20 else 0.5)
     if likeness.n_fixed >= (2 if likeness.target >= 0.9 or not is_feature else 3):
         return True
-    return likeness.overall >= (0.15 if likeness.target >= 0.7 or not is_feature else 0.4)
+    return likeness.overall >= (0.4 if is_feature else 0.15)
 
 
 def _sorted_codes(tables: Sequence[Table], suspect: Suspect, X: Array) -> Array:

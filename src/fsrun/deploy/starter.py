@@ -74,7 +74,7 @@ def init(
     path = Path(f"{spec.display_name}.yaml" if out is None else out)
     require_free(path, overwrite, file)
     reasons: dict[str, list[str]] = {}
-    choices = []
+    choices, tried = [], []
     while True:
         try:
             dataset = data.load(spec, Path())
@@ -86,8 +86,9 @@ def init(
             answer = dict(question.cautious)
             if "drop_classes" in answer:
                 answer["drop_classes"] = [*spec.drop_classes, *answer["drop_classes"]]
-            earlier, spec = spec, validated(DataSpec, written | answer)
-            if spec == earlier:
+            tried.append(spec)
+            spec = validated(DataSpec, written | answer)
+            if spec in tried:
                 raise
             reasons.setdefault(next(iter(answer)), []).append(str(question))
             written = {key: value for key, value in answer.items() if value is not None}
