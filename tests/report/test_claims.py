@@ -182,7 +182,7 @@ def test_random_search_must_have_had_the_same_means(stores, settings, named):
 def test_a_few_defined_scores_give_no_verdict(stores):
     def change(cell, _):
         if cell.fold < 3:
-            return right(38 - cell.fold % 2 if cell.method and not cell.permutation else 22)
+            return right(38 - 2 * (cell.fold % 2) if cell.method and not cell.permutation else 22)
         return {"truth": [1] * 40}
 
     datasets = [stores.data("first"), stores.data("second")]
@@ -223,3 +223,12 @@ def test_one_patient_with_two_labels_does_not_spoil_the_permutation_test(run):
     assert study.tables["permutations"]["p"].squeeze() == 0.05
     for said in (" ".join(study.verdict), table_notes(study, "permutations"), methods.paragraphs(study)[2]):
         assert "Whole groups of equal size swapped their targets" in said
+
+
+def test_guessing_the_class_with_more_visits_does_not_beat_shuffled_targets(run):
+    patients = np.repeat(np.arange(40), [8, 1] * 20)
+    visits = pd.DataFrame(np.random.default_rng(0).normal(size=(180, 2))).add_prefix("x")
+    config = {"dataset": {"target": "y", "group": "patient"}, "classifiers": "nb", "permutations": 19}
+    study = run(config | {"search": ACCURACY}, visits.assign(patient=patients, y=patients % 2))
+    assert study.cells.accuracy[0] > 0.85
+    assert study.tables["permutations"]["p"].squeeze() > 0.1

@@ -50,7 +50,7 @@ def audit(table: PrintedTable, population: Population, tolerance: float | None =
         printed = {}
         for metric, text in line.figures.items():
             scale = 100 if metric in table.percent else 1
-            in_points = tolerance is not None and metric not in ("mae", "mse", "rmse")
+            in_points = tolerance is not None and not possible.has_units(metric)
             reach = (tolerance or 0) / 100 if in_points else possible.last_digit(text) / scale
             printed[metric] = Printed(float(text) / scale, reach)
         options = list(_checks(line, printed, population))

@@ -6,6 +6,7 @@ from fsrun.analysis.comparisons import Comparison
 from fsrun.analysis.series import Series, subject
 from fsrun.analysis.wording import count, listed
 
+MOST_NAMED = 4
 FEW_UNITS = 10  # Up to this many groups or cases, the verdict says how few there are.
 
 
@@ -15,8 +16,10 @@ def confounding(comparisons: Sequence[Comparison]) -> Iterator[str]:
         for each in comparisons
         if (settings := each.also_differs_in)
     ]
-    if unequal:
-        yield f"Selection is not the only change: {listed(unequal, 4, '; ')}."
+    if unequal := list(dict.fromkeys(unequal)):
+        rest = len(unequal) - MOST_NAMED
+        more = f" comparisons.csv names {rest:,} more." if rest > 0 else ""
+        yield f"Selection is not the only change: {'; '.join(unequal[:MOST_NAMED])}.{more}"
 
 
 def undefined_scores(many: Sequence[Series], comparisons: Sequence[Comparison]) -> Iterator[str]:
@@ -35,7 +38,7 @@ def undefined_scores(many: Sequence[Series], comparisons: Sequence[Comparison]) 
         always_defined = "accuracy" if cases[0][0].data.classes else "rmse"
         yield (
             f"{metric.label} is undefined in {shares} splits ({names}), where "
-            f"{metric.undefined_when or 'a prediction is not a finite number'}. No conclusion is drawn from "
+            f"{metric.undefined_when}. No conclusion is drawn from "
             f"so few scores: use larger test sets (fewer folds), or `search: {{metric: {always_defined}}}`."
         )
 

@@ -232,9 +232,19 @@ def rank_methods(many: Sequence[Series]) -> list[Ranks]:
 
 def permutation_test(series: Series) -> tuple[Array, float]:
     """The mean score under each finished shuffle of the target, and the chance of ours among them."""
-    whole = [scores for scores in series.shuffled.values() if len(scores) == len(series.places)]
-    null, observed = defined([mean_of(scores) for scores in whole]), series.mean(series.primary.name)
+    means = {
+        number: mean_of(scores)
+        for number, scores in series.shuffled.items()
+        if len(scores) == len(series.places)
+    }
+    null, observed = defined(list(means.values())), series.mean(series.primary.name)
     if not len(null) or not _has_mean(series, series.primary):
         return null, np.nan
-    gaps = (observed - null if series.primary.lower_is_better else null - observed).round(12)
+    gaps = null - observed
+    if series.shuffle_moves_chance:
+        levels = [
+            mean_of(series.shuffled_chance[number]) for number, mean in means.items() if np.isfinite(mean)
+        ]
+        gaps -= np.array(levels) - mean_of([series.chance_level(matrix) for matrix in series.matrices])
+    gaps = (-gaps if series.primary.lower_is_better else gaps).round(12)
     return null, float((1 + (gaps >= 0).sum()) / (1 + len(null)))

@@ -162,6 +162,10 @@ def permutations_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
         "until the method's own cells have all finished, or if most of them have no score.",
         *notes.shuffle_notes(shuffled),
     ]
+    if any(series.shuffle_moves_chance for series in shuffled):
+        remarks.append(
+            "That changes the class shares, so p compares each score's lead over its chance level."
+        )
     return listing.table("Permutation test", ["Test score", "Shuffled", "Shuffles", "p"], remarks)
 
 

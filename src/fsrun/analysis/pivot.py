@@ -237,7 +237,7 @@ class Pivot:
         for key, sample in self.samples.items():
             if sample.n_defined < len(sample.values):
                 reason = sample.metric.undefined_when if sample.metric else _NOT_MEASURED[sample.name]
-                reasons[metric_label(sample.name)] = reason or "a prediction is not a finite number"
+                reasons[metric_label(sample.name)] = reason
             if 0 < sample.n_defined < sample.planned:
                 partial.append(
                     f"{', '.join(self.shown(self._keyed, key))}: {sample.n_defined} of {sample.planned}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from fsrun.analysis.wording import decimals
 from fsrun.config.outputs import canonical
-from fsrun.metrics import METRICS, Array
+from fsrun.metrics import METRICS, Array, Metric
 
 MOST_MATRICES = 25_000_000
 _AT_ONCE = 250_000
@@ -30,6 +30,15 @@ class Printed:
     @property
     def high(self) -> float:
         return self.value + self.tolerance + _SLACK
+
+
+def meanings(name: str) -> list[Metric]:
+    """The metrics that a printed name may stand for: MAE has one for classes and one for numbers."""
+    return [known[canonical(name)] for known in METRICS.values() if canonical(name) in known]
+
+
+def has_units(name: str) -> bool:
+    return any(metric.has_units for metric in meanings(name))
 
 
 def last_digit(text: str) -> float:
@@ -102,9 +111,8 @@ def _broken_identities(printed: Mapping[str, Printed]) -> Iterator[tuple[str, se
         return [(a, b) for a in printed if canonical(a) == first for b in printed if canonical(b) == second]
 
     for name, each in printed.items():
-        lowest = -np.inf if name == "r2" else -1 if name in ("kappa", "mcc") else 0
-        highest = np.inf if name in ("mae", "mse", "rmse") else 1
-        if each.high < lowest or each.low > highest:
+        bounds = [metric.bounds for metric in meanings(name)]
+        if bounds and all(each.high < lowest or each.low > highest for lowest, highest in bounds):
             yield f"{name} is outside its range", {name}
     for a, b in combinations(printed, 2):
         if canonical(a) == canonical(b) and (

@@ -1,11 +1,13 @@
 """A table of printed figures, read for the audit: metrics in columns, under spans, or in rows."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fsrun.analysis.possible import meanings
 from fsrun.analysis.table import HEADER_JOIN, SPREAD
-from fsrun.config.outputs import DIMENSIONS, canonical
+from fsrun.config.outputs import DIMENSIONS
 from fsrun.config.published import Row, number_in, read_rows
 from fsrun.errors import InputError
 from fsrun.metrics import METRIC_NAMES
@@ -105,7 +107,12 @@ def _guess_percentages(table: PrintedTable) -> None:
     marked = bool(table.percent)
     for metric in table.headings:
         sizes = [abs(float(line.figures[metric])) for line in table.lines if metric in line.figures]
-        if metric not in ("mae", "mse", "rmse", "r2") and sum(size > 1 for size in sizes) >= len(sizes) / 2:
+        is_rate = all(math.isfinite(bound) for each in meanings(metric) for bound in each.bounds)
+        if is_rate and sum(size > 1 for size in sizes) >= len(sizes) / 2:
             table.percent.add(metric)
     if table.percent and not marked:
-        table.percent |= {metric for metric in table.headings if canonical(metric) in ("fnr", "fpr")}
+        table.percent |= {metric for metric in table.headings if _is_error_rate(metric)}
+
+
+def _is_error_rate(name: str) -> bool:
+    return all(metric.unit == "share" and metric.lower_is_better for metric in meanings(name))

@@ -12,6 +12,7 @@ import numpy as np
 
 from fsrun.config.experiment import Method
 from fsrun.config.outputs import canonical
+from fsrun.data.shuffle import ANY_SIZE
 from fsrun.data.summary import DataSummary
 from fsrun.metrics import METRICS, Array, Metric, Outcome, get_metric
 from fsrun.runner.records import Cell, Record
@@ -65,6 +66,7 @@ class Series:
         self.importance: dict[int, list[float]] = defaultdict(lambda: [0.0, 0])
         self.members: dict[str, dict[int, float]] = defaultdict(dict)  # Scores, by position.
         self.shuffled: dict[int, list[float]] = defaultdict(list)  # Scores, by permutation.
+        self.shuffled_chance: dict[int, list[float]] = defaultdict(list)  # The `chance_level` of each.
         self._measured: dict[tuple[str, int | None], list[float]] = defaultdict(list)
         self._arrays: dict[tuple[str, int | None], Array] = {}
 
@@ -77,10 +79,23 @@ class Series:
     def width(self) -> int:
         return len(self.data.features)
 
+    @property
+    def shuffle_moves_chance(self) -> bool:
+        """Groups of unequal size that swap targets change the class shares, which accuracy depends on."""
+        return self.primary.from_counts and any(kind in ANY_SIZE for kind in self.data.shuffles)
+
+    def chance_level(self, matrix: Array) -> float:
+        """The score if the same predictions were dealt to the same rows at random."""
+        expected = np.outer(matrix.sum(axis=1), matrix.sum(axis=0)) / matrix.sum()
+        return float(self.primary.score_counts(expected, self.data.positive))
+
     def add(self, cell: Cell, record: Record | None, by_class: bool) -> None:
         if cell.permutation:
             if record is not None:
-                self.shuffled[cell.permutation].append(self.primary.score(record.outcome(self.data)))
+                outcome = record.outcome(self.data)
+                self.shuffled[cell.permutation].append(self.primary.score(outcome))
+                if self.shuffle_moves_chance:
+                    self.shuffled_chance[cell.permutation].append(self.chance_level(outcome.confusion()))
             return
         self.places.append((cell.repeat, cell.fold))
         if record is None:
@@ -174,7 +189,7 @@ class Series:
     def n_rare_units(self, metric: Metric) -> int | None:
         """The test groups or rows of the rarest class, if they are so few that they limit the evidence."""
         counts = [len(units) for units in self._class_units if units]
-        if not counts or min(counts) >= FEW_CASES or metric.name == "accuracy":  # Accuracy weighs rows alike.
+        if not counts or min(counts) >= FEW_CASES or metric.is_row_mean:  # That weighs all rows alike.
             return None
         rows = np.sum(self.matrices, axis=(0, 2))
         is_rare = RARE_RATIO * rows[rows > 0].min() < rows.max()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from fsrun.metrics import Array, Metric, Outcome
 
@@ -122,42 +122,11 @@ def units_of(n_rows: int, groups: Array | None) -> Array:
 
 def bootstrap(metric: Metric, outcomes: Sequence[Outcome], units: Array) -> Array:
     """Scores on resamples of the units that the outcomes share, shaped outcomes x resamples."""
-    blocks = [[_resampled(metric, outcome, weights) for outcome in outcomes] for weights in _resamples(units)]
+    blocks = [
+        [metric.scores(replace(outcome, weights=weights)) for outcome in outcomes]
+        for weights in _resamples(units)
+    ]
     return np.concatenate(blocks, axis=1)
-
-
-def _resampled(metric: Metric, outcome: Outcome, weights: Array) -> Array:
-    rows = np.arange(len(outcome.truth))
-    if metric.from_counts:
-        k = outcome.n_classes
-        places = (outcome.truth * k + outcome.predicted, rows)
-        entries = sparse.csr_array((np.ones(len(rows), dtype=int), places), shape=(k * k, len(rows)))
-        return metric.score_counts((entries @ weights.T).T.reshape(-1, k, k), outcome.positive)
-    if metric.name == "auc" and outcome.scores is not None:
-        classes = range(outcome.n_classes) if outcome.positive is None else [outcome.positive]
-        areas = [_weighted_auc(outcome.truth == k, outcome.scores[:, k], weights) for k in classes]
-        return np.mean(areas, axis=0)
-    scores = []
-    for times in weights:
-        drawn = np.repeat(rows, times)
-        ranks = None if outcome.scores is None else outcome.scores[drawn]
-        sample = Outcome(
-            outcome.truth[drawn], outcome.predicted[drawn], ranks, outcome.n_classes, outcome.positive
-        )
-        scores.append(metric.score(sample))
-    return np.array(scores)
-
-
-def _weighted_auc(member: Array, scores: Array, weights: Array) -> Array:
-    """The AUC of every resample at once. The rows need sorting only once."""
-    order = scores.argsort()
-    starts = np.unique(scores[order], return_index=True)[1]
-    inside, outside = (
-        np.add.reduceat((weights * side)[:, order], starts, axis=1) for side in (member, ~member)
-    )
-    beaten = outside.cumsum(axis=1) - outside / 2
-    with np.errstate(invalid="ignore"):
-        return (inside * beaten).sum(axis=1) / (inside.sum(axis=1) * outside.sum(axis=1))
 
 
 def expanded_tail(n_units: int) -> float:

@@ -57,4 +57,4 @@ def in_sentence(label: str) -> str:
 
 def in_points(metric: Metric) -> bool:
     """Whether differences read best as percentage points."""
-    return not metric.has_units and metric.name not in ("r2", "kappa", "mcc", "auc", "mae")
+    return metric.unit == "share"

@@ -9,6 +9,7 @@ from fsrun.data.dataset import Dataset
 from fsrun.metrics import Array
 
 Shuffle = Literal["rows", "within_groups", "equal_groups", "whole_groups", "resized_groups"]
+ANY_SIZE = ("whole_groups", "resized_groups")  # These swap targets between groups of unequal size.
 
 # Swapping only groups of equal size is exact, but leaves the mean target of each size in place.
 # Above this share of the target's variance, too little is shuffled to find a real effect.
@@ -24,8 +25,7 @@ def shuffled(data: Dataset, seed: int) -> Dataset:
         if kind == "rows":
             y[rows] = generator.permutation(y[rows])
         else:
-            any_size = kind in ("whole_groups", "resized_groups")
-            y[rows] = _swap_groups(y[rows], _members(data, rows), any_size, generator)
+            y[rows] = _swap_groups(y[rows], _members(data, rows), kind in ANY_SIZE, generator)
     return replace(data, y=y)
 
 
