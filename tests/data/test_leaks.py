@@ -68,7 +68,9 @@ def test_a_subject_is_found_under_any_name(read, start, name, values):
 
 
 def test_a_few_subjects_who_keep_their_class_are_grouped_not_dropped(start):
-    frame = pd.concat([visits(noise=1)[:48].assign(q=SUBJECT[:48] * 7 % 13)] * 5, ignore_index=True)
+    frame = pd.concat(
+        [visits(noise=1)[:48].assign(q=SUBJECT[:48] * 7 % 13, y=SUBJECT[:48] % 2)] * 5, ignore_index=True
+    )
     frame.iloc[:, :6] += np.random.default_rng(1).normal(0, 0.7, (240, 6))
     assert keeps_together(start(frame)[1].groups, frame.q)
 
@@ -132,6 +134,20 @@ def test_a_subject_is_found_in_the_response_file(read, start, name, noise):
 def test_no_patient_is_on_both_sides_whatever_the_clinic(start, clinic, name, noise, keys):
     frame = visits(noise=noise).assign(y=people().y, clinic_id=clinic, **{name: SUBJECT})
     assert keeps_together(start(frame, **keys)[1].groups, SUBJECT)
+
+
+def test_init_says_what_it_chose_before_it_stopped(start):
+    with pytest.raises(InputError, match=r"(?s)'ill' has 2.*Wrote `group: patient_id`"):
+        start(visits().assign(patient_id=SUBJECT, y=np.where(SUBJECT < 2, "ill", "well")))
+
+
+def test_sites_and_batches_in_the_response_file_are_not_subjects(start):
+    rng = np.random.default_rng(0)
+    batch = np.arange(120) // 8
+    frame = people(width=50).assign(sample=[f"B{b}_{n}" for n, b in enumerate(batch)])
+    frame.iloc[:, :50] += rng.normal(0, 0.6, (15, 50))[batch]
+    sheet = frame[["sample", "y"]].assign(q=batch, age=rng.integers(20, 80, 120), site_id=batch % 3)
+    assert start(frame.drop(columns="y"), response=sheet, id="sample")[0].choices == []
 
 
 def test_related_subjects_stay_together(start):

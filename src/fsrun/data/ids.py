@@ -23,7 +23,7 @@ _SUBJECT_NAME = re.compile(
 )
 _CATEGORY_NAME = re.compile(
     r"(.* )?(site|cent(er|re)|clinic|hospital|ward|batch|plate|region|country|state"
-    r"|age|year|month|week|day|time|visit|dose|grade|stage)( .*)?"
+    r"|(sub)?type|histology|tissue|age|year|month|week|day|time|visit|dose|grade|stage)( .*)?"
 )
 _LIKELY_NAME = re.compile(rf"{_WHO}|{_NUMBER}|index|idx|obs|serial|s ?no|sl no|sr no|cell line")
 FEW = 10  # A likely name means nothing with this few values: "case" is often 0 or 1.

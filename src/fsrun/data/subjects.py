@@ -103,6 +103,8 @@ def _is_subject(suspect: Suspect, likeness: Likeness, sizes: Array, n_features: 
     is_feature = suspect.feature is not None
     is_category = not suspect.grouping.pattern and ids.named_like_category(suspect.grouping.column)
     is_few_and_large = len(sizes) < 12 or len(sizes) < sizes.mean()  # As sites are.
+    if is_category and not is_feature:
+        return likeness.overall >= 0.8
     # Where a subject keeps its outcome, a slight likeness is enough to give that outcome away.
     if likeness.overall >= 0.15 and likeness.target >= (0.95 if is_category or len(sizes) < 12 else 0.7):
         return True
@@ -116,7 +118,7 @@ def _is_subject(suspect: Suspect, likeness: Likeness, sizes: Array, n_features: 
         return likeness.overall >= (0.7 if len(sizes) < 20 else 0.5)
     if likeness.n_fixed >= (2 if likeness.target >= 0.9 or not is_feature else 3):
         return True
-    return likeness.overall >= (0.4 if is_feature else 0.15)
+    return likeness.overall >= (0.4 if is_feature or sizes.mean() > 5 else 0.2)
 
 
 def _sorted_codes(tables: Sequence[Table], suspect: Suspect, X: Array) -> Array:

@@ -74,7 +74,8 @@ def init(
     path = Path(f"{spec.display_name}.yaml" if out is None else out)
     require_free(path, overwrite, file)
     reasons: dict[str, list[str]] = {}
-    choices, tried = [], []
+    choices: list[str] = []
+    tried = []
     while True:
         try:
             dataset = data.load(spec, Path())
@@ -94,6 +95,10 @@ def init(
             written = {key: value for key, value in answer.items() if value is not None}
             action = f"Wrote {all_settings(written)}" if written else f"Left out `{next(iter(answer))}`"
             choices.append(f"{question.finding} {action}.")
+        except InputError as error:
+            if not choices:
+                raise
+            raise InputError("\n".join([str(error), "This follows from these choices:", *choices])) from error
     text = _dataset_lines(spec, dataset, path.parent, reasons) + _study_lines(dataset, split, folds)
     write(path, text.encode(), overwrite)
     return Proposal(path, text, data.summarise(dataset), choices, strongest(dataset))
