@@ -16,7 +16,7 @@ from speed_sides import PEERS, POPULATION
 
 from fsrun.search.gwo import gwo
 from fsrun.search.pso import pso
-from fsrun.selection.problem import Problem
+from fsrun.selection.sample import Sample
 
 EVALUATIONS, SEEDS = 1000, range(42, 72)
 OURS = {"pso": pso, "gwo": gwo}
@@ -41,7 +41,7 @@ if __name__ == "__main__":
     results = {}
     for name in ("wdbc", "wine", "heart", "sonar", "colon"):
         data = read(name, Path(sys.argv[1]), Path())
-        rows = Problem.of(data, np.arange(len(data.y)))
+        rows = Sample.of(data, np.arange(len(data.y)))
         for search, library in product(OURS, ["fsrun", *PEERS]):
             found = pd.Series([100 * best_fitness(library, search, rows, seed) for seed in SEEDS])
             results.setdefault(f"{search}, {library}", {})[name] = f"{found.mean():.2f} ± {found.sem():.2f}"

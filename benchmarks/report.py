@@ -18,7 +18,7 @@ from fsrun.data import DataSpec
 from fsrun.data.summary import DataSummary, FeatureSummary
 from fsrun.runner.records import Cell, Predictions, Record, Run
 from fsrun.runner.store import open_store
-from fsrun.selection.recipe import Recipe
+from fsrun.selection.settings import Recipe
 from fsrun.splits import parse_split
 
 TEST_ROWS = 114

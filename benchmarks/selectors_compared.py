@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from fsrun.selection.select import Selection, SharedWork, select
 from real_data import DESIGN, FINAL, PACKAGES, read
 from threadpoolctl import threadpool_limits
 
@@ -21,10 +22,9 @@ from fsrun.fitness import CrossValidation
 from fsrun.metrics import get_metric
 from fsrun.search.objective import Objective
 from fsrun.selection.pipeline import refit
-from fsrun.selection.problem import Problem
-from fsrun.selection.recipe import PreprocessSettings, Recipe
 from fsrun.selection.registry import SELECTORS
-from fsrun.selection.select import Memo, Selection, select
+from fsrun.selection.sample import Sample
+from fsrun.selection.settings import PreprocessSettings, Recipe
 from fsrun.splits import Cohort, parse_split
 
 CLASSIFIERS = ("knn", "svm", "lr")
@@ -57,7 +57,7 @@ def exhaustive(training, classifier, seed):
     return search.best_mask
 
 
-def run_one(selector, classifier, evaluations, training, testing, seed, memo):
+def run_one(selector, classifier, evaluations, training, testing, seed, shared):
     recipe = Recipe(
         selector={"type": selector},
         classifier={"type": classifier},
@@ -67,7 +67,7 @@ def run_one(selector, classifier, evaluations, training, testing, seed, memo):
     if selector == "exhaustive":
         selection = Selection(exhaustive(training, classifier, seed))
     else:
-        selection = select(recipe.selector, recipe, training, seed, memo)
+        selection = select(recipe.selector, recipe, training, seed, shared)
     seconds = time.process_time() - started
     fitted = refit(recipe, selection, training, seed, calibrate=False)
     small = len(selection.mask) <= MOST_FOR_EXHAUSTIVE
@@ -89,12 +89,12 @@ def run(names, selectors, arguments):
         affordable = [s for s in selectors if s != "exhaustive" or len(data.features) <= MOST_FOR_EXHAUSTIVE]
         for seed in SEEDS:
             [(train, test)] = parse_split("80-20").outer_folds(Cohort(len(data.y), data.y), seed)
-            training, testing, memo = Problem.of(data, train), Problem.of(data, test), Memo()
+            training, testing, shared = Sample.of(data, train), Sample.of(data, test), SharedWork()
             for key in product([name], [seed], CLASSIFIERS, affordable):
                 if key not in done:
                     _, _, classifier, selector = key
                     evaluations = SMALLER_BUDGETS.get((name, classifier), EVALUATIONS)
-                    result = run_one(selector, classifier, evaluations, training, testing, seed, memo)
+                    result = run_one(selector, classifier, evaluations, training, testing, seed, shared)
                     row = pd.DataFrame([dict(zip(KEY, key, strict=True)) | result])
                     row.to_csv(out, mode="a", header=not out.exists(), index=False)
 

@@ -32,8 +32,8 @@ from fsrun.data.dataset import Cut, Dataset
 from fsrun.data.shuffle import shuffled
 from fsrun.data.summary import summarise
 from fsrun.runner.records import Cell, Predictions, Record
-from fsrun.selection.problem import Problem
-from fsrun.selection.recipe import Recipe
+from fsrun.selection.sample import Sample
+from fsrun.selection.settings import Recipe
 from fsrun.splits import Cohort, parse_split
 
 ROWS, BLOCK, NEIGHBOURS, SHUFFLES = 200, 4, 5, 19
@@ -95,7 +95,7 @@ def dataset(X, y, groups, numeric=False, cut=None):
 
 
 def refit(model, data, train, test, with_scores=False):
-    y = Problem.of(data, np.arange(len(data.y)), data.cut and data.cut.threshold(data.y[train])).y
+    y = Sample.of(data, np.arange(len(data.y)), data.cut and data.cut.threshold(data.y[train])).y
     values = model(data.X, y, train, test)
     made = Predictions.model_construct(
         predicted=values > 0.5 if data.classes else values,

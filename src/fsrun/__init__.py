@@ -16,9 +16,9 @@ _EXPORTS = {
     "InputError": "fsrun.errors",
     "Preprocessor": "fsrun.models.preprocess",
     "FuzzyCMeansClassifier": "fsrun.models.fcm",
-    "WrapperSelector": "fsrun.selection.wrapper",
+    "WrapperSelector": "fsrun.selection.wrapper_selector",
     "Search": "fsrun.search.base",
-    "RankSelector": "fsrun.selection.ranking",
+    "RankSelector": "fsrun.selection.rank_selector",
 }
 __all__ = list(_EXPORTS)
 

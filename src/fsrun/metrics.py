@@ -6,12 +6,11 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fsrun.arrays import Array
 from fsrun.errors import InputError, unknown
 
 Task = Literal["classification", "regression"]
-Array = NDArray[Any]
 
 LEAST_FOLD_VARIANCE = 0.1  # Of the whole target's. R² divides by it, so with less it swings wildly.
 
@@ -276,13 +275,15 @@ METRICS: dict[Task, dict[str, Metric]] = {
     "regression": {metric.name: metric for metric in _REGRESSION},
 }
 ALIASES = {"sensitivity": "recall", "ppv": "precision"}
-METRIC_NAMES = list({**METRICS["classification"], **METRICS["regression"], **ALIASES})
-DEFAULT_METRIC: dict[Task, str] = {"classification": "balanced_accuracy", "regression": "r2"}
 
 
-def get_metric(name: str | None, task: Task) -> Metric:
-    """The metric of that name or alias; with no name, the task's default."""
-    name = ALIASES.get(name, name) if name else DEFAULT_METRIC[task]
+def metric_names() -> list[str]:
+    return list({**METRICS["classification"], **METRICS["regression"], **ALIASES})
+
+
+def get_metric(name: str, task: Task) -> Metric:
+    """The metric of that name or alias."""
+    name = ALIASES.get(name, name)
     if name not in METRICS[task]:
         raise InputError(unknown(f"{task} metric", name, METRICS[task]))
     return METRICS[task][name]

@@ -9,8 +9,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 
 Rows = tuple[Array, Array]  # Training and held-out row numbers.
 

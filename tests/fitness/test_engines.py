@@ -13,6 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from fsrun import WrapperSelector
 from fsrun.fitness import CrossValidation
 from fsrun.metrics import get_metric
 
@@ -108,3 +109,20 @@ print(needs_compiling(KNeighborsRegressor(3, weights="distance")))
     options = {"env": {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}, "text": True}
     runs = [subprocess.check_output([sys.executable, "-c", code], **options).split() for _ in range(2)]
     assert runs == [["False", "False", "True", "False"], ["False"] * 4]
+
+
+def test_a_changed_default_or_a_new_parameter_gets_no_kernel(monkeypatch):
+    plain = LogisticRegression().get_params()
+    for change in ({"l1_ratio": 0.5}, {"shrinkage": "auto"}):
+        monkeypatch.setattr(LogisticRegression, "get_params", lambda self, deep=True, new=change: plain | new)
+        assert kernel_for(LogisticRegression()) is None
+
+
+def test_a_user_can_turn_the_kernels_off(table, monkeypatch):
+    fits, fit = [], LogisticRegression.fit
+    monkeypatch.setattr(LogisticRegression, "fit", lambda *args: fits.append(1) or fit(*args))
+    for kernels, expected in ((True, 0), (False, 6)):
+        WrapperSelector(LogisticRegression(), "forward", 3, cv=2, max_features=1, kernels=kernels).fit(
+            *table()
+        )
+        assert len(fits) == expected

@@ -12,7 +12,8 @@ from sklearn.svm import SVC
 
 from fsrun.config.load import load
 from fsrun.selection.pipeline import fit_recipe
-from fsrun.selection.problem import Problem
+from fsrun.selection.sample import Sample
+from fsrun.targets import Classes
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 TRAIN, TEST = slice(100), slice(100, None)
@@ -45,7 +46,7 @@ def proposed(omics):
 
 
 def held_out_auc(recipe, X, y):
-    fitted = fit_recipe(recipe, Problem(X[TRAIN], y[TRAIN], ("resistant", "sensitive"), 1), seed=0)
+    fitted = fit_recipe(recipe, Sample(X[TRAIN], y[TRAIN], Classes(("resistant", "sensitive"), 1)), seed=0)
     return roc_auc_score(y[TEST], fitted.predict(X[TEST])[1][:, 1])
 
 

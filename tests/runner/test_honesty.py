@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import fsrun
-from fsrun.selection import select
+from fsrun.selection.selectors import Ranker
 
 X, Y = load_breast_cancer(return_X_y=True, as_frame=True)  # Malignant is 0, and comes first.
 
@@ -170,8 +170,12 @@ def test_a_patients_rows_cannot_be_recognised_in_outer_or_inner_splits(run):
 
 
 def test_a_ranking_is_made_once_for_each_training_set(run, monkeypatch):
-    calls, rank = [], select.rank
-    monkeypatch.setattr(select, "rank", lambda *args: calls.append(args[2].X.tobytes()) or rank(*args))
+    calls, rank = [], Ranker.select
+    monkeypatch.setattr(
+        Ranker,
+        "select",
+        lambda *args, **options: calls.append(args[1].sample.digest) or rank(*args, **options),
+    )
     selectors = [{"type": "mrmr", "name": f"top {k}", "params": {"k": k}} for k in (3, 8)]
     tuned = {"selector": "mrmr", "tune": {"selector.k": [2, 20]}}
     run({

@@ -7,8 +7,9 @@ import pytest
 
 from fsrun.search.objective import Objective
 from fsrun.selection.registry import SELECTORS
+from fsrun.selection.selectors import Swarm
 
-SEARCHES = {name: kind.function.args[0] for name, kind in SELECTORS.items() if kind.is_swarm}
+SEARCHES = {name: kind.function for name, kind in SELECTORS.items() if isinstance(kind, Swarm)}
 PLANTED = np.arange(30) % 3 == 0
 
 

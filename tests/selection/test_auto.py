@@ -8,7 +8,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fsrun import Preprocessor, WrapperSelector
 from fsrun.selection.quick_rankers import stepwise
-from fsrun.selection.rankers import Request
+from fsrun.selection.rankers import RankerInput
+from fsrun.targets import Numbers
 
 
 def chosen(estimator, X, y, **options):
@@ -32,7 +33,7 @@ def test_stepwise_is_forward_selection_by_the_ridge_objective():
     order = []
     while len(order) < 8:
         order.append(min(set(range(8)) - set(order), key=lambda column: objective([*order, column])))
-    assert stepwise(Request(Preprocessor().prepare(X, y), False, 0, 8)).order.tolist() == order
+    assert stepwise(RankerInput(Preprocessor().prepare(X, y), Numbers(), 0, 8)).order.tolist() == order
 
 
 @pytest.mark.parametrize("seed", range(3))

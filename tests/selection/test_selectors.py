@@ -11,8 +11,10 @@ from sklearn.preprocessing import StandardScaler, scale
 from sklearn.utils.estimator_checks import check_estimator
 
 from fsrun import InputError, Preprocessor, RankSelector, WrapperSelector
-from fsrun.selection.registry import RANKERS, SEARCHES
+from fsrun.selection.registry import names_of
+from fsrun.selection.selectors import Ranker, SearchSelector
 
+RANKERS, SEARCHES = names_of(Ranker), names_of(SearchSelector)
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
@@ -146,9 +148,9 @@ def test_estimator_checks(selector):
     [
         ({"search": "psoo"}, "Did you mean 'pso'"),
         ({"scoring": "acuracy"}, "Did you mean 'accuracy'"),
-        ({"population": 2}, "population=2"),
+        ({"population": 2}, "population: .* 4; found 2"),
         ({"options": {"vmx": 3}}, "Did you mean 'vmax'"),
-        ({"search": "de", "options": {"cr": 2}}, "between 0 and 1"),
+        ({"search": "de", "options": {"cr": 2}}, "cr: should be less than or equal to 1"),
     ],
 )
 def test_bad_parameters(options, message, xy):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fsrun.analysis.series import Series
-from fsrun.selection.recipe import Recipe
+from fsrun.selection.settings import Recipe
 
 _SEARCH_SETTINGS = {
     "folds": "inner folds",

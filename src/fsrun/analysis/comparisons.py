@@ -11,7 +11,8 @@ from fsrun.analysis import statistics
 from fsrun.analysis.baselines import other_differences, partners
 from fsrun.analysis.series import Series, defined, group_by, mean_of, too_few_scores
 from fsrun.analysis.statistics import ALPHA, Difference
-from fsrun.metrics import Array, Metric, get_metric
+from fsrun.arrays import Array
+from fsrun.metrics import Metric, get_metric
 
 _ROWS_DEPEND_ON_METHOD = ("precision", "npv")
 FEWEST_UNITS_FOR_INTERVAL = 6  # Fewer lie all on one side of the truth more than 5% of the time.

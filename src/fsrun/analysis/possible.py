@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from fsrun.analysis.wording import decimals
+from fsrun.arrays import Array
 from fsrun.config.outputs import canonical
-from fsrun.metrics import METRICS, Array, Metric
+from fsrun.metrics import METRICS, Metric
 
 MOST_MATRICES = 25_000_000
 _AT_ONCE = 250_000

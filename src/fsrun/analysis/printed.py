@@ -10,7 +10,7 @@ from fsrun.analysis.table import HEADER_JOIN, SPREAD
 from fsrun.config.outputs import DIMENSIONS
 from fsrun.config.published import Row, number_in, read_rows
 from fsrun.errors import InputError
-from fsrun.metrics import METRIC_NAMES
+from fsrun.metrics import metric_names
 
 SPAN = "column"  # The label that holds the heading over a group of columns.
 _SPELLINGS = {
@@ -46,7 +46,7 @@ def squeezed(text: str) -> str:
 
 
 def _metric(text: str) -> str | None:
-    return {**{squeezed(name): name for name in METRIC_NAMES}, **_SPELLINGS}.get(squeezed(text))
+    return {**{squeezed(name): name for name in metric_names()}, **_SPELLINGS}.get(squeezed(text))
 
 
 def read_table(path: Path) -> PrintedTable:

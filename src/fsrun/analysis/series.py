@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.config.experiment import Method
 from fsrun.config.outputs import canonical
 from fsrun.data.shuffle import ANY_SIZE
 from fsrun.data.summary import DataSummary
-from fsrun.metrics import METRICS, Array, Metric, Outcome, get_metric
+from fsrun.metrics import METRICS, Metric, Outcome
 from fsrun.runner.records import Cell, Record
 from fsrun.splits import parse_split
 
@@ -39,7 +40,7 @@ class Series:
         self.data, self.split, self.method = data, split, method
         self.design = parse_split(split)
         self.one_test_set = self.design.has_one_test_set(repeats)
-        self.primary: Metric = get_metric(method.recipe.search.metric, data.task)
+        self.primary: Metric = data.kind.metric(method.recipe.search.metric)
         self.labels = {
             "dataset": data.name,
             "split": split,

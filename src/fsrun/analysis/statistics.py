@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from fsrun.metrics import Array, Metric, Outcome
+from fsrun.arrays import Array
+from fsrun.metrics import Metric, Outcome
 
 ALPHA = 0.05
 RESAMPLES = 1000

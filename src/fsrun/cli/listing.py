@@ -17,7 +17,7 @@ def list_names() -> None:
     sections: dict[str, list[tuple[str, ...]]] = {
         "Data sets": [(name, source.description) for name, source in BUILT_IN.items()],
         "Selectors (or the import path of a search or selector class)": [
-            (name, kind.description, ", ".join(kind.options)) for name, kind in SELECTORS.items()
+            (name, kind.description, ", ".join(kind.option_types())) for name, kind in SELECTORS.items()
         ],
         "Classifiers (or the import path of an estimator class)": [
             (

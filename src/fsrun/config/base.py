@@ -1,14 +1,7 @@
-"""What every part of a config has in common."""
-
-from pydantic import BaseModel, ConfigDict
+"""A fault in a config, with its place."""
 
 from fsrun.errors import InputError
-
-Place = tuple[str | int, ...]  # The keys and list positions that lead to a value in the YAML.
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+from fsrun.schemas import Place
 
 
 class ConfigError(InputError):

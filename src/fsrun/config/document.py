@@ -11,8 +11,8 @@ from typing import Any
 
 import yaml
 
-from fsrun.config.base import Place
 from fsrun.errors import InputError
+from fsrun.schemas import Place
 
 MOST_BYTES = 250_000
 MOST_DEPTH = 30

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from fsrun.config.base import Frozen
 from fsrun.config.outputs import FigureSpec, TableSpec
 from fsrun.data.spec import DataSpec
-from fsrun.selection.recipe import Recipe
+from fsrun.schemas import Frozen
+from fsrun.selection.settings import Recipe
 
 
 class Method(Frozen):

@@ -17,13 +17,14 @@ from fsrun.config.document import Document, read_document
 from fsrun.config.experiment import Experiment
 from fsrun.config.methods import Placed, check_method, spell_out
 from fsrun.config.outputs import check_outputs
-from fsrun.config.schema import ConfigFile, explain
+from fsrun.config.schema import ConfigFile
 from fsrun.data.checks import require_splittable
 from fsrun.data.dataset import Dataset
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError
-from fsrun.selection.problem import Problem
-from fsrun.selection.select import searches
+from fsrun.schemas import explain
+from fsrun.selection.registry import count_searches
+from fsrun.selection.sample import Sample
 from fsrun.splits import ExternalTest, SplitDesign, parse_split
 from fsrun.user_code import UserCode, plugin_line
 
@@ -107,7 +108,7 @@ def _validated(content: Any, has_frame: bool) -> ConfigFile:
     try:
         return ConfigFile.model_validate(content)
     except ValidationError as error:
-        raise explain(error) from error
+        raise ConfigError(*explain(error, ConfigFile)) from error
 
 
 def _data_specs(written: ConfigFile) -> list[DataSpec]:
@@ -151,10 +152,10 @@ def _check_against_data(
 ) -> None:
     has_published = any(table.published for table in written.tables)
     for dataset, placed in product(datasets, methods):
-        check_method(placed, Problem.of(dataset, np.arange(1)), has_published)
+        check_method(placed, Sample.of(dataset, np.arange(1)), has_published)
     recipes = [placed.method.recipe for placed in methods]
     inner_folds = max(
-        (recipe.search.folds for recipe in recipes if searches(recipe) or recipe.tune), default=0
+        (recipe.search.folds for recipe in recipes if count_searches(recipe) or recipe.tune), default=0
     )
     for dataset in datasets:
         for split in splits_of(splits, dataset):
@@ -168,7 +169,7 @@ def _grid(methods: list[Placed], splits: list[str], datasets: list[Dataset]) -> 
     return [
         {
             "dataset": dataset.name,
-            "task": dataset.task,
+            "task": dataset.kind.task,
             "split": split.name,
             "method": placed.method.name,
             "selector": placed.method.selector,

@@ -8,21 +8,23 @@ from itertools import product
 from math import prod
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import has_fit_parameter
 
-from fsrun.config.base import ConfigError, Place
+from fsrun.config.base import ConfigError
 from fsrun.config.experiment import Method
-from fsrun.config.schema import ConfigFile, MethodEntry, explain
+from fsrun.config.schema import ConfigFile, MethodEntry
 from fsrun.errors import unknown
-from fsrun.metrics import get_metric
-from fsrun.models.registry import estimator_class, make_estimator
-from fsrun.selection.plugins import is_plugin, make_plugin
-from fsrun.selection.problem import Problem
-from fsrun.selection.recipe import Recipe, SelectorSettings
-from fsrun.selection.registry import RANKERS, check_options
-from fsrun.selection.select import ranker_options
+from fsrun.models.registry import estimator_class
+from fsrun.private_apis import check_parameters
+from fsrun.schemas import Place, explain
+from fsrun.selection.problem import AllowedSubsets
+from fsrun.selection.registry import SELECTORS, get_selector
+from fsrun.selection.sample import Sample
+from fsrun.selection.settings import Recipe, SelectorSettings
+from fsrun.selection.stages import pose
 
 MOST_METHODS = 20_000
 MOST_CANDIDATES = 10_000
@@ -99,11 +101,11 @@ def _at(place: Place) -> Iterator[None]:
         raise ConfigError(place, str(error)) from error
 
 
-def check_method(placed: Placed, problem: Problem, has_published: bool) -> None:
+def check_method(placed: Placed, sample: Sample, has_published: bool) -> None:
     recipe = placed.method.recipe
     with _at(placed.setting("search", "metric")):
-        get_metric(recipe.search.metric, problem.task)
-    _check_parts(recipe, placed, problem)
+        sample.kind.metric(recipe.search.metric)
+    _check_parts(recipe, placed, sample)
     if recipe.preprocess.fit_on == "all_rows":
         _check_leak(recipe, has_published, placed.setting("preprocess", "fit_on"))
     if prod(map(len, recipe.tune.values())) > MOST_CANDIDATES:
@@ -119,9 +121,9 @@ def check_method(placed: Placed, problem: Problem, has_published: bool) -> None:
             raise ConfigError(place, "`fit_on` cannot be tuned")
         for value in values:
             try:
-                _check_parts(recipe.tuned({path: value}), placed, problem)
+                _check_parts(recipe.tuned({path: value}), placed, sample)
             except ValidationError as error:
-                raise ConfigError(place, str(explain(error, Recipe))) from error
+                raise ConfigError(place, explain(error, Recipe)[1]) from error
             except ConfigError as error:
                 raise ConfigError(place, str(error)) from error
 
@@ -139,22 +141,21 @@ def _check_leak(recipe: Recipe, has_published: bool, place: Place) -> None:
         )
 
 
-def _check_parts(recipe: Recipe, placed: Placed, problem: Problem) -> None:
+def _check_parts(recipe: Recipe, placed: Placed, sample: Sample) -> None:
     classifier = recipe.classifier
     with _at((*placed.classifier, "type")):
-        estimator_class(classifier.type, problem.task)
-    estimator = _checked_estimator(
-        classifier.type, classifier.params, (*placed.classifier, "params"), problem
-    )
-    _check_selector(recipe.selector, placed.selector, problem, estimator)
+        estimator_class(classifier.type, sample.kind.task)
+    estimator = _checked_estimator(classifier.type, classifier.params, (*placed.classifier, "params"), sample)
     if classifier.search_params:
-        params = {**classifier.params, **classifier.search_params}
-        _checked_estimator(classifier.type, params, (*placed.classifier, "search_params"), problem)
+        _checked_estimator(
+            classifier.type, classifier.while_searching, (*placed.classifier, "search_params"), sample
+        )
+    _check_selector(recipe.selector, placed.selector, recipe, sample)
     with _at(placed.classifier):
-        if not (is_classifier if problem.classes else is_regressor)(estimator):
-            raise ValueError(f"{classifier.type!r} is not a scikit-learn estimator for {problem.task}")
+        if not (is_classifier if sample.kind.has_classes else is_regressor)(estimator):
+            raise ValueError(f"{classifier.type!r} is not a scikit-learn estimator for {sample.kind.task}")
     with _at(placed.setting("preprocess", "balance")):
-        if recipe.preprocess.balance != "none" and not problem.classes:
+        if recipe.preprocess.balance != "none" and not sample.kind.has_classes:
             raise ValueError("only classes can be balanced, and this target is a number")
         if recipe.preprocess.balance == "weights" and not has_fit_parameter(estimator, "sample_weight"):
             raise ValueError(
@@ -162,41 +163,28 @@ def _check_parts(recipe: Recipe, placed: Placed, problem: Problem) -> None:
             )
 
 
-def _check_selector(selector: SelectorSettings, place: Place, problem: Problem, estimator: Any) -> None:
-    if selector.after is not None:
-        _check_selector(selector.after, (*place, "after"), problem, estimator)
-    if is_plugin(selector.type):
-        with _at(place):
-            _check_values(make_plugin(selector.type, selector.params, estimator, 0))
-        return
-    ranks = selector.type in RANKERS
-    for name, value in selector.params.items():
+def _check_selector(stage: SelectorSettings, place: Place, recipe: Recipe, sample: Sample) -> None:
+    if stage.after is not None:
+        _check_selector(stage.after, (*place, "after"), recipe, sample)
+    with _at(place):
+        selector = get_selector(stage.type)
+        problem = pose(recipe, stage, sample, AllowedSubsets(np.arange(sample.X.shape[1])), 0)
+    for name, value in stage.params.items() if stage.type in SELECTORS else ():
         with _at((*place, "params", name)):
-            if not (ranks and name == "k"):
-                check_options(selector.type, {name: value}, ("k",) if ranks else ())
-            elif type(value) is not int or value < 1:
-                raise ValueError(f"k must be a whole number of at least 1, not {value!r}")
-    if selector.type == "rf_importance":
-        with _at((*place, "params")):
-            make_estimator("rf", ranker_options(selector), problem.task, 0)._validate_params()
+            selector.check({name: value}, problem)
+    with _at((*place, "params")):
+        selector.check(stage.params, problem)
 
 
-def _checked_estimator(kind: str, params: dict[str, Any], place: Place, problem: Problem) -> Any:
-    accepted = signature(estimator_class(kind, problem.task)).parameters
+def _checked_estimator(kind: str, params: dict[str, Any], place: Place, sample: Sample) -> Any:
+    accepted = signature(estimator_class(kind, sample.kind.task)).parameters
     own = {name: value for name, value in params.items() if name in accepted}
     with _at(place):
-        known = [name.replace("__", ".") for name in problem.estimator(kind, own, 0).get_params()]
+        known = [name.replace("__", ".") for name in sample.estimator(kind, own, 0).get_params()]
     for name in params:
         if name.replace("__", ".") not in known:
             raise ConfigError((*place, name), unknown(f"parameter of {kind}", name, known))
     with _at(place):
-        estimator = problem.estimator(kind, params, 0)
-        _check_values(estimator, *estimator.get_params().values())
+        estimator = sample.estimator(kind, params, 0)
+        check_parameters(estimator, *estimator.get_params().values())
     return estimator
-
-
-def _check_values(*parts: Any) -> None:
-    """scikit-learn's own check, which `fit` would run only once the work had begun."""
-    for part in parts:
-        if hasattr(part, "_parameter_constraints") and not isinstance(part, type):
-            part._validate_params()

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from fsrun.config.base import ConfigError, Frozen, Place
+from fsrun.config.base import ConfigError
 from fsrun.config.published import Row, read_published
 from fsrun.errors import InputError, unknown
-from fsrun.metrics import ALIASES, METRIC_NAMES, METRICS, Task
+from fsrun.metrics import ALIASES, METRICS, Task, metric_names
+from fsrun.schemas import Frozen, Place
 
 GRID = ("dataset", "split", "method", "selector", "classifier")
 DIMENSIONS = (*GRID, "repeat", "fold", "class", "metric")
@@ -191,7 +192,7 @@ def _check_where(spec: Spec, grid: Grid, place: Place) -> Grid:
 
 def _check_metrics(spec: Spec, cells: Grid, place: Place) -> dict[str, set[Task]]:
     """Returns the tasks that each metric is read from."""
-    named = spec.metrics or [*METRIC_NAMES, *MEASURES]
+    named = spec.metrics or [*metric_names(), *MEASURES]
     for metric, dataset in spec.metric_from.items():
         _require("metric", metric, named, (*place, "metric_from", metric))
         _require("dataset", dataset, (cell["dataset"] for cell in cells), (*place, "metric_from", metric))
@@ -200,7 +201,7 @@ def _check_metrics(spec: Spec, cells: Grid, place: Place) -> dict[str, set[Task]
         raise ConfigError(place, "`class` needs a classification data set")
     tasks = {
         metric: {task for dataset, task in datasets.items() if spec.reads(metric, dataset, task)}
-        for metric in [*METRIC_NAMES, *MEASURES]
+        for metric in [*metric_names(), *MEASURES]
     }
     dimensions = spec.dimensions
     for position, metric in enumerate(spec.metrics):

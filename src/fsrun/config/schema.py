@@ -1,26 +1,24 @@
 """A config as it is written, and pydantic's complaints about one in plain words."""
 
 from collections.abc import Collection
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     Field,
     JsonValue,
-    ValidationError,
     field_validator,
 )
 
-from fsrun.config.base import ConfigError, Frozen, Place
 from fsrun.config.outputs import FigureSpec, TableSpec
 from fsrun.data.spec import DataSpec
 from fsrun.errors import unknown
+from fsrun.imports import is_import_path
 from fsrun.models.registry import MODELS
-from fsrun.selection.plugins import is_plugin
-from fsrun.selection.recipe import ClassifierSettings, PreprocessSettings, SearchSettings, SelectorSettings
+from fsrun.schemas import Frozen
 from fsrun.selection.registry import SELECTORS
+from fsrun.selection.settings import ClassifierSettings, PreprocessSettings, SearchSettings, SelectorSettings
 from fsrun.splits import parse_split
 
 
@@ -42,7 +40,7 @@ def _as_python(value: Any) -> Any:
 
 
 def _name_or_path(kind: str, name: str, known: Collection[str]) -> str:
-    if is_plugin(name):
+    if is_import_path(name):
         return name
     if name.lower() not in known:
         raise ValueError(unknown(kind, name, known))
@@ -121,36 +119,3 @@ class ConfigFile(Frozen):
     time_limit: Annotated[float, Field(gt=0, le=1e6)] | None = None
     tables: Annotated[list[TableSpec], OneOrMore] = []
     figures: Annotated[list[FigureSpec], OneOrMore] = []
-
-
-def explain(error: ValidationError, model: type[BaseModel] = ConfigFile, within: Place = ()) -> ConfigError:
-    """The first fault. An unknown key comes first: a misspelt key is also a missing one."""
-    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    place, value, kind = fault["loc"], fault["input"], fault["type"]
-    if kind == "extra_forbidden":
-        message = unknown("key", place[-1], _model_at(model, place[:-1]).model_fields)
-    elif kind == "missing":
-        place, message = place[:-1], f"`{place[-1]}` is required"
-    elif kind == "literal_error":
-        choices = str(fault["ctx"]["expected"]).replace(" or ", ", ").replace("'", "").split(", ")
-        message = unknown("value", value, choices)
-    elif kind == "value_error":
-        message = str(fault["ctx"]["error"])
-    else:
-        wanted = "should be `key: value` pairs" if kind in ("model_type", "dict_type") else fault["msg"]
-        given = "nothing" if value is None else f"{value!r:.60}"
-        message = f"{wanted.removeprefix('Input ')}; found {given}"
-    return ConfigError((*within, *place), message)
-
-
-def _model_at(model: type[BaseModel], place: Place) -> type[BaseModel]:
-    for step in place:
-        if step in model.model_fields:
-            model = next(iter(_models_in(model.model_fields[str(step)].annotation)), model)
-    return model
-
-
-def _models_in(annotation: Any) -> list[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return [annotation]
-    return [model for part in get_args(annotation) for model in _models_in(part)]

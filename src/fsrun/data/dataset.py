@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fsrun.metrics import Array, Task
+from fsrun.arrays import Array
+from fsrun.splits import Cohort
+from fsrun.targets import TargetKind, kind_of
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,19 @@ class Dataset:
     restricted: bool = False  # Its licence forbids passing on any row's values.
 
     @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"
+    def kind(self) -> TargetKind:
+        return kind_of(self.classes, self.positive)
+
+    @property
+    def n_own(self) -> int:
+        """The number of rows that are not from a separate test file."""
+        return len(self.y) - self.n_external
+
+    @property
+    def cohort(self) -> Cohort:
+        strata = self.kind.strata(self.y[: self.n_own]) if self.cut is None else None
+        groups = None if self.groups is None else self.groups[: self.n_own]
+        return Cohort(self.n_own, strata, groups, self.n_external)
 
     @cached_property
     def digest(self) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data import layout
 from fsrun.data.advice import listed, quoted, setting
 from fsrun.data.cells import NO_NUMBER, name_key
@@ -21,7 +22,6 @@ from fsrun.data.lines import Lines
 from fsrun.data.spec import FileSpec
 from fsrun.data.table import Table, column_names, columns_of, is_blank
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average):?", re.IGNORECASE)
 

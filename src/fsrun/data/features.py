@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.data.advice import Undecided, counted, listed, quoted, setting
 from fsrun.data.cells import NO_LABEL
 from fsrun.data.spec import DataSpec
 from fsrun.data.table import Table
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 
 FEW_LEVELS = 10
 MOST_LEVELS = 50  # Unless the config or the file says that the column is categorical.

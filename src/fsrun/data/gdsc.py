@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from platformdirs import user_cache_path
 
+from fsrun.arrays import Array
 from fsrun.data.builtin import BUILT_IN, Progress
 from fsrun.errors import InputError, unknown
-from fsrun.metrics import Array
 
 DEFAULT_DRUG = "Trametinib"
 # This wheel holds an unchanging copy of the data. It is read as an archive, never installed or imported.

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, logsumexp
 
+from fsrun.arrays import Array
 from fsrun.data.leaks import copies_of_target
-from fsrun.metrics import Array
 
 PROBE_ROWS = 64  # Nearly every column is ruled out on this many rows.
 CHANCE = 1e-4  # A pattern counts only if chance would give it this rarely in a whole table.

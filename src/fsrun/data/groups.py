@@ -10,11 +10,11 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from fsrun.arrays import Array
 from fsrun.data.advice import quoted
 from fsrun.data.spec import DataSpec
 from fsrun.data.table import Table
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 
 _WORD = "[A-Za-z0-9]+"
 _MARK = "[^A-Za-z0-9]+"

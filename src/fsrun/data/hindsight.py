@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.data.ids import words
-from fsrun.metrics import Array
 
 MOST_ROWS = 5000
 FIRST_YEAR = 1800  # A time that is never smaller is a date.

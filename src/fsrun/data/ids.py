@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data.advice import Undecided, listed, quoted, setting
 from fsrun.data.spec import DataSpec
 from fsrun.data.table import Table
-from fsrun.metrics import Array
 
 _WHO = "patient|pat|pt|subject|subj|sample|participant|person|case|record|row|customer|user|animal|specimen"
 _NUMBER = "id|no|nr|num|number|code|name|key|#"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 
 
 def copies_of_target(X: Array, y: Array, numeric: bool) -> list[int]:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 
 MOST_CELLS = 300_000
 MOST_COLUMNS = 300

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 
 _BLOCK = 1 << 18  # Bytes searched at a time, to stay in the processor's cache.
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data import bundled, features, gdsc, ids, leaks, repeats, subjects, target
 from fsrun.data.advice import Undecided, counted, listed, quoted, setting
 from fsrun.data.builtin import BUILT_IN, Progress
@@ -19,7 +20,6 @@ from fsrun.data.ranges import Ranges, check_scale
 from fsrun.data.spec import CutSpec, DataSpec
 from fsrun.data.table import Table
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 
 MOST_COPIES = 0.05
 

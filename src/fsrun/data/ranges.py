@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.data.advice import counted, listed, quoted, setting
 from fsrun.data.table import Table
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 
 FEWEST_VALUES = 3  # One or two values may be slips, and say nothing about their column.
 FEWEST_FOR_SIZES = 8  # Values other than zero that it takes to estimate their usual size.

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data import ids
 from fsrun.data.advice import Undecided, all_settings, counted, setting
 from fsrun.data.groups import Grouping, linked
 from fsrun.data.spec import DataSpec
 from fsrun.data.subjects import Finding, Suspect
 from fsrun.data.table import Table
-from fsrun.metrics import Array
 
 
 def repeated_ids(table: Table, candidates: Iterable[Suspect], units: Array) -> list[Finding]:

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
-from fsrun.metrics import Array
 
 Shuffle = Literal["rows", "within_groups", "equal_groups", "whole_groups", "resized_groups"]
 ANY_SIZE = ("whole_groups", "resized_groups")  # These swap targets between groups of unequal size.

@@ -5,11 +5,12 @@ import re
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from fsrun.data.builtin import BUILT_IN
 from fsrun.errors import unknown
 from fsrun.metrics import Task
+from fsrun.schemas import Frozen
 
 SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
@@ -30,11 +31,7 @@ Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
-
-
-class CutSpec(_Strict):
+class CutSpec(Frozen):
     quantile: float | None = Field(None, gt=0, lt=1)
     value: float | None = None
 
@@ -54,7 +51,7 @@ class CutSpec(_Strict):
         return self
 
 
-class FileSpec(_Strict):
+class FileSpec(Frozen):
     """A file and how to read it. What is left unset is worked out from the file."""
 
     path: Text | None = None

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data import ids
 from fsrun.data.features import Features
 from fsrun.data.groups import LAST_CHARACTERS, Grouping, id_patterns
 from fsrun.data.likeness import FEWEST_VALUES, Likeness, Rows
 from fsrun.data.table import Table
-from fsrun.metrics import Array
 
 MOST_ROWS = 10_000  # A random sample of this size still holds many pairs of a subject's rows.
 MOST_WHOLE_COLUMNS = 100  # More make a table of counts, where an id stands at one end or has a name.

@@ -5,9 +5,11 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
+from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.data.shuffle import Shuffle, shuffle_kinds
-from fsrun.metrics import Array, Task
+from fsrun.metrics import Task
+from fsrun.targets import TargetKind, kind_of
 
 
 class FeatureSummary(BaseModel):
@@ -33,6 +35,11 @@ class DataSummary(BaseModel):
     n_complete: int | None = None  # Rows with no missing value.
     complete_counts: list[int] = []  # Those rows by class, like `class_counts`.
     shuffles: list[Shuffle] = []  # How a permutation test treats the main file, then any test file.
+
+    @property
+    def kind(self) -> TargetKind:
+        return kind_of(self.classes, self.positive)
+
     positive: int | None = None
     notes: list[str] = []
     credit: str = ""
@@ -40,9 +47,7 @@ class DataSummary(BaseModel):
 
 
 def _class_counts(dataset: Dataset, y: Array) -> list[int]:
-    if not dataset.classes or dataset.cut is not None:
-        return []
-    return np.bincount(y, minlength=len(dataset.classes)).tolist()
+    return dataset.kind.counts(y) if dataset.cut is None else []
 
 
 def summarise(dataset: Dataset) -> DataSummary:
@@ -65,7 +70,7 @@ def summarise(dataset: Dataset) -> DataSummary:
     return DataSummary(
         name=dataset.name,
         target=dataset.target,
-        task=dataset.task,
+        task=dataset.kind.task,
         n_rows=len(X),
         n_external=dataset.n_external,
         n_groups=None if dataset.groups is None else len(np.unique(dataset.groups)),

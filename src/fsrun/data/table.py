@@ -11,12 +11,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data.advice import listed, quoted, setting
 from fsrun.data.cells import NO_LABEL, NO_NUMBER, label_key, name_key, number_reader, other_notation, tidy
 from fsrun.data.limits import LARGEST_NUMBER
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError, unknown
-from fsrun.metrics import Array
 
 Labels = tuple[Array, tuple[str, ...]]  # Each row's level number (-1 if missing), and the sorted levels.
 _AMOUNT = re.compile(

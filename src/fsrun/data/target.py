@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data.advice import Undecided, counted, listed, quoted, setting
 from fsrun.data.dataset import Cut
 from fsrun.data.spec import DataSpec
 from fsrun.data.table import Table
 from fsrun.errors import InputError, unknown
-from fsrun.metrics import Array
 
 SURELY_CLASSES = 10  # Up to this many whole numbers are classes,
 SURELY_AMOUNTS = 50  # and more than this many are amounts.

@@ -5,9 +5,9 @@ import pickle
 from typing import Any
 
 import numpy as np
-from sklearn.neighbors import BallTree, KDTree
 from sklearn.tree import BaseDecisionTree
-from sklearn.tree._tree import TREE_LEAF
+
+from fsrun.private_apis import TREE_LEAF, rebuild_neighbour_index
 
 
 def secure_indices(estimator: Any) -> None:
@@ -21,9 +21,7 @@ class _Visitor(pickle.Pickler):
     def reducer_override(self, part: Any) -> Any:
         if isinstance(part, BaseDecisionTree) and hasattr(part, "tree_"):
             _check_tree(part.tree_, part.n_features_in_)
-        elif isinstance(index := getattr(part, "_tree", None), KDTree | BallTree):
-            metric = {"metric": part.effective_metric_, **part.effective_metric_params_}
-            part._tree = type(index)(part._fit_X, part.leaf_size, **metric)
+        rebuild_neighbour_index(part)
         return NotImplemented
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data.cells import name_key, tidy
-from fsrun.metrics import Array
 
 Label = bool | int | float | str
 _TRUTH = {"true": True, "false": False}

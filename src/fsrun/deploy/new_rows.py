@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data.advice import quoted
 from fsrun.data.cells import number_reader
 from fsrun.data.features import read_like
@@ -18,9 +19,8 @@ from fsrun.data.spec import FileSpec
 from fsrun.data.table import OtherNotation, Table
 from fsrun.deploy.model import Card, Model
 from fsrun.deploy.output import FilePath
-from fsrun.deploy.settings import validated
 from fsrun.errors import InputError
-from fsrun.metrics import Array
+from fsrun.schemas import validated
 
 NOTATION_KEYS = ("decimal", "thousands")
 FORM_KEYS = ("encoding", "samples_in", *NOTATION_KEYS)  # How a file is written, not what its cells mean.

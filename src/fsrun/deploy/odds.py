@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data.advice import counted, quoted
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError, import_extra
-from fsrun.metrics import Array
 from fsrun.selection.pipeline import Fitted, fit_recipe
-from fsrun.selection.problem import Problem
-from fsrun.selection.recipe import Recipe
+from fsrun.selection.sample import Sample
+from fsrun.selection.settings import Recipe
 from fsrun.splits import parse_split
 
 HALVES = parse_split("50-50")
@@ -27,8 +27,8 @@ class OddsRatios:
     notes: list[str]
 
 
-def require_applicable(recipe: Recipe, problem: Problem) -> None:
-    if recipe.classifier.type != "lr" or len(problem.classes) != 2:
+def require_applicable(recipe: Recipe, sample: Sample) -> None:
+    if recipe.classifier.type != "lr" or len(sample.kind.labels) != 2:
         raise InputError("odds ratios need a method whose classifier is `lr`, and a target with two classes")
     import_extra("statsmodels", "stats", "--odds-ratios")
 
@@ -43,7 +43,7 @@ def odds_ratios(data: Dataset, recipe: Recipe, fitted: Fitted, seed: int) -> Odd
     complete = ~np.isnan(sample.X[:, mask]).any(axis=1)
     if not complete.all():
         notes.append(f"Left out {counted((~complete).sum(), 'row')} with a missing value.")
-    sample = sample.rows(np.flatnonzero(complete))
+    sample = sample.take(np.flatnonzero(complete))
     design = _design(data, sample.X, mask)
     event = sample.y == data.positive
     _require_estimable(design, event)
@@ -71,23 +71,23 @@ def odds_ratios(data: Dataset, recipe: Recipe, fitted: Fitted, seed: int) -> Odd
     return OddsRatios(terms.reset_index(names="term"), len(event), result.llf, result.aic, result.bic, notes)
 
 
-def _untouched_rows(data: Dataset, recipe: Recipe, fitted: Fitted, seed: int) -> tuple[Problem, Array, str]:
+def _untouched_rows(data: Dataset, recipe: Recipe, fitted: Fitted, seed: int) -> tuple[Sample, Array, str]:
     """Rows that had no say in the choice of features, those features, and a sentence about both."""
-    own, external = np.split(np.arange(len(data.y)), [len(data.y) - data.n_external])
-    everything = Problem.of(data, own)
+    own, external = np.split(np.arange(len(data.y)), [data.n_own])
+    everything = Sample.of(data, own)
     if all(stage.type == "all" for stage in recipe.selector.stages):
         return everything, fitted.mask, "from all training rows."
     if data.n_external:
         return (
-            Problem.of(data, external, everything.threshold),
+            Sample.of(data, external, everything.cut_at),
             fitted.mask,
             "from the test file's rows only.",
         )
     ((choosing, held_out),) = HALVES.outer_folds(everything.cohort, seed)
-    mask = fit_recipe(recipe, everything.rows(choosing), seed).mask
+    mask = fit_recipe(recipe, everything.take(choosing), seed).mask
     origin = "from half of the rows. The features were chosen again on the other half"
     same = np.array_equal(mask, fitted.mask)
-    return everything.rows(held_out), mask, origin + ("." if same else ", and differ from the saved model's.")
+    return everything.take(held_out), mask, origin + ("." if same else ", and differ from the saved model's.")
 
 
 def _design(data: Dataset, X: Array, mask: Array) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsrun.arrays import Array
 from fsrun.data.advice import MOST_NAMED, counted
 from fsrun.data.ranges import check_scale
 from fsrun.data.table import Table
@@ -16,8 +17,8 @@ from fsrun.deploy.model import Card, Model
 from fsrun.deploy.new_rows import NewRows, id_column, read_new_rows
 from fsrun.deploy.output import FilePath, require_free, write
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 from fsrun.report.plain import csv_text
+from fsrun.targets import kind_of
 
 
 def predict(
@@ -85,17 +86,14 @@ def _apply(model: Model, X: Array) -> tuple[Array, dict[str, Array]]:
     """Each row's number or class number, and the columns of probabilities."""
     classes = model.card.classes
     try:
-        prepared = model.preprocessor.apply(X)
-        predicted = np.ravel(model.estimator.predict(prepared))
-        if not classes or not hasattr(model.estimator, "predict_proba"):
-            return predicted, {}
-        scores = np.zeros((len(X), len(classes)))
-        scores[:, model.estimator.classes_] = model.estimator.predict_proba(prepared)
+        predicted, scores = kind_of(classes).predict(model.estimator, model.preprocessor.apply(X))
     except InputError:
         raise
     except Exception as error:  # The estimator may be a user's own, or from another release.
         raise InputError(f"the model could not predict: {type(error).__name__}: {error}") from error
-    return predicted, {f"probability {name}": scores[:, n] for n, name in enumerate(classes)}
+    return predicted, {
+        f"probability {name}": scores[:, n] for n, name in enumerate(classes) if scores is not None
+    }
 
 
 def _missing_features(rows: NewRows, notes: list[str]) -> dict[str, Array]:

@@ -1,15 +1,11 @@
 """Data set keys given outside a config, checked as a config's are."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
 import yaml
-from pydantic import ValidationError
 
-from fsrun.data.spec import FileSpec
-from fsrun.errors import InputError, unknown
-
-Spec = TypeVar("Spec", bound=FileSpec)
+from fsrun.errors import InputError
 
 
 def parse(lines: Iterable[str]) -> dict[str, Any]:
@@ -24,14 +20,3 @@ def parse(lines: Iterable[str]) -> dict[str, Any]:
             raise InputError(f"--set takes a line of a config, such as 'encoding: cp1252', not {line[:60]!r}")
         settings |= parsed
     return settings
-
-
-def validated(kind: type[Spec], settings: Mapping[str, Any]) -> Spec:
-    try:
-        return kind.model_validate(settings)
-    except ValidationError as error:
-        first = error.errors()[0]
-        if first["type"] == "extra_forbidden":
-            raise InputError(unknown("setting", first["loc"][-1], kind.model_fields)) from error
-        place = "".join(f"{key}: " for key in first["loc"][:1])
-        raise InputError(place + first["msg"].removeprefix("Value error, ")) from error

@@ -15,8 +15,8 @@ from fsrun.data.hindsight import follow_up_times, strongest
 from fsrun.data.spec import DataSpec
 from fsrun.data.summary import DataSummary
 from fsrun.deploy.output import FilePath, require_free, write
-from fsrun.deploy.settings import validated
 from fsrun.errors import InputError
+from fsrun.schemas import validated
 from fsrun.splits import ExternalTest, parse_split
 
 LARGE = 2000  # With more rows, five hold-outs are precise enough and take half the time.
@@ -118,7 +118,7 @@ def _require_no_follow_up(dataset: Dataset, spec: DataSpec) -> None:
 def _protocol(dataset: Dataset) -> tuple[str, int]:
     """The outer split and the number of inner folds: fewer only where the data are too few."""
     for folds in (FOLDS, 3):
-        split = "80-20" if len(dataset.y) - dataset.n_external > LARGE and folds == FOLDS else f"{folds}-fold"
+        split = "80-20" if dataset.n_own > LARGE and folds == FOLDS else f"{folds}-fold"
         try:
             require_splittable(dataset, parse_split(split), folds)
             break

@@ -19,7 +19,7 @@ from fsrun.deploy.output import FilePath, require_free, write
 from fsrun.errors import InputError, unknown
 from fsrun.report.plain import csv_text
 from fsrun.selection.pipeline import fit_recipe
-from fsrun.selection.problem import Problem
+from fsrun.selection.sample import Sample
 from fsrun.user_code import plugin_line
 
 CARRIED_OVER = {
@@ -76,13 +76,13 @@ def fit(
     chosen = _choose("method", method, loaded.experiment.methods)
     source = _choose("dataset", dataset, loaded.datasets)
     spec, seed = loaded.experiment.datasets[loaded.datasets.index(source)], loaded.experiment.seed
-    problem = Problem.of(source, np.arange(len(source.y) - source.n_external))
+    sample = Sample.of(source, np.arange(source.n_own))
     if odds_ratios:
-        odds.require_applicable(chosen.recipe, problem)
+        odds.require_applicable(chosen.recipe, sample)
     with loaded.code.in_use(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            fitted = fit_recipe(chosen.recipe, problem, seed)
+            fitted = fit_recipe(chosen.recipe, sample, seed)
             table = odds.odds_ratios(source, chosen.recipe, fitted, seed) if odds_ratios else None
         except InputError:
             raise
@@ -90,12 +90,9 @@ def fit(
             reason = f"{type(error).__name__}: {error}{plugin_line(error)}"
             raise InputError(f"{chosen.name} could not be fitted: {reason}") from error
     columns = np.flatnonzero(fitted.mask).tolist()
-    used = problem.X[fitted.preprocessor.usable(problem.X)]
+    used = sample.X[fitted.preprocessor.usable(sample.X)]
     ranges = Ranges.of(
         used[:, columns], [n for n, column in enumerate(columns) if column in source.categories]
-    )
-    counts = (
-        np.bincount(fitted.trained_on, minlength=len(source.classes)).tolist() if source.classes else None
     )
     card = Card(
         method=chosen.name,
@@ -103,7 +100,7 @@ def fit(
         features=[source.features[column] for column in columns],
         levels={source.features[n]: list(source.categories[n]) for n in columns if n in source.categories},
         classes=list(source.classes),
-        threshold=problem.threshold,
+        threshold=sample.cut_at,
         params=fitted.params,
         n_rows=len(fitted.trained_on),
         id_column=source.id_column,
@@ -113,7 +110,7 @@ def fit(
         labels=None
         if data is None or not source.classes
         else labels_of_frame(source.classes, data, source.target),
-        class_counts=counts,
+        class_counts=source.kind.counts(fitted.trained_on) or None,
         ranges=None if source.restricted else ranges.as_lists(),
     )
     model = Model(card, fitted.preprocessor, fitted.estimator)
@@ -122,9 +119,9 @@ def fit(
     if table is not None and table_path is not None:
         write(table_path, csv_text(list(table.terms), table.terms.to_numpy().tolist()).encode(), overwrite)
     notes = list(source.notes)
-    if left_out := len(problem.y) - card.n_rows:
+    if left_out := len(sample.y) - card.n_rows:
         notes.append(
-            f"`missing: drop` left out {counted(left_out, 'row')} of {len(problem.y)}. "
+            f"`missing: drop` left out {counted(left_out, 'row')} of {len(sample.y)}. "
             "Use `missing: mean` to train on them all."
         )
     if source.n_external:

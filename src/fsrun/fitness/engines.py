@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 from importlib import import_module
-from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import is_regressor
 
-from fsrun.fitness.folds import Fold, class_name, per_column_steps, prepare_fold
-from fsrun.metrics import Array
+from fsrun.arrays import Array
+from fsrun.fitness.folds import Fold, class_name, per_column_steps, prepare_folds
 from fsrun.models.training import Training
+from fsrun.private_apis import check_parameters
 
 if TYPE_CHECKING:
     from fsrun.fitness.kernels.base import Kernel
@@ -29,6 +29,21 @@ KERNELS = {
     "sklearn.MLPClassifier": "mlp.Network",
     "fsrun.FuzzyCMeansClassifier": "fcm.FuzzyCMeans",
 }
+# The values that the kernels restate, for the parameters that they do not read.
+RESTATED: dict[str, tuple[Any, ...]] = {
+    **dict.fromkeys(["metric_params", "n_jobs", "max_leaf_nodes", "monotonic_cst"], (None,)),
+    **dict.fromkeys(["dual", "verbose", "warm_start", "early_stopping"], (False,)),
+    **dict.fromkeys(["l1_ratio", "ccp_alpha", "min_impurity_decrease", "min_weight_fraction_leaf"], (0,)),
+    "penalty": ("l2", "deprecated"),
+    "probability": (False, "deprecated"),
+    "criterion": ("gini", "squared_error"),
+    "solver": ("lbfgs",),
+    "intercept_scaling": (1,),
+    "decision_function_shape": ("ovr",),
+    "max_iter": (-1,),
+    "splitter": ("best",),
+    "activation": ("relu",),
+}
 NARROWEST, LARGEST = 1e-12, 1e12  # Values whose squares are well inside float32's range.
 
 
@@ -38,14 +53,16 @@ def kernel_for(estimator: Any) -> "type[Kernel] | None":
     if path is None:
         return None
     try:
-        estimator._validate_params()
+        check_parameters(estimator)
     except ValueError:  # The generic way will report it.
         return None
     module, name = path.split(".")
     kernel = getattr(import_module(f"fsrun.fitness.kernels.{module}"), name)
-    params, defaults = estimator.get_params(), signature(type(estimator)).parameters
+    params = estimator.get_params()
+    # A parameter that the kernel has never heard of may change anything, whatever its default.
     untouched = all(
-        np.array_equal(params[key], defaults[key].default) for key in params.keys() - kernel.options
+        any(np.array_equal(params[key], value) for value in RESTATED.get(key, ()))
+        for key in params.keys() - kernel.options
     )
     return kernel if untouched and kernel.implements(params) else None
 
@@ -101,7 +118,7 @@ def compile_for(estimator: Any) -> None:
     params |= dict.fromkeys(params.keys() & {"max_iter", "n_estimators"}, 1)
     rows = np.arange(128)
     X, n_classes = np.random.default_rng(0).random((len(rows), 2)), 0 if is_regressor(estimator) else 2
-    fold = prepare_fold(Training(X, rows % 2 if n_classes else X[:, 0]), rows[4:], rows[:4])
+    (fold,) = prepare_folds(Training(X, rows % 2 if n_classes else X[:, 0]), [(rows[4:], rows[:4])])
     kernel(params, fold, n_classes, False)(np.arange(2))
 
 

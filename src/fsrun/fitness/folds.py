@@ -1,5 +1,6 @@
 """Inner folds, prepared once per search. Preprocessing is per column, so every subset can reuse it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.models.training import Training
+from fsrun.splits import Rows
 
 PER_COLUMN = {
     f"sklearn.{name}"
@@ -38,17 +40,29 @@ class Fold:
         return (mask if self.owners is None else mask[self.owners]).nonzero()[0]
 
 
-def prepare_fold(
-    rows: Training, train: Array, valid: Array, preprocessor: Any = None, frame: Any = None
-) -> Fold:
-    """Split the rows, and fit a copy of the preprocessor on the training side."""
+def prepare_folds(
+    rows: Training, splits: Sequence[Rows], preprocessor: Any = None, pool: Any = None, frame: Any = None
+) -> list[Fold]:
+    """Fit a copy of the preprocessor on each training side, and keep the features in `pool`."""
+    kept = np.isin(np.arange(rows.X.shape[1]), pool) if pool is not None else np.ones(rows.X.shape[1], bool)
+    frame = None if frame is None else frame.iloc[:, kept]
+    if not (kept.all() or (preprocessor and preprocessor.mixes_columns)):  # Then the others can go at once.
+        if preprocessor is not None:
+            categorical = np.flatnonzero(np.isin(pool, preprocessor.categorical)).tolist()
+            preprocessor = clone(preprocessor).set_params(categorical=categorical)
+        rows, kept = replace(rows, X=rows.X[:, kept]), kept[kept]
+    return [_prepare(rows, train, valid, preprocessor, kept, frame) for train, valid in splits]
+
+
+def _prepare(rows: Training, train: Array, valid: Array, preprocessor: Any, kept: Array, frame: Any) -> Fold:
     training, held_out = rows.take(train), rows.take(valid)
     X, owners = held_out.X, None
     if preprocessor is not None:
         preprocessor = clone(preprocessor)
         training = preprocessor.prepare(training.X, training.y, training.groups, training.weights)
-        X = preprocessor.apply(X)
-        owners = None if len(training.owners) == rows.X.shape[1] else training.owners
+        X = preprocessor.apply(X)[:, kept[training.owners]]
+        training = training.restricted_to(kept)
+        owners = None if len(training.owners) == kept.sum() else training.owners
     return Fold(
         train=_lines(training.X),
         y=training.y,

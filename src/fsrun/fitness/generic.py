@@ -11,8 +11,8 @@ from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
+from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
-from fsrun.metrics import Array
 from fsrun.models.training import Training
 
 
@@ -56,11 +56,3 @@ def _forget_absent_columns(step: Any, present: Any) -> None:
 
     if isinstance(step, ColumnTransformer):
         step.transformers = [(name, action, kept(picked)) for name, action, picked in step.transformers]
-
-
-def class_scores(model: Any, rows: Any, n_classes: int) -> Array:
-    """Rows x classes: probabilities, else decision values. A class that training lacked scores 0."""
-    scores = np.zeros((len(rows), n_classes))
-    known = model.predict_proba(rows) if hasattr(model, "predict_proba") else model.decision_function(rows)
-    scores[:, model.classes_] = np.column_stack([-known, known]) if known.ndim == 1 else known
-    return scores

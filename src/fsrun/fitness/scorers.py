@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from fsrun.arrays import Array
 from fsrun.errors import InputError
-from fsrun.metrics import Array, too_alike
+from fsrun.metrics import too_alike
 
 ScoreFunction = Callable[..., float]
 

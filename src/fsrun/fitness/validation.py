@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_regressor
 
+from fsrun.arrays import Array
 from fsrun.fitness import scorers
 from fsrun.fitness.engines import Shortcut, kernel_for
 from fsrun.fitness.folds import (
     can_take_steps,
     per_column_steps,
-    prepare_fold,
+    prepare_folds,
     with_steps,
     without_target_scaler,
 )
-from fsrun.fitness.generic import class_scores, fitted
-from fsrun.metrics import Array, Metric, Outcome
+from fsrun.fitness.generic import fitted
+from fsrun.metrics import Metric, Outcome
 from fsrun.models.calibrated import with_probabilities
 from fsrun.models.training import Training
+from fsrun.targets import class_scores
 
 ROUNDING_MARGIN = 1e-9
 MOST_BYTES_REMEMBERED, BYTES_PER_FOLD = 2**28, 80
@@ -27,7 +29,7 @@ MOST_COUNTS_KEPT = 2**20  # Cells of the confusion matrices whose scores are rem
 
 
 class CrossValidation:
-    """Scores masks over the features of `X` on fixed splits.
+    """Scores masks over the features of `X`, or over those in `pool`, on fixed splits.
 
     `y` holds class numbers from 0, or values for a regressor. `metric` may be a scikit-learn scorer, which
     is never stopped early, as it has no known bound. `positive` is a class number, or None for the macro
@@ -48,6 +50,7 @@ class CrossValidation:
         splits: Sequence[tuple[Array, Array]],
         metric: Metric | scorers.ScoreFunction,
         *,
+        pool: Array | None = None,
         preprocessor: Any = None,
         positive: int | None = None,
         groups: Array | None = None,
@@ -60,8 +63,8 @@ class CrossValidation:
         self._estimator, self._positive = estimator, positive
         self._metric: Any = metric
         self._n_classes = 0 if is_regressor(estimator) else int(y.max()) + 1
-        rows = Training(X, y, weights, groups)
-        self._folds = [prepare_fold(rows, train, valid, preprocessor, frame) for train, valid in splits]
+        self.n_features = X.shape[1] if pool is None else len(pool)
+        self._folds = prepare_folds(Training(X, y, weights, groups), splits, preprocessor, pool, frame)
         self._shortcuts: list[Shortcut] = []
         self.engine, self.pooled = "generic", False
         truths = [fold.truth for fold in self._folds]
@@ -78,7 +81,7 @@ class CrossValidation:
         self._stops_early = early_stopping and isinstance(metric, Metric)
         self._memory: dict[bytes, dict[int, float]] = {}
         self._most_masks = (
-            remember * MOST_BYTES_REMEMBERED // (X.shape[1] // 8 + BYTES_PER_FOLD * len(splits))
+            remember * MOST_BYTES_REMEMBERED // (self.n_features // 8 + BYTES_PER_FOLD * len(splits))
         )
         self._scores_of_counts: dict[bytes, float] = {}
         self._places = [truth * self._n_classes for truth in truths]  # In a flattened confusion matrix.
@@ -105,6 +108,9 @@ class CrossValidation:
         """Each mask's mean loss over the folds; or inf, once it is proven strictly worse than its limit."""
         bars = [inf] * len(masks) if limits is None or not self._stops_early else limits.tolist()
         return np.array([self._loss(masks[row], bar) for row, bar in enumerate(bars)])
+
+    def score(self, mask: Array) -> float:
+        return float(self.fold_scores(mask).mean())
 
     def fold_scores(self, mask: Array) -> Array:
         """The metric's value in each fold, or its one value if the folds are pooled.

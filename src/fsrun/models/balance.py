@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 
 SMOTE_NEIGHBOURS = 5
 

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
+from fsrun.private_apis import checked_weights
 
 
 class Learner(BaseEstimator, ABC):
@@ -26,7 +27,7 @@ class Learner(BaseEstimator, ABC):
     def _training(self, X: Any, y: Any, sample_weight: Any, numeric: bool) -> tuple[Array, Array, Array]:
         self._validate_params()
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=numeric)
-        weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        weights = checked_weights(sample_weight, X, ensure_non_negative=True)
         return X[weights > 0], y[weights > 0], weights[weights > 0]
 
     def _checked_outputs(self, X: Any) -> Array:

@@ -4,11 +4,11 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
+from fsrun.arrays import Array
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 from fsrun.models.base import Classifies, Linear, Regresses
+from fsrun.private_apis import Interval
 
 MOST_COLUMNS = 10_000  # Their correlations take 800 MB.
 LEAST_VARIANCE = 1e-9  # Of a column's own, for one that the target fixes exactly.

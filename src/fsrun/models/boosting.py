@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 import xgboost
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.models.base import Classifies, Learner, Regresses
+from fsrun.private_apis import Interval
 
 _AMOUNT = [Interval(Real, 0, None, closed="left")]
 _SHARE = [Interval(Real, 0, 1, closed="right")]

@@ -5,11 +5,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_regressor
-from sklearn.calibration import _sigmoid_calibration
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.models.training import Training
+from fsrun.private_apis import fit_sigmoid
 
 FOLDS = 5
 FLATTEST_SLOPE = 1e-6
@@ -91,7 +91,7 @@ def _decisions(model: Any, X: Array) -> Array:
 
 
 def _sigmoid(decisions: Array, member: Array, weights: Array) -> tuple[float, float]:
-    slope, intercept = _sigmoid_calibration(decisions, member, weights)
+    slope, intercept = fit_sigmoid(decisions, member, weights)
     if slope < 0:
         return slope, intercept
     # With few rows or no signal a sigmoid can slope the wrong way, which would turn AUC into 1 - AUC.

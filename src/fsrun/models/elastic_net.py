@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.linear_model import ElasticNet, LogisticRegression
-from sklearn.utils._param_validation import Interval
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.models.base import Classifies, Linear, Regresses
+from fsrun.private_apis import Interval
 
 
 class _ElasticNet(Linear):

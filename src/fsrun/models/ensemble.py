@@ -7,17 +7,18 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from scipy.optimize import nnls
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
+from fsrun.arrays import Array
 from fsrun.errors import InputError, unknown
-from fsrun.metrics import Array, Task
+from fsrun.metrics import Task
 from fsrun.models.calibrated import with_probabilities
 from fsrun.models.importance import importance_shares
 from fsrun.models.registry import make_estimator
 from fsrun.models.training import Training
 from fsrun.models.units import in_any_units
+from fsrun.private_apis import Interval, StrOptions, check_parameters, checked_weights
 
 
 class _Ensemble(BaseEstimator):
@@ -127,12 +128,10 @@ class _Ensemble(BaseEstimator):
         if not self.members:
             raise InputError("an ensemble needs at least one member")
         self._given_weights()
-        for member in self._unfitted().values():
-            if hasattr(member, "_parameter_constraints"):
-                member._validate_params()
+        check_parameters(*self._unfitted().values())
 
     def _fit(self, X: Array, y: Array, sample_weight: Any) -> Self:
-        weights = None if sample_weight is None else _check_sample_weight(sample_weight, X)
+        weights = None if sample_weight is None else checked_weights(sample_weight, X)
         return self.fit_training(Training(X, y, weights))
 
     def fit_training(self, rows: Training) -> Self:

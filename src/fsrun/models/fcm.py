@@ -9,12 +9,12 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.models import fcm_kernel as kernel
+from fsrun.private_apis import Interval, StrOptions, checked_weights
 
 DEFAULT_CENTRES = {"classwise": 8, "literal": 1}
 MERGED = 0.05  # Two centres count as one within this share of the smallest gap at the start.
@@ -81,7 +81,7 @@ class FuzzyCMeansClassifier(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float64, order="C")
         if y.dtype.kind not in "iub":  # These are always classes, and the check is a tenth of a small fit.
             check_classification_targets(y)
-        weights = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+        weights = checked_weights(sample_weight, X, ensure_non_negative=True)
         self.classes_, numbers = np.unique(y, return_inverse=True)
         clusterings = self._learn(X, numbers, len(self.classes_), weights)
         if self.n_iter_ == self.max_iter:

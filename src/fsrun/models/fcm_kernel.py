@@ -6,8 +6,8 @@ vector registers and within the cache. Spare rows have no weight and spare colum
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.jit import compiled
-from fsrun.metrics import Array
 
 BLOCK = 256
 STRIDE = 4  # Columns handled in one pass over a block.

@@ -8,8 +8,9 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.models.calibrated import CalibratedClassifier
+from fsrun.private_apis import rbf_gamma
 
 MOST_ROWS = 500
 MOST_PREDICTIONS = 20_000
@@ -42,7 +43,7 @@ def _sample(X: Array, n_rows: int) -> Array:
 def _rbf_slopes(svm: Any, X: Array) -> Array:
     """The mean absolute gradient of the decision functions, but for a constant factor."""
     vectors = svm.support_vectors_
-    kernel = rbf_kernel(X, vectors, gamma=svm._gamma)
+    kernel = rbf_kernel(X, vectors, gamma=rbf_gamma(svm))
     duals = list(svm.dual_coef_)
     if len(duals) > 1:  # libsvm packs the coefficients of every pair of classes into these rows.
         owner = np.repeat(np.arange(len(svm.classes_)), svm.n_support_)

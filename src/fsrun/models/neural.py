@@ -6,12 +6,12 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.models.base import Classifies, Learner, Regresses
 from fsrun.models.networks import Convolutional, Program, Recurrent, program
 from fsrun.models.training import Training
+from fsrun.private_apis import Interval
 
 BATCH = 32  # Every call has this many rows, so a network is compiled once whatever the data's length.
 FEWEST_STEPS = 16  # In an epoch. Small data are passed over more than once.

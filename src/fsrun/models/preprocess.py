@@ -7,12 +7,13 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fsrun.arrays import Array
 from fsrun.errors import InputError, unknown
-from fsrun.metrics import Array
 from fsrun.models.balance import class_weights, resample, undersampled
 from fsrun.models.training import Training
+from fsrun.private_apis import input_names
 
 Missing = Literal["mean", "median", "drop"]
 Scale = Literal["standard", "minmax", "symmetric", "none"]
@@ -73,7 +74,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         """A name for each column that `transform` gives. A category's columns end in their levels."""
         check_is_fitted(self)
         names = []
-        for column, name in enumerate(_check_feature_names_in(self, input_features)):
+        for column, name in enumerate(input_names(self, input_features)):
             levels = self.levels_.get(column)
             names += [name] if levels is None else [f"{name}_{level:g}" for level in levels]
         return np.array(names, dtype=object)

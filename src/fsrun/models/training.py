@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.models.balance import resample
 from fsrun.splits import Cohort, Rows, k_folds
 

@@ -10,8 +10,9 @@ from fsrun.analysis.series import Series, group_by
 from fsrun.analysis.study import Study
 from fsrun.analysis.wording import count, in_sentence, listed
 from fsrun.models.registry import MODELS
-from fsrun.selection.recipe import SelectorSettings
 from fsrun.selection.registry import SELECTORS
+from fsrun.selection.selectors import Swarm
+from fsrun.selection.settings import SelectorSettings
 
 _MOST = 30
 _MISSING = {
@@ -124,7 +125,7 @@ def _search_text(series: Series) -> str:
     if not series.mean("evaluations") > 0:
         return ""
     search, kind = series.method.recipe.search, SELECTORS.get(series.method.recipe.selector.type)
-    swarm = f" with a population of {search.population}" * (kind is None or kind.is_swarm)
+    swarm = f" with a population of {search.population}" * (kind is None or isinstance(kind, Swarm))
     limit = f", and kept at most {search.max_features} features" if search.max_features else ""
     return (
         f"the search scored up to {search.evaluations:,} subsets{swarm} "

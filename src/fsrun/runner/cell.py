@@ -2,21 +2,24 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.data.shuffle import shuffled
-from fsrun.metrics import Array, get_metric
+from fsrun.metrics import Outcome
 from fsrun.runner.records import Panel, Predictions, Record
 from fsrun.selection.pipeline import Fitted, fit_recipe, refit, shared_rankings
-from fsrun.selection.problem import Problem
-from fsrun.selection.recipe import Recipe
-from fsrun.selection.select import Memo, Selection
-from fsrun.splits import Cohort, Rows, parse_split
+from fsrun.selection.problem import Selection
+from fsrun.selection.sample import Sample
+from fsrun.selection.settings import Recipe
+from fsrun.selection.stages import SharedWork
+from fsrun.splits import Rows, parse_split
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,31 +34,32 @@ class Partition:
 
 
 def run_cell(
-    data: Dataset, partition: Partition, recipe: Recipe, memo: Memo | None, versions: dict[str, str]
+    data: Dataset, partition: Partition, recipe: Recipe, shared: SharedWork | None, versions: dict[str, str]
 ) -> Record:
     seed = partition.seed
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         training, testing, test_rows = _sides(data, partition, recipe)
-        fitted = fit_recipe(_after_leak(recipe), training, seed, memo)
-        details = _search_details(fitted, training, testing, seed) | _ensemble_details(
-            fitted, training, testing
-        )
-        test = _predictions(*fitted.predict(testing.X))
+        fitted = fit_recipe(_after_leak(recipe), training, seed, shared)
+        panels, test = list(_panels(fitted, training, testing, seed)), _predictions(fitted.outcome(testing))
+        details = _ensemble_details(fitted, training, testing)
     selection, used = fitted.selection, fitted.trained_on
     return Record(
         features=np.flatnonzero(fitted.mask).tolist(),
         params=fitted.params,
         n_train=len(used),
         n_dropped=len(training.y) - len(used),
-        train_counts=np.bincount(used, minlength=len(data.classes)).tolist() if data.classes else [],
+        train_counts=data.kind.counts(used),
         rows=test_rows.tolist(),
         groups=None if testing.groups is None else testing.groups.tolist(),
         truth=testing.y.tolist(),
         test=test,
-        threshold=training.threshold,
+        threshold=training.cut_at,
         evaluations=selection.evaluations,
-        ranking=selection.importance.tolist(),
+        search_score=selection.score,
+        curve=selection.curve,
+        panels=panels,
+        ranking=[] if selection.importance is None else selection.importance[fitted.mask].tolist(),
         oob_error=selection.oob_error,
         select_seconds=fitted.select_seconds,
         fit_seconds=fitted.fit_seconds,
@@ -65,7 +69,7 @@ def run_cell(
     )
 
 
-def rank_for_cells(data: Dataset, partition: Partition, recipes: list[Recipe]) -> Memo:
+def rank_for_cells(data: Dataset, partition: Partition, recipes: list[Recipe]) -> SharedWork:
     """The rankings that several cells share. Their recipes have the same preprocessing."""
     with warnings.catch_warnings(action="ignore"):
         training, _, _ = _sides(data, partition, recipes[0])
@@ -76,16 +80,16 @@ def first_line(message: object) -> str:
     return str(message).strip().partition("\n")[0][:500]
 
 
-def _sides(data: Dataset, partition: Partition, recipe: Recipe) -> tuple[Problem, Problem, Array]:
+def _sides(data: Dataset, partition: Partition, recipe: Recipe) -> tuple[Sample, Sample, Array]:
     if partition.permutation:
         data = shuffled(data, partition.permutation)
     train, test = _folds(data, partition.split, partition.seed)[partition.fold]
     if recipe.preprocess.fit_on == "all_rows":
-        everything = Problem.of(data, np.arange(len(data.y)))
+        everything = Sample.of(data, np.arange(len(data.y)))
         scaler = everything.preprocessor(recipe.preprocess, partition.seed).fit(data.X)
         data = replace(data, X=scaler.scaled(data.X))
-    training = replace(Problem.of(data, train), design=parse_split(partition.split))
-    return training, Problem.of(data, test, training.threshold), test
+    training = replace(Sample.of(data, train), design=parse_split(partition.split))
+    return training, Sample.of(data, test, training.cut_at), test
 
 
 def _after_leak(recipe: Recipe) -> Recipe:
@@ -97,40 +101,31 @@ def _after_leak(recipe: Recipe) -> Recipe:
 
 @lru_cache(maxsize=32)
 def _folds(data: Dataset, split: str, seed: int) -> list[Rows]:
-    n_rows = len(data.y) - data.n_external
-    strata = data.y[:n_rows] if data.classes and data.cut is None else None
-    groups = None if data.groups is None else data.groups[:n_rows]
-    return parse_split(split).outer_folds(Cohort(n_rows, strata, groups, data.n_external), seed)
+    return parse_split(split).outer_folds(data.cohort, seed)
 
 
-def _predictions(predicted: Array, scores: Array | None) -> Predictions:
-    if not np.isfinite(predicted).all():
+def _predictions(outcome: Outcome, with_scores: bool = True) -> Predictions:
+    if not np.isfinite(outcome.predicted).all():
         raise ValueError("the model predicted a value that is not a number")
-    return Predictions(predicted=predicted.tolist(), scores=None if scores is None else scores.tolist())
+    scores = outcome.scores.tolist() if with_scores and outcome.scores is not None else None
+    return Predictions(predicted=outcome.predicted.tolist(), scores=scores)
 
 
-def _search_details(fitted: Fitted, training: Problem, testing: Problem, seed: int) -> dict[str, Any]:
-    search = fitted.selection.search
-    if search is None:
-        return {}
-    scored = get_metric(fitted.recipe.search.metric, training.task).needs_scores
-    panels = []
-    for mask, score in search.panels_.values():
-        model = refit(fitted.recipe, Selection(mask), training, seed, calibrate=scored)
-        predicted, scores = model.predict(testing.X)
-        test = _predictions(predicted, scores if scored else None)
-        panels.append(Panel(features=np.flatnonzero(mask).tolist(), search_score=score, test=test))
-    return {"search_score": search.best_score_, "curve": search.curve_, "panels": panels}
+def _panels(fitted: Fitted, training: Sample, testing: Sample, seed: int) -> Iterator[Panel]:
+    scored = training.kind.metric(fitted.recipe.search.metric).needs_scores
+    for features, score in fitted.selection.panels:
+        outcome = refit(fitted.recipe, Selection(features), training, seed, calibrate=scored).outcome(testing)
+        yield Panel(
+            features=sorted(features.tolist()), search_score=score, test=_predictions(outcome, scored)
+        )
 
 
-def _ensemble_details(fitted: Fitted, training: Problem, testing: Problem) -> dict[str, Any]:
+def _ensemble_details(fitted: Fitted, training: Sample, testing: Sample) -> dict[str, Any]:
     if not hasattr(fitted.estimator, "averaged_importance"):
         return {}
     columns = fitted.estimator.averaged_importance(fitted.preprocessor.apply(training.X[:, fitted.mask]))
     members = fitted.estimator.named_estimators_
     return {
-        "members": {
-            name: _predictions(*fitted.predict(testing.X, member)) for name, member in members.items()
-        },
+        "members": {name: _predictions(fitted.outcome(testing, member)) for name, member in members.items()},
         "importance": np.bincount(fitted.preprocessor.owners_, columns).tolist(),
     }

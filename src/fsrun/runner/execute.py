@@ -12,7 +12,7 @@ from fsrun.runner.plan import Job, tasks
 from fsrun.runner.progress import Forecast, Listener, Progress
 from fsrun.runner.store import Store
 from fsrun.runner.work import Done, Fit, Rank, Warm, search_estimator, uses_kernel
-from fsrun.selection.select import Memo
+from fsrun.selection.stages import SharedWork
 
 WAKE_SECONDS = 0.25  # Also how soon Ctrl-C is seen on Windows, where it cannot break a wait.
 
@@ -21,7 +21,7 @@ def compile_kernels(loaded: Loaded, jobs: list[Job], backend: Backend, listener:
     """Compile each kernel that the jobs need in one worker, so that the others find it on disk."""
     wanted = {}
     for job in {job.kind: job for job in jobs if uses_kernel(job.recipe)}.values():
-        if needs_compiling(search_estimator(job.recipe, loaded.datasets[job.kind[0]].task)):
+        if needs_compiling(search_estimator(job.recipe, loaded.datasets[job.kind[0]].kind.task)):
             wanted[job.recipe.classifier.type] = job
     if wanted:
         listener(Progress("compile", ", ".join(wanted)))
@@ -32,7 +32,7 @@ def compile_kernels(loaded: Loaded, jobs: list[Job], backend: Backend, listener:
 
 def execute(jobs: list[Job], total: int, backend: Backend, store: Store, listener: Listener) -> None:
     # A task of several jobs first has its rankings made; then each job returns to the front with them.
-    queue: deque[tuple[list[Job], Memo | None]] = deque((task, None) for task in tasks(jobs))
+    queue: deque[tuple[list[Job], SharedWork | None]] = deque((task, None) for task in tasks(jobs))
     running: dict[Future[Done], list[Job]] = {}
     versions = {job.kind: library_versions(job.recipe) for job in {job.kind: job for job in jobs}.values()}
     forecast, done, told = Forecast(jobs), total - len(jobs), 0.0
@@ -40,18 +40,18 @@ def execute(jobs: list[Job], total: int, backend: Backend, store: Store, listene
         workers = backend.workers()
         # With a job waiting behind each running one, no worker idles while the store is written.
         while queue and len(running) < max(1, 2 * workers):
-            task, memo = queue.popleft()
+            task, shared = queue.popleft()
             job = task[0]
             if len(task) > 1:
                 running[backend.submit(Rank(job.partition, [each.recipe for each in task]))] = task
             else:
-                running[backend.submit(Fit(job.partition, job.recipe, memo, versions[job.kind]))] = task
+                running[backend.submit(Fit(job.partition, job.recipe, shared, versions[job.kind]))] = task
         records, failures = [], []
         for future in wait(running, WAKE_SECONDS, FIRST_COMPLETED).done:
             task, result = running.pop(future), future.result()
             if len(task) > 1:  # If ranking failed, each cell tries for itself and tells its own cause.
-                memo = result.value if isinstance(result.value, Memo) else None
-                queue.extendleft(([job], memo) for job in reversed(task))
+                shared = result.value if isinstance(result.value, SharedWork) else None
+                queue.extendleft(([job], shared) for job in reversed(task))
                 continue
             if result.failure is None:
                 records.append((task[0].key, str(result.value)))

@@ -11,10 +11,9 @@ import fsrun
 from fsrun.config.load import Loaded
 from fsrun.data.dataset import Dataset
 from fsrun.imports import files_hash
-from fsrun.metrics import get_metric
 from fsrun.models.registry import MODELS
-from fsrun.selection.recipe import Recipe
-from fsrun.selection.select import searches
+from fsrun.selection.registry import count_searches
+from fsrun.selection.settings import Recipe
 from fsrun.user_code import UserCode, texts_in
 
 # The layers above the runner, which no cell can import. Every other module counts, wherever it is.
@@ -60,8 +59,8 @@ def ingredients(loaded: Loaded) -> dict[str, str]:
 def method_digest(recipe: Recipe, dataset: Dataset, code: UserCode) -> str:
     """The part of a key that a method's cells on one data set share. Unused settings are left out."""
     settings = recipe.model_dump()
-    settings["search"]["metric"] = get_metric(recipe.search.metric, dataset.task).name
-    if not searches(recipe):
+    settings["search"]["metric"] = dataset.kind.metric(recipe.search.metric).name
+    if not count_searches(recipe):
         used = ["max_features"] * (recipe.selector.type != "all") + ["folds", "metric"] * bool(recipe.tune)
         settings["search"] = {name: settings["search"][name] for name in used}
         del settings["classifier"]["search_params"]

@@ -12,9 +12,9 @@ from fsrun.models.registry import MODELS
 from fsrun.runner.cell import Partition
 from fsrun.runner.keys import digest, method_digest
 from fsrun.runner.records import Cell
-from fsrun.selection.recipe import Recipe
-from fsrun.selection.registry import RANKERS, is_search
-from fsrun.selection.select import ranker_options
+from fsrun.selection.registry import count_searches
+from fsrun.selection.settings import Recipe
+from fsrun.selection.stages import ranking_key
 
 UNKNOWN_MODEL_COST = 50
 PLAIN_FIT_COST = 30  # A fit through scikit-learn, against one compiled evaluation of a subset.
@@ -55,8 +55,7 @@ def expand(loaded: Loaded) -> Iterator[tuple[Cell, Job]]:
 def _cost(recipe: Recipe, dataset: Dataset) -> float:
     """A rough guess, to start long cells first and to tell the time left before any has finished."""
     model = MODELS.get(recipe.classifier.type)
-    n_searches = sum(is_search(stage.type) for stage in recipe.selector.stages)
-    fits = PLAIN_FIT_COST + n_searches * recipe.search.evaluations * recipe.search.folds
+    fits = PLAIN_FIT_COST + count_searches(recipe) * recipe.search.evaluations * recipe.search.folds
     tuning = prod(map(len, recipe.tune.values())) * recipe.search.folds if recipe.tune else 0
     return (model.cost if model else UNKNOWN_MODEL_COST) * fits * (1 + tuning) * len(dataset.y)
 
@@ -65,10 +64,6 @@ def tasks(jobs: list[Job]) -> list[list[Job]]:
     """Group the jobs that start from the same ranking. The longest come first."""
     groups: dict[object, list[Job]] = defaultdict(list)
     for job in sorted(jobs, key=lambda job: -job.cost):
-        first = job.recipe.selector.stages[0]
-        if first.type in RANKERS:
-            options = repr(sorted(ranker_options(first).items()))
-            groups[job.partition, job.recipe.preprocess, first.type, options].append(job)
-        else:
-            groups[job.key].append(job)
+        ranking = ranking_key(job.recipe.selector.stages[0])
+        groups[(job.partition, job.recipe.preprocess, ranking) if ranking else job.key].append(job)
     return list(groups.values())

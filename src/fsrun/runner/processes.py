@@ -18,8 +18,9 @@ import psutil
 
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
+from fsrun.private_apis import kill_workers
 from fsrun.runner.work import Done, Fit, Warm, Work, attempt
-from fsrun.selection.select import searches
+from fsrun.selection.registry import count_searches
 from fsrun.user_code import UserCode
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -75,17 +76,11 @@ class _Process:
             self._sent.add(key)
         if (
             isinstance(work, Fit)
-            and (kind := (key, searches(work.recipe), repr(work.recipe.classifier))) not in self._warm
+            and (kind := (key, count_searches(work.recipe), repr(work.recipe.classifier))) not in self._warm
         ):
             self.executor.submit(_warm_up, Warm(work.partition, work.recipe)).result()
             self._warm.add(kind)
         return self.executor.submit(_perform, work).result(None if isinstance(work, Warm) else time_limit)
-
-    def kill(self) -> None:
-        feeder = getattr(self.executor._call_queue, "_thread", None)
-        self.executor.shutdown(wait=True, kill_workers=True)
-        if feeder:  # It frees the queue's locks. Cut short by Python's exit, it makes loky warn of a leak.
-            feeder.join(0.5)
 
 
 class Processes:
@@ -127,7 +122,7 @@ class Processes:
         try:
             yield process
         except (TimeoutError, BrokenExecutor):
-            process.kill()
+            kill_workers(process.executor)
             self._all.discard(process)
             raise
         self._idle.append(process)
@@ -136,4 +131,4 @@ class Processes:
         with self._lock:
             self._closed = True
         for process in list(self._all):
-            process.kill()
+            kill_workers(process.executor)

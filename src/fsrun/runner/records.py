@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from fsrun.config.experiment import Experiment
@@ -56,10 +55,7 @@ class Record(Stored):
     def outcome(self, data: DataSummary, predictions: Predictions | None = None) -> Outcome:
         """The cell's own predictions, or a member's or panel's, ready for a metric."""
         made = predictions or self.test
-        kind = int if data.classes else float
-        scores = None if made.scores is None else np.array(made.scores)
-        truth, predicted = np.array(self.truth, dtype=kind), np.array(made.predicted, dtype=kind)
-        return Outcome(truth, predicted, scores, len(data.classes), data.positive)
+        return data.kind.outcome(self.truth, made.predicted, made.scores)
 
 
 class Cell(Stored):

@@ -9,14 +9,15 @@ from fsrun.fitness import compile_for
 from fsrun.metrics import Task
 from fsrun.models.registry import MODELS, make_estimator
 from fsrun.runner.cell import Partition, first_line, rank_for_cells, run_cell
-from fsrun.selection.recipe import Recipe
-from fsrun.selection.select import Memo, searches
+from fsrun.selection.registry import count_searches
+from fsrun.selection.settings import Recipe
+from fsrun.selection.stages import SharedWork
 from fsrun.user_code import plugin_line
 
 
 @dataclass(frozen=True)
 class Done:
-    value: str | Memo | None = None  # A cell's record as JSON, or rankings.
+    value: str | SharedWork | None = None  # A cell's record as JSON, or rankings.
     failure: str | None = None
     seconds: float = 0.0
 
@@ -29,7 +30,7 @@ class Warm:
     recipe: Recipe
 
     def __call__(self, data: Dataset) -> None:
-        estimator = search_estimator(self.recipe, data.task)
+        estimator = search_estimator(self.recipe, data.kind.task)
         if uses_kernel(self.recipe):
             compile_for(estimator)
 
@@ -39,7 +40,7 @@ class Rank:
     partition: Partition
     recipes: list[Recipe]
 
-    def __call__(self, data: Dataset) -> Memo:
+    def __call__(self, data: Dataset) -> SharedWork:
         return rank_for_cells(data, self.partition, self.recipes)
 
 
@@ -47,12 +48,11 @@ class Rank:
 class Fit:
     partition: Partition
     recipe: Recipe
-    memo: Memo | None
+    shared: SharedWork | None
     versions: dict[str, str]
 
     def __call__(self, data: Dataset) -> str:
-        memo = self.memo and self.memo.lend()
-        return run_cell(data, self.partition, self.recipe, memo, self.versions).model_dump_json()
+        return run_cell(data, self.partition, self.recipe, self.shared, self.versions).model_dump_json()
 
 
 Work = Warm | Rank | Fit
@@ -60,12 +60,12 @@ Work = Warm | Rank | Fit
 
 def uses_kernel(recipe: Recipe) -> bool:
     model = MODELS.get(recipe.classifier.type)
-    return searches(recipe) or (model is not None and model.compiled)
+    return (recipe.search.kernels and count_searches(recipe) > 0) or (model is not None and model.compiled)
 
 
 def search_estimator(recipe: Recipe, task: Task) -> object:
     classifier = recipe.classifier
-    return make_estimator(classifier.type, {**classifier.params, **classifier.search_params}, task, 0)
+    return make_estimator(classifier.type, classifier.while_searching, task, 0)
 
 
 def attempt(work: Work, data: Dataset) -> Done:

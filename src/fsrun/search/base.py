@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.search.objective import Objective
 
 

@@ -5,9 +5,10 @@ from math import pi, sin
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.search.de import draw_partners
 from fsrun.search.objective import Objective
+from fsrun.search.options import Positive, Share
 from fsrun.search.transfer import sigmoid
 
 # A position is its mask, coded -4 or +4. Left continuous, it drifts to the origin and loses to random search.
@@ -55,7 +56,7 @@ class Butterflies:
 
 
 def boa(
-    objective: Objective, population: int, rng: np.random.Generator, *, c: float = 0.01, p: float = 0.8
+    objective: Objective, population: int, rng: np.random.Generator, *, c: Positive = 0.01, p: Share = 0.8
 ) -> None:
     swarm = Butterflies(objective, population, rng, p)
     for modality, power in senses(c, objective.iterations(population)):

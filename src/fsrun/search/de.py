@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.search.objective import Objective
+from fsrun.search.options import Amount, Share
 
 
 def draw_partners(population: int, rng: np.random.Generator) -> list[list[int]]:
@@ -30,8 +31,8 @@ def de(
     population: int,
     rng: np.random.Generator,
     *,
-    f: float = 0.5,
-    cr: float = 0.5,  # The usual 0.9 stalls with ten agents.
+    f: Amount = 0.5,
+    cr: Share = 0.5,  # The usual 0.9 stalls with ten agents.
 ) -> None:
     # Positions lie on [0, 1] shifted down by a half, so that a bit is set above 0.
     x = rng.random((population, objective.n_features)) - 0.5

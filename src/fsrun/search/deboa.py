@@ -5,6 +5,7 @@ import numpy as np
 from fsrun.search.boa import Butterflies, senses
 from fsrun.search.de import draw_crossover, draw_partners, trial_position
 from fsrun.search.objective import Objective
+from fsrun.search.options import Amount, Positive, Share
 
 
 def deboa(
@@ -12,10 +13,10 @@ def deboa(
     population: int,
     rng: np.random.Generator,
     *,
-    c: float = 0.01,
-    p: float = 0.8,
-    f: float = 0.5,
-    cr: float = 0.5,
+    c: Positive = 0.01,
+    p: Share = 0.8,
+    f: Amount = 0.5,
+    cr: Share = 0.5,
 ) -> None:
     swarm = Butterflies(objective, population, rng, p)
     for modality, power in senses(c, objective.iterations(2 * population)):

@@ -4,7 +4,7 @@ from math import inf
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.search.objective import Objective
 from fsrun.search.transfer import steep_sigmoid
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.search.gwo import Leaders, stride
 from fsrun.search.objective import Objective
 from fsrun.search.transfer import steep_sigmoid

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.search.objective import Objective
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 
 # Masks and their loss limits, to mean losses. A mask proven worse than its limit may get inf.
 Losses = Callable[[Array, Array | None], Array]

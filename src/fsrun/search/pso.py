@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.search.objective import Objective
+from fsrun.search.options import Amount, Positive
 from fsrun.search.transfer import sigmoid
 
 
@@ -20,10 +21,10 @@ def pso(
     population: int,
     rng: np.random.Generator,
     *,
-    w: float | None = None,
-    c1: float = 2.0,
-    c2: float = 2.0,
-    vmax: float = 6.0,
+    w: Amount | None = None,
+    c1: Amount = 2.0,
+    c2: Amount = 2.0,
+    vmax: Positive = 6.0,
 ) -> None:
     # At 1 a swarm on few features freezes early. Well below it, velocities decay and bits never settle.
     w = 1 - 1 / objective.n_features if w is None else w

@@ -2,7 +2,7 @@
 
 from scipy.special import expit
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 
 sigmoid = expit
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsrun.metrics import Array, Metric, Outcome
+from fsrun.arrays import Array
+from fsrun.fitness import CrossValidation
+from fsrun.metrics import Metric, Outcome
 from fsrun.search.local import local_search
 from fsrun.search.objective import Objective
-from fsrun.selection.base import mask_of
+from fsrun.selection.problem import Problem, Selection, mask_of
 from fsrun.selection.quick_rankers import relief, stepwise
-from fsrun.selection.strategies import Found, Scorer, Setting
 from fsrun.splits import Rows
 
 RANKERS = (stepwise, relief)  # The first is preferred.
@@ -33,37 +34,37 @@ class _Cut:
     evaluations: int
 
 
-def auto(setting: Setting) -> Found:
-    sizes = _sizes(setting)
-    cut = _choose_cut(setting, sizes)
-    orders = _orders(setting, slice(None), max(sizes))
+def auto(problem: Problem) -> Selection:
+    sizes = _sizes(problem)
+    cut = _choose_cut(problem, sizes)
+    orders = _orders(problem, None, max(sizes))
     order = orders[cut.ranker]
     panel_sizes = sorted({cut.size, *(size for size in sizes if size <= LARGEST_PANEL)})
     reach = max(2 * cut.size, LARGEST_PANEL)
     pool = np.union1d(order[:reach], orders[1 - cut.ranker][: reach // 2])
 
-    scorer = Scorer(setting, pool, setting.splits)
-    objective = setting.objective(scorer, len(pool))
+    scorer = problem.scorer(pool, problem.splits())
+    objective = problem.objective(scorer)
     objective.used = cut.evaluations
     panels = {size: mask_of(pool.searchsorted(order[:size]), len(pool)) for size in panel_sizes}
     objective.fitness(np.array(list(panels.values())))
     chosen = panels[cut.size]
 
-    if path := _clear_improvement(setting, pool, objective, chosen, CLEAR_MARGIN * cut.error):
+    if path := _clear_improvement(problem, pool, objective, chosen, CLEAR_MARGIN * cut.error):
         chosen = path[-1]
         panels |= {int(mask.sum()): mask for mask in path}
     found = [(pool[panels[size]], scorer.score(panels[size])) for size in sorted(panels)]
-    return Found(pool[chosen], scorer.score(chosen), objective.used, objective.curve, found)
+    return Selection(pool[chosen], scorer.score(chosen), objective.used, objective.curve, found)
 
 
 def _clear_improvement(
-    setting: Setting, pool: Array, objective: Objective, start: Array, margin: float
+    problem: Problem, pool: Array, objective: Objective, start: Array, margin: float
 ) -> list[Array]:
     """The path of a local search, if it ends more than `margin` better than it began on fresh folds."""
-    if objective.remaining <= 2 or not (folds := setting.redraw(REPEATS)):
+    if objective.remaining <= 2 or not (folds := problem.splits(REPEATS)):
         return []
     objective.used += 2
-    fresh = Scorer(setting, pool, folds)
+    fresh = problem.scorer(pool, folds)
     bar = fresh.losses(start[None])[0] - margin
     if bar <= 0:  # Even a perfect subset would not be clearly better.
         return []
@@ -71,56 +72,60 @@ def _clear_improvement(
     return path if fresh.losses(path[-1][None])[0] < bar else []
 
 
-def _sizes(setting: Setting) -> list[int]:
+def _sizes(problem: Problem) -> list[int]:
     """The sizes to try, thinned out if the budget cannot pay for each three times."""
-    largest = min(len(setting.pool), setting.search.max_features or SIZES[-1])
+    largest = min(len(problem.allowed.pool), problem.allowed.cap or SIZES[-1])
     sizes = [*(size for size in SIZES if size < largest), largest]
-    count = min(len(sizes), max(1, setting.search.evaluations // 3))
+    count = min(len(sizes), max(1, problem.budget.evaluations // 3))
     return [sizes[int((place + 0.5) * len(sizes) / count)] for place in range(count)]
 
 
-def _orders(setting: Setting, rows: Array | slice, depth: int) -> list[Array]:
-    request = setting.request(rows, depth)
-    return [setting.pool[ranker(request).of_features(request.rows.owners).order] for ranker in RANKERS]
+def _orders(problem: Problem, rows: Array | None, depth: int) -> list[Array]:
+    request = problem.ranker_input(rows, depth)
+    return [
+        problem.allowed.pool[ranker(request).of_features(request.rows.owners).order] for ranker in RANKERS
+    ]
 
 
-def _prefixes(setting: Setting, fold: Rows, sizes: list[int]) -> tuple[Scorer, Array]:
+def _prefixes(problem: Problem, fold: Rows, sizes: list[int]) -> tuple[CrossValidation, Array]:
     """A scorer on a fold's held-out rows, and masks of the top features of its training rows."""
-    orders = _orders(setting, fold[0], max(sizes))
+    orders = _orders(problem, fold[0], max(sizes))
     pool = np.unique([order[: max(sizes)] for order in orders])
     masks = [mask_of(pool.searchsorted(order[:size]), len(pool)) for order in orders for size in sizes]
-    return Scorer(setting, pool, [fold]), np.array(masks)
+    return problem.scorer(pool, [fold]), np.array(masks)
 
 
-def _prefix_losses(setting: Setting, folds: list[Rows], sizes: list[int]) -> list[Array]:
+def _prefix_losses(problem: Problem, folds: list[Rows], sizes: list[int]) -> list[Array]:
     """The loss of each ranking at each size: for each fold, or for all as one if the metric needs that."""
-    metric, trials = setting.metric, (_prefixes(setting, fold, sizes) for fold in folds)
-    if not (isinstance(metric, Metric) and metric.needs_pooling([setting.y[valid] for _, valid in folds])):
+    metric, trials = problem.metric, (_prefixes(problem, fold, sizes) for fold in folds)
+    if not (
+        isinstance(metric, Metric) and metric.needs_pooling([problem.sample.y[valid] for _, valid in folds])
+    ):
         return [scorer.losses(masks) for scorer, masks in trials]
     outcomes = [[scorer.outcomes(mask)[0] for mask in masks] for scorer, masks in trials]
     scores = [metric.score(Outcome.pooled(each), metric.search_fill) for each in zip(*outcomes, strict=True)]
-    offset, slope = metric.loss_line(setting.y)
+    offset, slope = metric.loss_line(problem.sample.y)
     return [offset + slope * np.array(scores)] * len(folds)
 
 
-def _choose_cut(setting: Setting, sizes: list[int]) -> _Cut:
+def _choose_cut(problem: Problem, sizes: list[int]) -> _Cut:
     """The smallest size within a standard error of the best, on the ranking that does better."""
     cost = len(RANKERS) * len(sizes)
-    affordable = (setting.search.evaluations - len(sizes)) // cost
+    affordable = (problem.budget.evaluations - len(sizes)) // cost
     if not affordable:
         return _Cut(0, sizes[0], np.inf, 0)
-    repeats = min(affordable, REPEATS if len(setting.y) < ROWS_FOR_ONE_REPEAT else 1)
-    draws = filter(None, [setting.splits, *map(setting.redraw, range(1, repeats))])
-    folds = [each for draw in draws for each in _prefix_losses(setting, draw, sizes)]
+    repeats = min(affordable, REPEATS if len(problem.sample.y) < ROWS_FOR_ONE_REPEAT else 1)
+    draws = filter(None, [problem.splits(), *map(problem.splits, range(1, repeats))])
+    folds = [each for draw in draws for each in _prefix_losses(problem, draw, sizes)]
     losses = np.reshape(folds, (len(folds), len(RANKERS), -1))
     means = losses.mean(axis=0)
     at_best = losses[:, range(len(RANKERS)), means.argmin(axis=1)]
-    errors = at_best.std(axis=0, ddof=len(folds) > 1) / len(setting.splits) ** 0.5
+    errors = at_best.std(axis=0, ddof=len(folds) > 1) / len(problem.splits()) ** 0.5
     tolerances = np.minimum(errors, MOST_TOLERANCE)[:, None]
     # Neighbouring sizes share most of their features, so small steps between them are noise. Cliffs are not.
     padded = np.pad(means, [(0, 0), (1, 1)], mode="edge")
     curves = means + ((padded[:, :-2] - 2 * means + padded[:, 2:]) / 4).clip(-tolerances / 2, tolerances / 2)
-    curves += setting.search.size_weight * np.log(sizes) / 2  # A share of d would mean nothing on wide data.
+    curves += problem.budget.size_weight * np.log(sizes) / 2  # A share of d would mean nothing on wide data.
     ranker = int(curves[1].min() < curves[0].min() - errors[0])
     good = curves[ranker] <= curves[ranker].min() + tolerances[ranker]
-    return _Cut(ranker, sizes[good.argmax()], errors[ranker], cost * len(folds) // len(setting.splits))
+    return _Cut(ranker, sizes[good.argmax()], errors[ranker], cost * len(folds) // len(problem.splits()))

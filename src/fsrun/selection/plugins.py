@@ -5,42 +5,59 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import SelectorMixin
 
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 from fsrun.models.registry import construct, imported, seeded
-from fsrun.models.training import Training
-from fsrun.search.base import Search
+from fsrun.private_apis import check_parameters
+from fsrun.search.base import GuardedObjective, Search
+from fsrun.selection.problem import Problem, Selection
+from fsrun.selection.selectors import Selector, Swarm
 
 
-def is_plugin(name: str) -> bool:
-    return "." in name.strip(".")
-
-
-def plugin_class(path: str) -> type:
+def plugin(path: str) -> Selector:
     found = imported(path)
     if not (isinstance(found, type) and issubclass(found, Search | SelectorMixin)):
         raise InputError(f"{path!r} is a subclass of neither fsrun.Search nor scikit-learn's SelectorMixin")
-    return found
+    return (_SearchClass if issubclass(found, Search) else _SelectorClass)(path, "", found)
 
 
-def make_plugin(path: str, params: dict[str, Any], estimator: Any, seed: int) -> Any:
-    """A selector that wraps an estimator, as RFE does, is given the method's classifier."""
-    build = plugin_class(path)
-    if issubclass(build, Search):
-        return construct(build, path, params)
-    given = {"estimator": estimator} if "estimator" in signature(build).parameters else {}
-    return seeded(construct(build, path, given | params), seed)
+class UsersSwarm(Swarm):
+    objective_type = GuardedObjective
 
 
-def kept_by(selector: Any, rows: Training, most: int | None) -> Array:
-    """The features that a scikit-learn selector keeps any column of."""
-    fitted = replace(rows, weights=None).fit(selector)  # Its own folds then split no group or copy.
-    kept = np.unique(rows.owners[fitted.get_support()])
-    name = type(selector).__name__
-    if not len(kept):
-        raise InputError(f"{name} kept no feature")
-    if most and len(kept) > most:
-        raise InputError(f"{name} kept more features than `max_features: {most}`; limit it in its `params`")
-    return kept
+class _SearchClass(Swarm):
+    def select(self, problem: Problem, **options: Any) -> Selection:
+        return UsersSwarm(self.label, "", construct(self.function, self.label, options).run).select(problem)
+
+    def check(self, options: dict[str, Any], problem: Problem) -> None:
+        construct(self.function, self.label, options)
+
+
+class _SelectorClass(Selector):
+    def _build(self, options: dict[str, Any], problem: Problem) -> Any:
+        """A selector that wraps an estimator, as RFE does, is given the method's classifier."""
+        estimator = problem.estimator.regressor if _standardises_target(problem) else problem.estimator
+        given = {"estimator": estimator} if "estimator" in signature(self.function).parameters else {}
+        return seeded(construct(self.function, self.label, given | options), problem.seed)
+
+    def check(self, options: dict[str, Any], problem: Problem) -> None:
+        check_parameters(self._build(options, problem))
+
+    def select(self, problem: Problem, **options: Any) -> Selection:
+        selector, given = self._build(options, problem), problem.ranker_input()
+        rows = replace(given.unit_free if _standardises_target(problem) else given.rows, weights=None)
+        kept = np.unique(rows.owners[rows.fit(selector).get_support()])
+        name, cap = type(selector).__name__, problem.allowed.cap
+        if not len(kept):
+            raise InputError(f"{name} kept no feature")
+        if len(kept) > problem.allowed.most:
+            raise InputError(
+                f"{name} kept more features than `max_features: {cap}`; limit it in its `params`"
+            )
+        return Selection(problem.allowed.pool[kept])
+
+
+def _standardises_target(problem: Problem) -> bool:
+    return isinstance(problem.estimator, TransformedTargetRegressor)

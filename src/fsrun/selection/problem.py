@@ -1,86 +1,109 @@
-"""Training rows: all that selection and tuning are allowed to see."""
+"""What a selector is given, and what it gives back."""
 
-import hashlib
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
-from fsrun.data.dataset import Dataset
-from fsrun.errors import InputError, unknown
-from fsrun.metrics import Array, Outcome, Task
+from fsrun.arrays import Array
+from fsrun.fitness import CrossValidation
 from fsrun.models.preprocess import Preprocessor
-from fsrun.models.registry import make_estimator
-from fsrun.models.training import Training
-from fsrun.selection.recipe import PreprocessSettings
-from fsrun.splits import Cohort, KFold, Rows, SplitDesign
+from fsrun.search.objective import Objective
+from fsrun.selection.rankers import RankerInput
+from fsrun.selection.sample import Sample
+from fsrun.selection.settings import SearchSettings
+from fsrun.splits import Rows
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    X: Array
-    y: Array  # Class numbers, or values in regression.
-    classes: tuple[str, ...] = ()
-    positive: int | None = None
-    categorical: tuple[int, ...] = ()
-    groups: Array | None = None
-    threshold: float | None = None  # Where a numeric target was cut.
-    design: SplitDesign = field(default_factory=KFold)  # Draws the inner folds.
+@dataclass(frozen=True)
+class AllowedSubsets:
+    """A selector may return from 1 to `most` of the features in `pool`."""
 
-    @classmethod
-    def of(cls, data: Dataset, rows: Array, threshold: float | None = None) -> Self:
-        """Some rows of a data set. A target to be cut is cut at `threshold`, else where these rows say."""
-        y = data.y[rows]
-        if data.cut is not None:
-            threshold = data.cut.threshold(y) if threshold is None else threshold
-            y = (y >= threshold).astype(int)
-        groups = None if data.groups is None else data.groups[rows]
-        return cls(data.X[rows], y, data.classes, data.positive, tuple(data.categories), groups, threshold)
+    pool: Array  # Column numbers, ascending.
+    cap: int | None = None
 
     @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"
+    def most(self) -> int:
+        return min(self.cap or len(self.pool), len(self.pool))
 
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(self.X.tobytes() + self.y.tobytes()).hexdigest()
 
-    def rows(self, rows: Array) -> Self:
-        return replace(
-            self, X=self.X[rows], y=self.y[rows], groups=None if self.groups is None else self.groups[rows]
+@dataclass(frozen=True)
+class Selection:
+    """Features are column numbers of the whole table. A ranker lists them best first."""
+
+    features: Array
+    score: float | None = None  # A search's own score of this subset.
+    evaluations: int = 0
+    curve: list[tuple[int, float]] = field(default_factory=list)
+    panels: list[tuple[Array, float]] = field(default_factory=list)  # Best features and score, by size.
+    importance: Array | None = None  # A ranker's, for every column.
+    oob_error: float | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Training rows, a model and a metric to judge subsets by, and a budget."""
+
+    sample: Sample
+    allowed: AllowedSubsets
+    seed: int
+    preprocessor: Preprocessor | None = None
+    estimator: Any = None
+    metric: Any = None  # A Metric, or a scikit-learn scorer.
+    budget: SearchSettings = field(default_factory=SearchSettings)
+    fixed_splits: list[Rows] | None = None  # A user's own inner folds.
+    frame: Any = None  # The table as given, for an estimator that encodes its own columns.
+
+    def splits(self, draw: int = 0) -> list[Rows]:
+        """Inner folds. Each draw gives new ones, or none if they are fixed or can only repeat."""
+        if self.fixed_splits is not None:
+            return [] if draw else self.fixed_splits
+        draws = [
+            self.sample.folds(self.budget.folds, (self.seed + 1000 * n) % 2**32) for n in range(draw + 1)
+        ]
+        *earlier, last = ({np.sort(test).tobytes() for _, test in folds} for folds in draws)
+        return [] if last in earlier else draws[-1]
+
+    def scorer(self, pool: Array, splits: list[Rows]) -> CrossValidation:
+        """Cross-validated scores of masks over `pool`."""
+        sample = self.sample
+        return CrossValidation(
+            self.estimator,
+            sample.X,
+            sample.y,
+            splits,
+            self.metric,
+            pool=pool,
+            preprocessor=self.preprocessor,
+            positive=sample.kind.positive,
+            groups=sample.groups,
+            weights=sample.weights,
+            frame=self.frame,
+            kernels=self.budget.kernels,
         )
 
-    @property
-    def cohort(self) -> Cohort:
-        return Cohort(len(self.y), self.y if self.classes else None, self.groups)
+    def objective(self, scorer: CrossValidation, kind: type[Objective] = Objective) -> Objective:
+        budget, allowed = self.budget, self.allowed
+        return kind(
+            scorer.losses,
+            scorer.n_features,
+            budget.evaluations,
+            budget.size_weight,
+            allowed.cap,
+            len(allowed.pool),
+        )
 
-    def folds(self, count: int, seed: int) -> list[Rows]:
-        return self.design.inner_folds(self.cohort, count, seed)
-
-    def outcome(self, predicted: Array, scores: Array | None) -> Outcome:
-        return Outcome(self.y, predicted, scores, len(self.classes), self.positive)
-
-    def preprocessor(self, settings: PreprocessSettings, seed: int) -> Preprocessor:
-        steps = settings.model_dump(exclude={"fit_on"})
-        return Preprocessor(**steps, categorical=self.categorical, random_state=seed)
-
-    def prepared(self, settings: PreprocessSettings, seed: int) -> tuple[Preprocessor, Training]:
-        """The preprocessing fitted on these rows, and the rows that it gives."""
-        preprocessor = self.preprocessor(settings, seed)
-        return preprocessor, preprocessor.prepare(self.X, self.y, self.groups)
-
-    def estimator(self, kind: str, params: dict[str, Any], seed: int) -> Any:
-        estimator = make_estimator(kind, params, self.task, seed)
-        return number_class_weights(estimator, np.array(self.classes, dtype=object))
+    def ranker_input(self, rows: Array | None = None, depth: int = 0) -> RankerInput:
+        """The prepared columns of the pool, for all rows or for some."""
+        sample = self.sample if rows is None else self.sample.take(rows)
+        preprocessor = clone(self.preprocessor or Preprocessor(categorical=sample.categorical))
+        prepared = preprocessor.prepare(sample.X, sample.y, sample.groups, sample.weights)
+        pool = mask_of(self.allowed.pool, sample.X.shape[1])
+        return RankerInput(prepared.restricted_to(pool), sample.kind, self.seed, depth)
 
 
-def number_class_weights(estimator: Any, labels: Array) -> Any:
-    """Key any `class_weight` mapping by class number, since estimators are fitted on numbers."""
-    numbers = {label: number for number, label in enumerate(labels.tolist())}
-    for name, weights in estimator.get_params().items():
-        if name.endswith("class_weight") and isinstance(weights, dict):
-            for label in weights.keys() - numbers.keys():
-                raise InputError(unknown("class in class_weight", label, numbers))
-            estimator.set_params(**{name: {numbers[label]: weight for label, weight in weights.items()}})
-    return estimator
+def mask_of(features: Any, n_features: int) -> Array:
+    mask = np.zeros(n_features, dtype=bool)
+    mask[features] = True
+    return mask

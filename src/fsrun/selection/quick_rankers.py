@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fsrun.metrics import Array
-from fsrun.selection.rankers import Ranking, Request
+from fsrun.arrays import Array
+from fsrun.selection.rankers import RankerInput, Ranking
 
 # The ridge penalty is twice the columns per row, within these bounds: wide data needs more shrinking.
 LEAST_RIDGE, MOST_RIDGE = 0.3, 2.0
@@ -12,19 +12,19 @@ MOST_ANCHORS, MOST_ROWS = 1000, 5000
 RELIEF_FINALISTS = 40
 
 
-def stepwise(request: Request) -> Ranking:
+def stepwise(given: RankerInput) -> Ranking:
     """Forward selection for ridge regression on the target, or on each class's indicator.
 
     The penalty lets a correlated column in while it still averages out noise, which plain least squares
     would not. Each step extends a Cholesky factor of the chosen columns' covariance.
     """
-    X, y = request.standardised, request.rows.y
+    X, y = given.standardised, given.rows.y
     n, d = X.shape
-    targets = (y[:, None] == np.unique(y)) if request.classify else y[:, None]
+    targets = (y[:, None] == np.unique(y)) if given.kind.has_classes else y[:, None]
     link = X.T @ (targets / np.maximum(targets.std(axis=0), np.finfo(float).tiny ** 0.5)) / n
     alone = (link**2).sum(axis=1)
     unexplained = np.full(d, 1 + np.clip(2 * d / n, LEAST_RIDGE, MOST_RIDGE))
-    factor, turn = np.zeros((min(request.depth, d), d)), np.full(d, np.inf)
+    factor, turn = np.zeros((min(given.depth, d), d)), np.full(d, np.inf)
     for step in range(len(factor)):
         best = np.where(np.isinf(turn), (link**2).sum(axis=1) / unexplained, -1).argmax()
         turn[best], pivot = step, unexplained[best] ** 0.5
@@ -34,16 +34,16 @@ def stepwise(request: Request) -> Ranking:
     return Ranking(np.lexsort([-alone, turn]), alone)
 
 
-def relief(request: Request) -> Ranking:
+def relief(given: RankerInput) -> Ranking:
     """ReliefF (Kononenko 1994), which sees columns that matter only together.
 
     Noise columns hide who a row's neighbours are, so it is redone on the best quarter until few are left.
     """
-    y = request.rows.y
-    classes = y if request.classify else np.searchsorted(np.quantile(y, [1 / 3, 2 / 3]), y)
-    rows = np.random.default_rng(request.seed).permutation(len(y))[:MOST_ROWS]
+    y = given.rows.y
+    classes = y if given.kind.has_classes else np.searchsorted(np.quantile(y, [1 / 3, 2 / 3]), y)
+    rows = np.random.default_rng(given.seed).permutation(len(y))[:MOST_ROWS]
     X, classes = (
-        request.standardised[rows].astype(np.float32),
+        given.standardised[rows].astype(np.float32),
         np.unique(classes[rows], return_inverse=True)[1],
     )
     order, weights = np.arange(X.shape[1]), np.zeros(X.shape[1])

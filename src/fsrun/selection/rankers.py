@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from pydantic import PositiveInt
 from sklearn import feature_selection
 from sklearn.base import clone
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.svm import l1_min_c
 
-from fsrun.metrics import Array
+from fsrun.arrays import Array
 from fsrun.models.registry import make_estimator
 from fsrun.models.training import Training
+from fsrun.targets import TargetKind
 
 MRMR_LEAST_REDUNDANCY = 0.001  # Keeps the quotient finite.
 LASSO_PATH = np.geomspace(1.01, 1000, 40)  # Times the weakest setting that admits a feature.
@@ -41,11 +43,9 @@ class Ranking:
 
 
 @dataclass(frozen=True)
-class Request:
-    """What a ranker is given."""
-
+class RankerInput:
     rows: Training
-    classify: bool
+    kind: TargetKind
     seed: int
     depth: int  # Stepwise rankers order this many columns, and leave the rest to the F statistic.
 
@@ -58,26 +58,26 @@ class Request:
     def unit_free(self) -> Training:
         """The rows with a numeric target standardised, since solvers' tolerances are absolute."""
         y = self.rows.y
-        return self.rows if self.classify else replace(self.rows, y=(y - y.mean()) / (y.std() or 1.0))
+        return self.rows if self.kind.has_classes else replace(self.rows, y=(y - y.mean()) / (y.std() or 1.0))
 
     @property
     def f_statistic(self) -> Array:
-        test = feature_selection.f_classif if self.classify else feature_selection.f_regression
+        test = feature_selection.f_classif if self.kind.has_classes else feature_selection.f_regression
         with warnings.catch_warnings(action="ignore"):  # A constant column is simply last.
             values = np.nan_to_num(test(self.rows.X, self.rows.y)[0], nan=0, posinf=1e300, neginf=1e300)
         # Rounding can leave a perfect separator's zero variance slightly negative.
         return np.where(np.ptp(self.rows.X, axis=0) > 0, np.abs(values), 0)
 
 
-def anova(request: Request) -> Ranking:
-    return Ranking.by(request.f_statistic)
+def anova(given: RankerInput) -> Ranking:
+    return Ranking.by(given.f_statistic)
 
 
-def mutual_info(request: Request, *, n_neighbors: int = 3) -> Ranking:
-    X, y = request.rows.X, request.unit_free.y
+def mutual_info(given: RankerInput, *, n_neighbors: PositiveInt = 3) -> Ranking:
+    X, y = given.rows.X, given.unit_free.y
     estimate = (
         feature_selection.mutual_info_classif
-        if request.classify
+        if given.kind.has_classes
         else feature_selection.mutual_info_regression
     )
     high = X.max(axis=0) == X
@@ -87,17 +87,17 @@ def mutual_info(request: Request, *, n_neighbors: int = 3) -> Ranking:
         y,
         discrete_features=two_valued,
         n_neighbors=n_neighbors,
-        random_state=request.seed,
+        random_state=given.seed,
     )
-    return Ranking.by(information, request.f_statistic)
+    return Ranking.by(information, given.f_statistic)
 
 
-def mrmr(request: Request) -> Ranking:
+def mrmr(given: RankerInput) -> Ranking:
     """F statistic over mean absolute correlation with the columns already taken (Ding and Peng's FCQ)."""
-    X, relevance = request.standardised, request.f_statistic
+    X, relevance = given.standardised, given.f_statistic
     redundancy, quotient = np.zeros_like(relevance), relevance
     importance, turn = np.zeros_like(relevance), np.full(len(relevance), np.inf)
-    for step in range(min(request.depth, len(relevance))):
+    for step in range(min(given.depth, len(relevance))):
         best = np.where(np.isinf(turn), quotient, -1).argmax()
         importance[best], turn[best] = quotient[best], step
         redundancy += np.maximum(np.abs(X[:, best] @ X) / len(X), MRMR_LEAST_REDUNDANCY)
@@ -105,11 +105,11 @@ def mrmr(request: Request) -> Ranking:
     return Ranking(np.lexsort([-relevance, turn]), importance)
 
 
-def lasso(request: Request) -> Ranking:
+def lasso(given: RankerInput) -> Ranking:
     """The order in which columns enter as an L1 penalty is relaxed. Importance is the relative penalty."""
-    X, y, weights = request.standardised, request.unit_free.y, request.rows.weights
+    X, y, weights = given.standardised, given.unit_free.y, given.rows.weights
     entry, size = np.zeros(X.shape[1]), np.zeros(X.shape[1])
-    if request.classify:
+    if given.kind.has_classes:
         labels = np.unique(y)
         targets = [y == label for label in (labels[1:] if len(labels) == 2 else labels)]
         start = min(l1_min_c(X, target, loss="log") for target in targets)
@@ -117,8 +117,8 @@ def lasso(request: Request) -> Ranking:
         targets, start = [y], len(y) / (np.abs(X.T @ (y - y.mean())).max() or 1)
     for ease in LASSO_PATH:
         model = (
-            LogisticRegression(C=start * ease, l1_ratio=1, solver="liblinear", random_state=request.seed)
-            if request.classify
+            LogisticRegression(C=start * ease, l1_ratio=1, solver="liblinear", random_state=given.seed)
+            if given.kind.has_classes
             else Lasso(alpha=1 / (start * ease))
         )
         sizes = np.max(
@@ -126,15 +126,15 @@ def lasso(request: Request) -> Ranking:
         )
         new = (sizes > 0) & (entry == 0)
         entry[new], size[new] = 1 / ease, sizes[new]
-        if np.count_nonzero(entry) >= min(request.depth, len(entry)):
+        if np.count_nonzero(entry) >= min(given.depth, len(entry)):
             break
-    return Ranking.by(entry, size, request.f_statistic)
+    return Ranking.by(entry, size, given.f_statistic)
 
 
-def rfe(request: Request) -> Ranking:
+def rfe(given: RankerInput) -> Ranking:
     """Recursive elimination with an L2-penalised linear model. Importance is the rounds survived."""
-    X, rows = request.standardised, request.unit_free
-    model = LogisticRegression(max_iter=1000) if request.classify else Ridge()
+    X, rows = given.standardised, given.unit_free
+    model = LogisticRegression(max_iter=1000) if given.kind.has_classes else Ridge()
     weights = {} if rows.weights is None else {"sample_weight": rows.weights}
     alive, rounds = np.arange(X.shape[1]), np.zeros(X.shape[1])
     for keep, step in [(RFE_ONE_BY_ONE, 0.05), (1, 1)]:
@@ -143,30 +143,28 @@ def rfe(request: Request) -> Ranking:
             ranks = eliminator.fit(X[:, alive], rows.y, **weights).ranking_
             rounds[alive] += ranks.max() - ranks
             alive = alive[ranks == 1]
-    return Ranking.by(rounds, request.f_statistic)
+    return Ranking.by(rounds, given.f_statistic)
 
 
-def rf_importance(request: Request, **params: Any) -> Ranking:
+def rf_importance(given: RankerInput, **params: Any) -> Ranking:
     """A random forest's mean decrease in impurity, with its out-of-bag error."""
-    rows = request.unit_free
+    rows = given.unit_free
     # scikit-learn's regression default tries every column at every split, which takes hours on omics data.
     settings = {"max_features": "sqrt", "oob_score": params.get("bootstrap", True), **params}
-    forest = make_estimator(
-        "rf", settings, "classification" if request.classify else "regression", request.seed
-    )
+    forest = make_estimator("rf", settings, given.kind.task, given.seed)
     wanted = forest.oob_score
     rows.fit(forest.set_params(oob_score=wanted and rows.independent))
     oob_error = None
     if wanted:
-        score = forest.oob_score_ if rows.independent else _score_out_of_folds(forest, rows, request)
-        oob_error = float(1 - score if request.classify else (1 - score) * request.rows.y.var())
+        score = forest.oob_score_ if rows.independent else _score_out_of_folds(forest, rows, given)
+        oob_error = float(1 - score if given.kind.has_classes else (1 - score) * given.rows.y.var())
     return Ranking.by(forest.feature_importances_, additive=True, oob_error=oob_error)
 
 
-def _score_out_of_folds(forest: Any, rows: Training, request: Request) -> float:
+def _score_out_of_folds(forest: Any, rows: Training, given: RankerInput) -> float:
     """A row left out of a bag may have a copy or a relative in it. So each fold is a bag, for some trees."""
     part = clone(forest).set_params(n_estimators=-(-forest.n_estimators // OUT_OF_BAG_FOLDS))
-    folds = list(rows.folds(OUT_OF_BAG_FOLDS, request.classify, request.seed))
+    folds = list(rows.folds(OUT_OF_BAG_FOLDS, given.kind.has_classes, given.seed))
     predicted = np.concatenate([training.fit(part).predict(held_out.X) for training, held_out in folds])
     truth = np.concatenate([held_out.y for _, held_out in folds])
-    return (accuracy_score if request.classify else r2_score)(truth, predicted)
+    return (accuracy_score if given.kind.has_classes else r2_score)(truth, predicted)

@@ -1,13 +1,16 @@
 """From a selector's `scoring` and `positive` to what the folds are scored by."""
 
-from copy import copy
-from inspect import signature
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names
 
+from fsrun.arrays import Array
 from fsrun.errors import InputError, unknown
-from fsrun.metrics import METRIC_NAMES, Array, get_metric
+from fsrun.metrics import metric_names
+from fsrun.private_apis import with_positive_class
+from fsrun.targets import TargetKind
 
 # scikit-learn's names for our own metrics, which can stop early and use the compiled kernels.
 _MACRO = {"f1_macro": "f1", "precision_macro": "precision", "recall_macro": "recall"}
@@ -19,41 +22,21 @@ NEGATED = {
 _SAME = {"roc_auc": "auc", "matthews_corrcoef": "mcc", **_MACRO}
 
 
-def resolve(scoring: Any, labels: Array, positive: Any) -> tuple[Any, int | None]:
-    """A metric or a scorer of class numbers, and the number of the positive class. Numbers have no labels."""
-    names, number = labels.tolist(), None
-    if len(names) == 2 and scoring not in list(_MACRO):
-        if positive is not None and positive not in names:
-            raise InputError(unknown("positive class", positive, names))
-        number = 1 if positive is None else names.index(positive)
-    if not callable(scoring):
-        name = (_SAME if names else NEGATED).get(scoring, scoring)
-        if name is None or name in METRIC_NAMES:
-            if names:
-                return get_metric(name, "classification"), number
-            return get_metric(None if name == "balanced_accuracy" else name, "regression"), None
-        if name not in get_scorer_names():
-            raise InputError(unknown("scoring", name, [*METRIC_NAMES, *get_scorer_names()]))
-        return _with_positive(get_scorer(name), number), number
-    if names:
-        scoring = _OnLabels(_with_positive(scoring, None if number is None else positive), labels)
-    return scoring, number
-
-
-def _with_positive(scorer: Any, label: Any) -> Any:
-    """A scorer from `make_scorer`, told which class is positive if its metric asks."""
-    function = getattr(scorer, "_score_func", None)
-    if label is None or function is None or "pos_label" not in signature(function).parameters:
-        return scorer
-    if scorer._kwargs.get("average", "binary") != "binary" and "pos_label" in scorer._kwargs:
-        return scorer
-    if scorer._kwargs.get("pos_label") not in (None, label):
-        raise InputError(
-            f"positive is {label!r}, but the scorer's pos_label is {scorer._kwargs['pos_label']!r}"
-        )
-    scorer = copy(scorer)
-    scorer._kwargs = scorer._kwargs | {"pos_label": label}
-    return scorer
+def resolve(scoring: Any, kind: TargetKind, positive: Any) -> tuple[Any, TargetKind]:
+    """A metric or a scorer of class numbers, and the kind of target with its positive class."""
+    if len(kind.labels) == 2 and scoring not in list(_MACRO):
+        if positive is not None and positive not in kind.labels:
+            raise InputError(unknown("positive class", positive, kind.labels))
+        kind = replace(kind, positive=1 if positive is None else kind.labels.index(positive))
+    if callable(scoring):
+        scoring = with_positive_class(scoring, None if kind.positive is None else positive)
+        return _OnLabels(scoring, np.array(kind.labels)) if kind.has_classes else scoring, kind
+    name = (_SAME if kind.has_classes else {**NEGATED, "balanced_accuracy": None}).get(scoring, scoring)
+    if name is None or name in metric_names():
+        return kind.metric(name), kind
+    if name not in get_scorer_names():
+        raise InputError(unknown("scoring", name, [*metric_names(), *get_scorer_names()]))
+    return with_positive_class(get_scorer(name), kind.positive), kind
 
 
 class _OnLabels:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.fitness.kernels.base import inline, step
 from fsrun.fitness.kernels.lanes import (
     SUMS,
@@ -17,7 +18,6 @@ from fsrun.fitness.kernels.lanes import (
     store,
     total,
 )
-from fsrun.metrics import Array
 
 DEPTH = 56  # So many rows of a layer of 100 units stay in the processor's nearest cache.
 LN2 = float(np.log(2))

@@ -9,10 +9,10 @@ from zlib import crc32
 import numpy as np
 from sklearn.utils import check_random_state, compute_class_weight
 
+from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.lanes import WIDTH
 from fsrun.jit import compiled
-from fsrun.metrics import Array
 
 _SHARED_FILES = ("lanes", "base", "algebra", "distances", "gram", "splitting")
 _SHARED_DIGEST = crc32(
@@ -42,7 +42,7 @@ class Kernel:
     """
 
     name: ClassVar[str]
-    options: ClassVar[set[str]]  # The parameters that may differ from the estimator's defaults.
+    options: ClassVar[set[str]]  # The parameters that the kernel reads, or that cannot matter.
 
     def __init__(self, params: dict[str, Any], fold: Fold, n_classes: int, graded: bool) -> None:
         self.params, self.fold, self.n_classes, self.graded = params, fold, n_classes, graded

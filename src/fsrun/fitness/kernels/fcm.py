@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
+from fsrun.arrays import Array
 from fsrun.fitness.kernels.base import Kernel
-from fsrun.metrics import Array
 from fsrun.models.fcm import FuzzyCMeansClassifier, fit_predict
 
 

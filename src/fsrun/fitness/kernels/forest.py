@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from sklearn.utils import compute_sample_weight
 
+from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.base import Kernel, entry, inline, random_below, step
 from fsrun.fitness.kernels.splitting import (
@@ -21,7 +22,6 @@ from fsrun.fitness.kernels.splitting import (
     describe,
     make_scratch,
 )
-from fsrun.metrics import Array
 
 TIED = np.float32(1e-7)  # scikit-learn does not split between values that are closer than this.
 MOST_CLASSES = 64  # Each takes a pass over a node's rows, so with more scikit-learn wins.

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.fitness.kernels.algebra import exp
 from fsrun.fitness.kernels.base import builder, inline, step
 from fsrun.fitness.kernels.distances import (
@@ -20,7 +21,6 @@ from fsrun.fitness.kernels.lanes import (
     load,
     store,
 )
-from fsrun.metrics import Array
 
 WIDE = 48  # From this many columns, computing every kernel row at once beats computing each on demand.
 

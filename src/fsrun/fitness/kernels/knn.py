@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.base import Kernel, entry, inline, step
 from fsrun.fitness.kernels.distances import (
@@ -17,7 +18,6 @@ from fsrun.fitness.kernels.distances import (
     tiled,
 )
 from fsrun.fitness.kernels.lanes import WIDTH, Lanes, copies, larger, load, smaller, store, where
-from fsrun.metrics import Array
 
 MEASURES = {
     "euclidean": SQUARED,

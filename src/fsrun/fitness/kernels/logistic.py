@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.fitness.kernels.algebra import (
     add_scaled,
     cross_entropy,
@@ -26,7 +27,6 @@ from fsrun.fitness.kernels.base import (
     with_padding,
 )
 from fsrun.fitness.kernels.lanes import WIDTH, absolute, copies, greatest, larger, load, store
-from fsrun.metrics import Array
 
 HISTORY = 10
 MOST_TRIALS = 20

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.fitness.kernels.algebra import cross_entropy, from_logits, multiply, multiply_transposed
 from fsrun.fitness.kernels.base import (
     Kernel,
@@ -27,7 +28,6 @@ from fsrun.fitness.kernels.lanes import (
     total,
     where,
 )
-from fsrun.metrics import Array
 
 VALUE, GRADIENT, MEAN, SQUARE = range(4)  # The first axis of a block of parameters.
 NEGLIGIBLE = 1e-15  # A dead unit's numbers decay until they are denormal, and slow, unless they stop here.
@@ -45,6 +45,16 @@ class Layer(NamedTuple):
     errors: Array
 
 
+UNUSED_BY_ADAM = (
+    "learning_rate",
+    "max_fun",
+    "momentum",
+    "nesterovs_momentum",
+    "power_t",
+    "validation_fraction",
+)
+
+
 class Schedule(NamedTuple):
     alpha: float
     learning_rate_init: float
@@ -59,10 +69,19 @@ class Schedule(NamedTuple):
 
 class Network(Kernel):
     name = "mlp"
-    options: ClassVar = {*Schedule._fields, "hidden_layer_sizes", "batch_size", "random_state"}
+    options: ClassVar = {
+        *Schedule._fields,
+        "hidden_layer_sizes",
+        "batch_size",
+        "random_state",
+        "solver",
+        *UNUSED_BY_ADAM,
+    }
 
     @staticmethod
     def implements(params: dict[str, Any]) -> bool:
+        if params["solver"] != "adam":
+            return False
         sizes = np.atleast_1d(params["hidden_layer_sizes"])
         return sizes.ndim == 1 and sizes.dtype.kind == "i" and len(sizes) > 0 and sizes.min() > 0
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.fitness.kernels.base import builder, inline, padded
 from fsrun.fitness.kernels.lanes import (
     WIDTH,
@@ -25,7 +26,6 @@ from fsrun.fitness.kernels.lanes import (
     total,
     where,
 )
-from fsrun.metrics import Array
 
 FEW_ROWS, FEW_RANKS = 64, 32  # Up to here, comparing all with all beats putting the rows in order.
 ROUNDING = 2e-6  # Gains as close as this are equal, and the first wins.

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.base import Kernel, aligned, builder, entry, inline, padded, step, with_padding
 from fsrun.fitness.kernels.distances import (
@@ -35,7 +36,6 @@ from fsrun.fitness.kernels.lanes import (
     store,
     where,
 )
-from fsrun.metrics import Array
 
 LEAST_CURVATURE = 1e-12
 MOST_STEPS_PER_ROW = 2000

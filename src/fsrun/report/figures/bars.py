@@ -13,8 +13,8 @@ from fsrun.analysis.pivot import HEADINGS, Key, Pivot, Sample
 from fsrun.analysis.series import defined
 from fsrun.analysis.study import Study
 from fsrun.analysis.wording import fixed, listed
+from fsrun.arrays import Array
 from fsrun.config.outputs import FigureSpec
-from fsrun.metrics import Array
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import COLOURS, Drawing, short
 

@@ -10,35 +10,41 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fsrun.arrays import Array
 from fsrun.errors import InputError
-from fsrun.metrics import Array
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import seeded
+from fsrun.private_apis import checked_weights
+from fsrun.selection.sample import Sample
+from fsrun.targets import Classes, Numbers
 
 
-class Selector(SelectorMixin, BaseEstimator):
+class SelectorTransformer(SelectorMixin, BaseEstimator):
     support_: Array
     random_state: Any
+    preprocessor: Preprocessor | None
 
-    def _checked(self, X: Any, y: Any, classify: bool) -> tuple[Array, Array, Array, tuple[int, ...]]:
-        """Float rows, class numbers or float values, the classes' labels, and the columns that held text."""
+    def _sample(self, X: Any, y: Any, classify: bool, groups: Any, weights: Any = None) -> Sample:
         X, text = _with_text_numbered(X)
-        X, y = validate_data(
-            self,
-            X,
-            y,
-            dtype=np.float64,
-            ensure_all_finite="allow-nan",
-            ensure_min_samples=2,
-            y_numeric=not classify,
-        )
+        checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "ensure_min_samples": 2}
+        X, y = validate_data(self, X, y, y_numeric=not classify, **checks)
+        check_consistent_length(X, groups)
+        groups = None if groups is None else np.asarray(groups)
+        weights = None if weights is None else checked_weights(weights, X, ensure_non_negative=True)
         if not classify:
-            return X, y.astype(float), np.empty(0), text
+            return Sample(X, y.astype(float), Numbers(), text, groups, weights)
         check_classification_targets(y)
         labels, numbers = np.unique(y, return_inverse=True)
         if len(labels) < 2:
             raise InputError("the training rows hold only one class")
-        return X, numbers, labels, text
+        return Sample(X, numbers, Classes(tuple(labels.tolist())), text, groups, weights)
+
+    def _preprocessor_for(self, sample: Sample, seed: int) -> Preprocessor | None:
+        """A copy that takes text as categories, and that resamples by the selector's seed if it has none."""
+        if self.preprocessor is None:
+            return None
+        categorical = sorted({*self.preprocessor.categorical, *sample.categorical})
+        return seeded(clone(self.preprocessor).set_params(categorical=categorical), seed)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
@@ -71,20 +77,3 @@ def _with_text_numbered(X: Any) -> tuple[Any, tuple[int, ...]]:
             frame.isetitem(column, np.where(codes < 0, np.nan, codes))
             text.append(column)
     return frame if text else X, tuple(text)
-
-
-def prepared_for(preprocessor: Preprocessor, text_columns: tuple[int, ...], seed: int) -> Preprocessor:
-    """A copy that takes text as categories, and that resamples by the selector's seed if it has none."""
-    categorical = sorted({*preprocessor.categorical, *text_columns})
-    return seeded(clone(preprocessor).set_params(categorical=categorical), seed)
-
-
-def per_row(X: Array, values: Any) -> Array | None:
-    check_consistent_length(X, values)
-    return None if values is None else np.asarray(values)
-
-
-def mask_of(features: Any, n_features: int) -> Array:
-    mask = np.zeros(n_features, dtype=bool)
-    mask[features] = True
-    return mask

@@ -1,34 +1,35 @@
 """The scikit-learn selector that searches for the subset with the best cross-validated score."""
 
 from copy import deepcopy
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from pydantic import ValidationError
 from sklearn.base import MetaEstimatorMixin, clone, is_regressor
 from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import check_cv
 from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.metadata_routing import UNUSED
-from sklearn.utils.validation import _check_sample_weight
 
+from fsrun.arrays import Array
 from fsrun.errors import InputError, unknown
 from fsrun.fitness.generic import first_step, name_columns
-from fsrun.metrics import Array
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import seeded
-from fsrun.search.base import GuardedObjective, Search
+from fsrun.schemas import validated
+from fsrun.search.base import Search
 from fsrun.selection import scoring
-from fsrun.selection.base import Selector, mask_of, per_row, prepared_for
-from fsrun.selection.problem import number_class_weights
-from fsrun.selection.recipe import SearchSettings
-from fsrun.selection.registry import SEARCHES, check_options
-from fsrun.selection.strategies import Setting, swarm
-from fsrun.splits import Cohort, Rows, k_folds
+from fsrun.selection.plugins import UsersSwarm
+from fsrun.selection.problem import AllowedSubsets, Problem, mask_of
+from fsrun.selection.registry import named
+from fsrun.selection.sample import Sample, number_class_weights
+from fsrun.selection.selectors import SearchSelector, Selector
+from fsrun.selection.settings import SearchSettings
+from fsrun.selection.transformer import SelectorTransformer
 
 
-class WrapperSelector(MetaEstimatorMixin, Selector):
+class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
     """Select the features with which `estimator` scores best in cross-validation.
 
     The search minimises (1 - size_weight) loss + size_weight k/d, for k of d features.
@@ -55,6 +56,8 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
         Of two classes, the one that precision, recall and the like refer to; by default the greater.
     options : dict or None
         The search's own parameters, such as {"w": 0.9} for "pso".
+    kernels : bool
+        False scores every subset with `estimator` itself, never with fsrun's compiled code.
 
     Attributes
     ----------
@@ -87,6 +90,7 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
         preprocessor: Preprocessor | None = None,
         positive: Any = None,
         options: dict[str, float] | None = None,
+        kernels: bool = True,
     ) -> None:
         self.estimator = estimator
         self.search = search
@@ -100,6 +104,7 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
         self.preprocessor = preprocessor
         self.positive = positive
         self.options = options
+        self.kernels = kernels
 
     def fit(self, X: Any, y: Any, groups: Any = None, candidates: Any = None, **params: Any) -> Self:
         """Search for the best subset.
@@ -117,80 +122,62 @@ class WrapperSelector(MetaEstimatorMixin, Selector):
         """
         for name in params.keys() - {"sample_weight"}:
             raise TypeError(f"fit() got an unexpected keyword argument {name!r}")
-        settings, classify, given = self._settings(), not is_regressor(self.estimator), X
-        X, y, labels, text = self._checked(X, y, classify)
+        sample = self._sample(X, y, not is_regressor(self.estimator), groups, params.get("sample_weight"))
         if not get_tags(self).input_tags.allow_nan:
-            assert_all_finite(X, input_name="X")
-        groups, weights = per_row(X, groups), per_row(X, params.get("sample_weight"))
-        seed, n_features = self._seed(), X.shape[1]
-        estimator, frame = number_class_weights(seeded(clone(self.estimator), seed), labels), None
-        if self.preprocessor is None and (text or isinstance(first_step(estimator), ColumnTransformer)):
-            import pandas as pd
-
-            frame = pd.DataFrame(given).rename(columns=str)
-            estimator = name_columns(estimator, frame.columns)
-        metric, positive = scoring.resolve(self.scoring, labels, self.positive)
-        self.splits_ = self._splits(X, y, groups, classify, seed)
-
-        def redraw(number: int) -> list[Rows]:
-            if not isinstance(self.cv, Integral):
-                return []
-            draws = [
-                self._splits(X, y, groups, classify, (seed + 1000 * n) % 2**32) for n in range(number + 1)
-            ]
-            *earlier, last = ({np.sort(test).tobytes() for _, test in draw} for draw in draws)
-            return [] if last in earlier else draws[-1]  # With few groups, folds can only repeat.
-
-        setting = Setting(
-            estimator=estimator,
-            X=X,
-            y=y,
-            groups=groups,
-            pool=self._pool(candidates),
-            splits=self.splits_,
-            redraw=redraw,
-            metric=metric,
-            positive=positive,
-            preprocessor=self.preprocessor and prepared_for(self.preprocessor, text, seed),
-            search=settings,
-            seed=seed,
-            weights=None if weights is None else _check_sample_weight(weights, X, ensure_non_negative=True),
-            frame=frame,
-            text_columns=text,
+            assert_all_finite(sample.X, input_name="X")
+        selector, problem, options = (
+            self._selector(),
+            self._problem(sample, X, candidates),
+            self.options or {},
         )
-        if isinstance(self.search, Search):
-            found = swarm(deepcopy(self.search).run, setting, GuardedObjective)
-        else:
-            found = SEARCHES[self.search].function(setting, **(self.options or {}))
-        self.support_ = mask_of(found.features, n_features)
-        sign = -1 if self.scoring in list(scoring.NEGATED) and not classify else 1
+        selector.check(options, problem)
+        found = selector.select(problem, **options)
+        assert found.score is not None
+        sign = -1 if self.scoring in list(scoring.NEGATED) and not sample.kind.has_classes else 1
+        self.support_, self.splits_ = mask_of(found.features, self.n_features_in_), problem.splits()
         self.best_score_, self.n_evaluations_, self.curve_ = (
             sign * found.score,
             found.evaluations,
             found.curve,
         )
-        self.panels_ = {len(kept): (mask_of(kept, n_features), sign * score) for kept, score in found.panels}
+        self.panels_ = {
+            len(kept): (mask_of(kept, self.n_features_in_), sign * score) for kept, score in found.panels
+        }
         return self
 
-    def _settings(self) -> SearchSettings:
-        if isinstance(self.search, Search):
-            if self.options:
-                raise InputError("`options` are for the built-in searches; pass yours to the constructor")
-        elif self.search in SEARCHES:
-            check_options(self.search, self.options or {})
-        else:
-            raise InputError(unknown("search", self.search, SEARCHES))
-        names = ("evaluations", "population", "size_weight", "max_features")
-        try:
-            return SearchSettings(**{name: getattr(self, name) for name in names})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InputError(f"{fault['loc'][0]}={fault['input']!r}: {fault['msg']}") from None
+    def _selector(self) -> Selector:
+        if not isinstance(self.search, Search):
+            return named(self.search, SearchSelector, "search")
+        if self.options:
+            raise InputError("`options` are for the built-in searches; pass yours to the constructor")
+        return UsersSwarm(type(self.search).__name__, "", deepcopy(self.search).run)
 
-    def _splits(self, X: Array, y: Array, groups: Array | None, classify: bool, seed: int) -> list[Rows]:
+    def _problem(self, sample: Sample, table: Any, candidates: Any) -> Problem:
+        seed, splits, frame = self._seed(), None, None
+        names = ("evaluations", "population", "size_weight", "max_features", "kernels")
+        settings = {name: getattr(self, name) for name in names}
         if isinstance(self.cv, Integral):
-            return k_folds(int(self.cv), Cohort(len(y), y if classify else None, groups), seed)
-        return list(check_cv(self.cv, y, classifier=classify).split(X, y, groups))
+            settings["folds"] = self.cv
+        else:
+            splitter = check_cv(self.cv, sample.y, classifier=sample.kind.has_classes)
+            splits = list(splitter.split(sample.X, sample.y, sample.groups))
+        budget = validated(SearchSettings, settings)
+        estimator = number_class_weights(seeded(clone(self.estimator), seed), sample.kind)
+        if self.preprocessor is None and (
+            sample.categorical or isinstance(first_step(estimator), ColumnTransformer)
+        ):
+            import pandas as pd
+
+            frame = pd.DataFrame(table).rename(columns=str)
+            estimator = name_columns(estimator, frame.columns)
+        metric, kind = scoring.resolve(self.scoring, sample.kind, self.positive)
+        allowed, preprocessor = (
+            AllowedSubsets(self._pool(candidates), budget.max_features),
+            self._preprocessor_for(sample, seed),
+        )
+        return Problem(
+            replace(sample, kind=kind), allowed, seed, preprocessor, estimator, metric, budget, splits, frame
+        )
 
     def _pool(self, candidates: Any) -> Array:
         features = np.arange(self.n_features_in_)

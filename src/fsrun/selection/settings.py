@@ -4,18 +4,15 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import Field, JsonValue
 
 from fsrun.models.preprocess import Balance, Binning, Missing, Scale
+from fsrun.schemas import Frozen
 
 MOST_EVALUATIONS = 10_000_000
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class PreprocessSettings(Settings):
+class PreprocessSettings(Frozen):
     missing: Missing = "mean"
     scale: Scale = "standard"
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
@@ -24,16 +21,17 @@ class PreprocessSettings(Settings):
     fit_on: Literal["training_rows", "all_rows"] = "training_rows"
 
 
-class SearchSettings(Settings):
+class SearchSettings(Frozen):
     evaluations: int = Field(1000, ge=1, le=MOST_EVALUATIONS)
     population: int = Field(10, ge=4, le=1000)
     folds: int = Field(5, ge=2, le=1000)
     metric: str | None = None  # None is the task's default.
     size_weight: float = Field(0.01, ge=0, lt=1)
     max_features: Annotated[int, Field(ge=1)] | None = None
+    kernels: bool = True  # False fits every subset with the estimator itself.
 
 
-class SelectorSettings(Settings):
+class SelectorSettings(Frozen):
     type: str
     params: dict[str, JsonValue] = {}
     after: "SelectorSettings | None" = None
@@ -44,13 +42,17 @@ class SelectorSettings(Settings):
         return [*(self.after.stages if self.after else []), self]
 
 
-class ClassifierSettings(Settings):
+class ClassifierSettings(Frozen):
     type: str
     params: dict[str, JsonValue] = {}
     search_params: dict[str, JsonValue] = {}  # Override `params` during the search only.
 
+    @property
+    def while_searching(self) -> dict[str, Any]:
+        return self.params | self.search_params
 
-class Recipe(Settings):
+
+class Recipe(Frozen):
     selector: SelectorSettings
     classifier: ClassifierSettings
     preprocess: PreprocessSettings = PreprocessSettings()

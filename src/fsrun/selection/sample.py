@@ -1,0 +1,70 @@
+"""Some rows of a data set. Selection and tuning are given a sample that holds training rows only."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+from fsrun.arrays import Array
+from fsrun.data.dataset import Dataset
+from fsrun.errors import InputError, unknown
+from fsrun.models.preprocess import Preprocessor
+from fsrun.models.registry import make_estimator
+from fsrun.selection.settings import PreprocessSettings
+from fsrun.splits import Cohort, KFold, Rows, SplitDesign
+from fsrun.targets import TargetKind
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    X: Array
+    y: Array
+    kind: TargetKind
+    categorical: tuple[int, ...] = ()  # The columns of X that hold the numbers of levels.
+    groups: Array | None = None
+    weights: Array | None = None
+    cut_at: float | None = None  # Where a numeric target was cut into two classes.
+    design: SplitDesign = field(default_factory=KFold)  # Draws the inner folds.
+
+    @classmethod
+    def of(cls, data: Dataset, rows: Array, cut_at: float | None = None) -> Self:
+        """A target that is to be cut is cut at `cut_at`, or else where these rows say."""
+        y = data.y[rows]
+        if data.cut is not None:
+            cut_at = data.cut.threshold(y) if cut_at is None else cut_at
+            y = (y >= cut_at).astype(int)
+        groups = None if data.groups is None else data.groups[rows]
+        return cls(data.X[rows], y, data.kind, tuple(data.categories), groups, cut_at=cut_at)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.X.tobytes() + self.y.tobytes()).hexdigest()
+
+    @property
+    def cohort(self) -> Cohort:
+        return Cohort(len(self.y), self.kind.strata(self.y), self.groups)
+
+    def take(self, rows: Array) -> Self:
+        groups, weights = (None if each is None else each[rows] for each in (self.groups, self.weights))
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, weights=weights)
+
+    def folds(self, count: int, seed: int) -> list[Rows]:
+        return self.design.inner_folds(self.cohort, count, seed)
+
+    def preprocessor(self, settings: PreprocessSettings, seed: int) -> Preprocessor:
+        steps = settings.model_dump(exclude={"fit_on"})
+        return Preprocessor(**steps, categorical=self.categorical, random_state=seed)
+
+    def estimator(self, name: str, params: dict[str, Any], seed: int) -> Any:
+        return number_class_weights(make_estimator(name, params, self.kind.task, seed), self.kind)
+
+
+def number_class_weights(estimator: Any, kind: TargetKind) -> Any:
+    """Key any `class_weight` mapping by class number, since estimators are fitted on numbers."""
+    numbers = {label: number for number, label in enumerate(kind.labels)}
+    for name, weights in estimator.get_params().items():
+        if name.endswith("class_weight") and isinstance(weights, dict):
+            for label in weights.keys() - numbers.keys():
+                raise InputError(unknown("class in class_weight", label, numbers))
+            estimator.set_params(**{name: {numbers[label]: weight for label, weight in weights.items()}})
+    return estimator
