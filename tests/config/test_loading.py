@@ -78,7 +78,7 @@ def method(text):
         (START + "search:\n  folds: 3\n  evalutions: 9", r"line 5: search.evalutions: .*'evaluations'"),
         (START + "selectors:\n  - all\n  - gow", r"line 5: selectors\[1\]: .*Did you mean 'gwo'"),
         (START + "selectors: [{type: pso, after: {type: anova, parms: {}}}]", r"line 3.*'params'"),
-        (START + "selectors: [{type: anova, params: {k: 0}}]", r"line 3.*k must be"),
+        (START + "selectors: [{type: anova, params: {k: 0}}]", r"line 3.*params.k: should be greater than 0"),
         (START + "selectors: [{type: gwo, params: {evaluations: 5}}]", r"belongs under `search`"),
         (START + "selectors: [{type: rf_importance, params: {n_estimator: 5}}]", r"'n_estimators'"),
         (START + "selectors: [pso, pso]", r"line 3.*listed twice"),
@@ -107,7 +107,7 @@ def method(text):
         (method("classifier: svm, tune: {C: [1]}"), r"line 3.*starts with one of"),
         (method("classifier: svm, tune: {classifier.C: [1, x]}"), r"tune.classifier.C: .*'C' parameter"),
         (method("classifier: svm, tune: {preprocess.scal: [none]}"), r"Did you mean 'scale'"),
-        (method("classifier: svm, tune: {selector.k: [3]}"), r"'all' takes no parameters"),
+        (method("classifier: svm, tune: {selector.k: [3]}"), r"All features takes no parameters"),
     ],
 )
 def test_an_error_names_the_place_and_the_fix(read, text, message):

@@ -15,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fsrun import WrapperSelector
 from fsrun.fitness import CrossValidation
+from fsrun.fitness.engines import kernel_for
 from fsrun.metrics import get_metric
 
 EVERY = np.ones(12, dtype=bool)

@@ -15,7 +15,6 @@ from sklearn.preprocessing import scale
 import fsrun
 from fsrun import InputError, Search, WrapperSelector
 from fsrun.models.training import Training
-from fsrun.selection.plugins import kept_by
 
 PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
 [ANNEALING], [WITH_SEARCH, WITH_SELECTOR] = (
@@ -126,5 +125,5 @@ def test_a_selectors_own_folds_split_no_group(planted):
     groups = np.arange(200) // 5
     X, y = planted.drop(columns="y").to_numpy(), (planted.y == "ill").to_numpy(int)
     selector = RFECV(LogisticRegression(), step=6, cv=2)
-    kept_by(selector, Training(X, y, groups=groups, owners=np.arange(12)), None)
+    Training(X, y, groups=groups).fit(selector)
     assert [set(groups[train]) & set(groups[valid]) for train, valid in selector.cv] == [set(), set()]

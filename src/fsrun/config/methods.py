@@ -98,7 +98,7 @@ def _at(place: Place) -> Iterator[None]:
     except ConfigError:
         raise
     except (ValueError, TypeError) as error:  # How estimators refuse a parameter.
-        raise ConfigError(place, str(error)) from error
+        raise ConfigError(place, str(error).removeprefix(f"{place[-1]}: ")) from error
 
 
 def check_method(placed: Placed, sample: Sample, has_published: bool) -> None:
