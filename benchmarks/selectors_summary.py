@@ -11,7 +11,7 @@ import pandas as pd
 from real_data import DESIGN, FINAL
 from selectors_compared import SWARMS
 
-from fsrun.analysis.statistics import stability
+from fsrun.analysis.statistics.significance import stability
 from fsrun.selection.registry import SELECTORS
 
 GRID = ["dataset", "classifier", "selector"]

@@ -23,10 +23,10 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, logit, ndtri
 from tabulate import tabulate
 
-from fsrun.analysis.comparisons import FixedTestSet, compare, permutation_test
-from fsrun.analysis.series import Series
-from fsrun.analysis.statistics import ALPHA
-from fsrun.analysis.verdict import verdict
+from fsrun.analysis.prose.verdict import verdict
+from fsrun.analysis.statistics.comparisons import FixedTestSet, compare, permutation_test
+from fsrun.analysis.statistics.series import Series
+from fsrun.analysis.statistics.significance import ALPHA
 from fsrun.config.experiment import Method
 from fsrun.data.dataset import Cut, Dataset
 from fsrun.data.shuffle import shuffled

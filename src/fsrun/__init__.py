@@ -10,7 +10,7 @@ _EXPORTS = {
     "run": "fsrun.api",
     "plan": "fsrun.api",
     "rebuild_report": "fsrun.api",
-    "init": "fsrun.deploy.starter",
+    "init": "fsrun.starter",
     "fit": "fsrun.deploy.training",
     "predict": "fsrun.deploy.prediction",
     "InputError": "fsrun.errors",

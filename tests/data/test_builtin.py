@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer
 
-from fsrun.data import DataSpec, gdsc, load, summarise
+from fsrun.data import DataSpec, load, summarise
+from fsrun.data.builtin import gdsc
 from fsrun.errors import InputError
 
 

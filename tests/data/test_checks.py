@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fsrun.data.checks import require_splittable
+from fsrun.data.checks.splittable import require_splittable
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
 from fsrun.splits import Cohort, k_folds, parse_split

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from fsrun.data import DataSpec, files, limits, load
+from fsrun.data import DataSpec, limits, load
+from fsrun.data.reading import files
 from fsrun.errors import InputError
 
 

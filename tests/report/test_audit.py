@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mlscorecheck.check.binary import check_1_testset_no_kfold
 from typer.testing import CliRunner
 
-from fsrun.analysis import possible
+from fsrun.analysis.audit import possible
 from fsrun.cli import app
 from fsrun.metrics import METRICS
 from fsrun.report.plain import table_csv

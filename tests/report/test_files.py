@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from fsrun import report
-from fsrun.analysis.table import Entry, Table
+from fsrun.analysis.tables.table import Entry, Table
 from fsrun.cli.show import show
 from fsrun.errors import InputError
 from fsrun.models.preprocess import Balance, Missing, Scale

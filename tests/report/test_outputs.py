@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fsrun.config.base import ConfigError
+from fsrun.config.errors import ConfigError
 from fsrun.config.outputs import DIMENSIONS, FigureSpec, TableSpec, check_outputs
 from fsrun.report import latex, office, plain
 

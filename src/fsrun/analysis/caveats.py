@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from fsrun.analysis.comparisons import Comparison
-from fsrun.analysis.series import Series, subject
-from fsrun.analysis.wording import count, listed
+from fsrun.analysis.prose.wording import count, listed
+from fsrun.analysis.statistics.comparisons import Comparison
+from fsrun.analysis.statistics.series import Series, subject
 
 MOST_NAMED = 4
 FEW_UNITS = 10  # Up to this many groups or cases, the verdict says how few there are.

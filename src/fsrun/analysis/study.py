@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fsrun.analysis import catalogue, lines, notes, published
-from fsrun.analysis.comparisons import Comparison, FixedTestSet, compare
-from fsrun.analysis.pivot import Key, Pivot, Sample
-from fsrun.analysis.series import Series, group_by
-from fsrun.analysis.table import Table
-from fsrun.analysis.verdict import verdict
-from fsrun.analysis.wording import count, listed
+from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.verdict import verdict
+from fsrun.analysis.prose.wording import count, listed
+from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, compare
+from fsrun.analysis.statistics.series import Series, group_by
+from fsrun.analysis.tables import catalogue, csv_rows, published
+from fsrun.analysis.tables.pivot import CellScores, Key, Pivot
+from fsrun.analysis.tables.table import Table
 from fsrun.config.outputs import Spec
 from fsrun.metrics import Metric
 from fsrun.runner.records import Cell, Record, Run
@@ -100,7 +101,7 @@ class Study:
         import pandas as pd
 
         return pd.DataFrame(
-            lines.cell_lines(self.series, self.experiment.seed), columns=lines.cell_columns(self.series)
+            csv_rows.cell_lines(self.series, self.experiment.seed), columns=csv_rows.cell_columns(self.series)
         )
 
     @cached_property
@@ -108,7 +109,7 @@ class Study:
         """A row for each selector and baseline, as in comparisons.csv."""
         import pandas as pd
 
-        return pd.DataFrame(lines.comparison_lines(self.compared), columns=lines.COMPARISON_COLUMNS)
+        return pd.DataFrame(csv_rows.comparison_lines(self.compared), columns=csv_rows.COMPARISON_COLUMNS)
 
     @cached_property
     def frequencies(self) -> "pd.DataFrame":
@@ -184,7 +185,7 @@ class Study:
         """The 95% interval of a score on one test set."""
         return self._families[series.data.name, series.split][1].interval(series, metric)
 
-    def sample_interval(self, sample: Sample) -> tuple[float, float]:
+    def sample_interval(self, sample: CellScores) -> tuple[float, float]:
         """The same, in the sample's units, if the sample is all of one series."""
         if sample.metric is None or len(sample.sources) > 1 or sample.planned < len(sample.sources[0].places):
             return np.nan, np.nan

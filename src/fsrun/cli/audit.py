@@ -11,8 +11,8 @@ import typer
 from fsrun.errors import InputError
 
 if TYPE_CHECKING:
-    from fsrun.analysis.audit import Audited, Population
-    from fsrun.analysis.printed import PrintedTable
+    from fsrun.analysis.audit.check import Audited, Population
+    from fsrun.analysis.audit.printed import PrintedTable
 
 _MOST_IN_A_CLASS = 1_000_000
 _RESULT_COLUMNS = ["possible", "reason", "checked_against", "tp", "fn", "fp", "tn"]
@@ -42,8 +42,8 @@ def audit(
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write every row's result.")] = None,
 ) -> None:
     """Check whether any confusion matrix can give the figures in each row of a published table."""
-    from fsrun.analysis import audit as auditing
-    from fsrun.analysis.printed import read_table
+    from fsrun.analysis.audit import check as auditing
+    from fsrun.analysis.audit.printed import read_table
 
     if tolerance is not None and not 0 <= tolerance <= 100:
         raise InputError("--tolerance is in percentage points, from 0 to 100")
@@ -59,7 +59,7 @@ def audit(
 def _population(
     dataset: str | None, positive: str | None, whole: str | None, test: str | None, split: str | None
 ) -> "Population":
-    from fsrun.analysis.audit import Population
+    from fsrun.analysis.audit.check import Population
     from fsrun.splits import parse_split
 
     if sum(source is not None for source in (dataset, whole, test)) > 1:
@@ -96,7 +96,7 @@ def _counts(text: str) -> tuple[int, ...]:
 
 
 def _nearest(printed: "PrintedTable", result: "Audited", metric: str) -> str:
-    from fsrun.analysis.wording import decimals, fixed
+    from fsrun.analysis.prose.wording import decimals, fixed
 
     value = result.finding.nearest.get(metric, math.nan) * (100 if metric in printed.percent else 1)
     return fixed(
@@ -144,8 +144,8 @@ def _is_an_audit(path: Path) -> bool:
 def _show(printed: "PrintedTable", results: Sequence["Audited"], tolerance: float | None) -> None:
     from rich.console import Console
 
-    from fsrun.analysis.table import Entry, Table
-    from fsrun.analysis.wording import count, listed
+    from fsrun.analysis.prose.wording import count, listed
+    from fsrun.analysis.tables.table import Entry, Table
     from fsrun.cli.show import say, show_table
 
     console = Console()

@@ -22,7 +22,7 @@ Settings = Annotated[
 @contextmanager
 def given_settings(lines: list[str] | None, reserved: set[str]) -> Iterator[dict[str, Any]]:
     """Messages spell out lines for a config. Here there is none, so say how to give them."""
-    from fsrun.deploy.settings import parse
+    from fsrun.cli.settings import parse
 
     settings = parse(lines or ())
     if clash := sorted(settings.keys() & reserved):

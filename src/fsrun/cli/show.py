@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from fsrun.analysis.table import Table
+from fsrun.analysis.tables.table import Table
 from fsrun.report.folder import Folder
 from fsrun.report.plain import printable
 

@@ -40,7 +40,7 @@ class Document:
         return InputError(f"{where}: {path.lstrip('.')}: {message}" if path else f"{where}: {message}")
 
 
-class _Loader(yaml.BaseLoader):
+class _YamlLoader(yaml.BaseLoader):
     def fetch_flow_collection_start(self, token: Any) -> None:
         # The scanner slows with the square of the depth, so this cannot wait for the tree.
         if self.flow_level >= MOST_DEPTH:
@@ -55,7 +55,7 @@ def read_document(path: Path) -> Document:
             text = file.read(MOST_BYTES + 1)
         if len(text) > MOST_BYTES:
             raise InputError(f"{path} is over {MOST_BYTES:,} bytes, the limit for a config. Is it the data?")
-        node = yaml.compose(text, Loader=_Loader)
+        node = yaml.compose(text, Loader=_YamlLoader)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except RecursionError:

@@ -12,13 +12,13 @@ import numpy as np
 from pydantic import ValidationError
 
 from fsrun import data
-from fsrun.config.base import ConfigError
 from fsrun.config.document import Document, read_document
+from fsrun.config.errors import ConfigError
 from fsrun.config.experiment import Experiment
 from fsrun.config.methods import Placed, check_method, spell_out
 from fsrun.config.outputs import check_outputs
 from fsrun.config.schema import ConfigFile
-from fsrun.data.checks import require_splittable
+from fsrun.data.checks.splittable import require_splittable
 from fsrun.data.dataset import Dataset
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError

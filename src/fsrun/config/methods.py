@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import has_fit_parameter
 
-from fsrun.config.base import ConfigError
+from fsrun.config.errors import ConfigError
 from fsrun.config.experiment import Method
 from fsrun.config.schema import ConfigFile, MethodEntry
 from fsrun.errors import unknown

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from fsrun.config.base import ConfigError
+from fsrun.config.errors import ConfigError
 from fsrun.config.published import Row, read_published
 from fsrun.errors import InputError, unknown
 from fsrun.metrics import ALIASES, METRICS, Task, metric_names

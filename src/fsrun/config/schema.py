@@ -57,7 +57,7 @@ class SelectorEntry(Frozen):
     type: str
     name: Name | None = None
     params: Params = {}
-    after: "Selector | None" = None
+    after: "SelectorOrName | None" = None
 
     @field_validator("type")
     @classmethod
@@ -87,15 +87,15 @@ class ClassifierEntry(Frozen):
         return ClassifierSettings(type=self.type, params=self.params, search_params=self.search_params)
 
 
-Selector = Annotated[SelectorEntry, _short_for("type")]
-Classifier = Annotated[ClassifierEntry, _short_for("type")]
+SelectorOrName = Annotated[SelectorEntry, _short_for("type")]
+ClassifierOrName = Annotated[ClassifierEntry, _short_for("type")]
 SelectorEntry.model_rebuild()
 
 
 class MethodEntry(Frozen):
     name: Name
-    selector: Selector = SelectorEntry(type="all")
-    classifier: Classifier
+    selector: SelectorOrName = SelectorEntry(type="all")
+    classifier: ClassifierOrName
     preprocess: PreprocessSettings = PreprocessSettings()
     search: SearchSettings = SearchSettings()
     tune: Annotated[dict[str, Values], BeforeValidator(_as_python)] = {}
@@ -106,8 +106,8 @@ class ConfigFile(Frozen):
     dataset: Annotated[list[Annotated[DataSpec, _short_for("name")]], Field(min_length=1), OneOrMore]
     positive: Any = None
     preprocess: PreprocessSettings = PreprocessSettings()
-    selectors: Annotated[list[Selector], OneOrMore] = []
-    classifiers: Annotated[list[Classifier], OneOrMore] = []
+    selectors: Annotated[list[SelectorOrName], OneOrMore] = []
+    classifiers: Annotated[list[ClassifierOrName], OneOrMore] = []
     methods: Annotated[list[MethodEntry], OneOrMore] = []
     splits: Annotated[
         list[Annotated[str, AfterValidator(lambda text: parse_split(text).name)]], OneOrMore

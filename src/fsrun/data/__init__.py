@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from fsrun.data.builtin import BUILT_IN, Progress
+from fsrun.data.builtin.catalogue import BUILT_IN, DownloadListener
 from fsrun.data.dataset import Dataset
 from fsrun.data.spec import DataSpec
 from fsrun.data.summary import summarise
@@ -11,7 +11,9 @@ from fsrun.data.summary import summarise
 __all__ = ["BUILT_IN", "DataSpec", "Dataset", "load", "summarise"]
 
 
-def load(spec: DataSpec, folder: Path, progress: Progress | None = None, frame: Any = None) -> Dataset:
+def load(
+    spec: DataSpec, folder: Path, progress: DownloadListener | None = None, frame: Any = None
+) -> Dataset:
     """Read and check a data set. Paths are relative to `folder`; a data `frame` stands in for `spec.path`."""
     from fsrun.data import loading  # Workers and `fsrun list` need no pandas.
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from fsrun.arrays import Array
 from fsrun.data.advice import Undecided, counted, listed, quoted, setting
-from fsrun.data.cells import NO_LABEL
+from fsrun.data.reading.table import RawTable
+from fsrun.data.reading.values import NO_LABEL
 from fsrun.data.spec import DataSpec
-from fsrun.data.table import Table
 from fsrun.errors import InputError
 
 FEW_LEVELS = 10
@@ -37,7 +37,7 @@ class Features:
 
 
 def read_features(
-    table: Table, names: list[str], categorical: Collection[str], spec: DataSpec, notes: list[str]
+    table: RawTable, names: list[str], categorical: Collection[str], spec: DataSpec, notes: list[str]
 ) -> Features:
     """Decide each column's kind, and encode it."""
     codes, levels = {}, {}
@@ -86,7 +86,7 @@ def without_constants(features: Features, notes: list[str]) -> Features:
 
 
 def read_like(
-    table: Table,
+    table: RawTable,
     names: Sequence[str],
     levels: Mapping[str, Sequence[str]],
     width: int | None,
@@ -129,11 +129,11 @@ def read_like(
     return _matrix(table, [str(found[name]) for name in names], codes, "")
 
 
-def _matrix(table: Table, names: Sequence[str], codes: dict[str, Array], otherwise: str) -> Array:
+def _matrix(table: RawTable, names: Sequence[str], codes: dict[str, Array], otherwise: str) -> Array:
     return table.numbers(names, otherwise, {name: np.where(c < 0, np.nan, c) for name, c in codes.items()})
 
 
-def require_few_texts(table: Table, features: Features, spec: DataSpec) -> None:
+def require_few_texts(table: RawTable, features: Features, spec: DataSpec) -> None:
     if not features.crowded:
         return
     name = features.crowded[0]

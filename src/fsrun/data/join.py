@@ -7,20 +7,22 @@ from itertools import islice
 import numpy as np
 
 from fsrun.data.advice import listed, quoted
-from fsrun.data.table import Table
+from fsrun.data.reading.table import RawTable
 from fsrun.errors import InputError
 
 MOST_JOINED = 100
 
 
-def id_column(table: Table, name: str | None) -> str:
+def id_column(table: RawTable, name: str | None) -> str:
     """The stated id, else the first column. With samples in columns the ids are the header, named or not."""
     if name is None or (table.options.samples_in == "columns" and not table.lookup(name)):
         return next(iter(table.columns))
     return table.find(name, "id")
 
 
-def join(table: Table, own_id: str, response: Table, names: Iterable[str], notes: list[str]) -> Table:
+def join(
+    table: RawTable, own_id: str, response: RawTable, names: Iterable[str], notes: list[str]
+) -> RawTable:
     """The rows of `table` that `response` knows, with its columns `names` and any that may be ids."""
     stated = response.options.id
     their_id = id_column(response, stated) if stated else response.lookup(own_id) or id_column(response, None)

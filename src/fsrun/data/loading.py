@@ -7,24 +7,29 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data import bundled, features, gdsc, ids, leaks, repeats, subjects, target
+from fsrun.data import features, target
 from fsrun.data.advice import Undecided, counted, listed, quoted, setting
-from fsrun.data.builtin import BUILT_IN, Progress
+from fsrun.data.builtin import bundled, gdsc
+from fsrun.data.builtin.catalogue import BUILT_IN, DownloadListener
+from fsrun.data.checks import ids, repeats, subjects
+from fsrun.data.checks.copies import first_copies
+from fsrun.data.checks.giveaways import giveaways
+from fsrun.data.checks.groups import read_groups, stated_groupings
+from fsrun.data.checks.ranges import Ranges, check_scale
 from fsrun.data.dataset import Dataset
-from fsrun.data.files import read_table
-from fsrun.data.formats import from_frame
-from fsrun.data.giveaways import giveaways
-from fsrun.data.groups import read_groups, stated_groupings
 from fsrun.data.join import id_column, join
-from fsrun.data.ranges import Ranges, check_scale
+from fsrun.data.reading.files import read_table
+from fsrun.data.reading.formats import from_frame
+from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import CutSpec, DataSpec
-from fsrun.data.table import Table
 from fsrun.errors import InputError
 
 MOST_COPIES = 0.05
 
 
-def load(spec: DataSpec, folder: Path, progress: Progress | None, frame: pd.DataFrame | None) -> Dataset:
+def load(
+    spec: DataSpec, folder: Path, progress: DownloadListener | None, frame: pd.DataFrame | None
+) -> Dataset:
     if spec.name is None:
         return _Study(spec, *_read_files(spec, folder, frame)).dataset()
     source = BUILT_IN[spec.name]
@@ -37,7 +42,7 @@ def load(spec: DataSpec, folder: Path, progress: Progress | None, frame: pd.Data
     return replace(_Study(filled, table).dataset(), credit=source.credit, restricted=source.restricted)
 
 
-def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> list[Table]:
+def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> list[RawTable]:
     """The main table and any test table, each joined to any response file."""
     wanted = [name for name in (spec.target, spec.id, *spec.group_columns) if name]
     tables = [read_table(spec, folder, wanted) if frame is None else from_frame(str(spec.path), frame, spec)]
@@ -66,7 +71,7 @@ def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> lis
 class _Study:
     """Decides what each column and row is for. Only the main table has a say; a test table follows it."""
 
-    def __init__(self, spec: DataSpec, table: Table, test: Table | None = None) -> None:
+    def __init__(self, spec: DataSpec, table: RawTable, test: RawTable | None = None) -> None:
         self.spec = spec
         self.built_in = BUILT_IN.get(spec.name or "")
         self.notes = [*table.notes, *(test.notes if test else ())]
@@ -143,10 +148,10 @@ class _Study:
             id_column=self.id or next(iter([*id_columns, *self.group_columns]), None),
         )
 
-    def _in(self, table: Table, name: str) -> str:
+    def _in(self, table: RawTable, name: str) -> str:
         return table.find(name, "target")
 
-    def _labelled(self, table: Table) -> Table:
+    def _labelled(self, table: RawTable) -> RawTable:
         name = self._in(table, self.target)
         return table.take(target.usable_rows(table.home(name), name, self.numeric, self.spec, self.notes))
 
@@ -181,7 +186,7 @@ class _Study:
         table = self.table
         units = np.arange(len(y)) if groups is None else groups
         if self.spec.duplicates == "drop":
-            own = leaks.first_copies(X, y) == np.arange(len(y))
+            own = first_copies(X, y) == np.arange(len(y))
             table, X, y, units = table.take(own), X[own], y[own], units[own]
         findings = repeats.repeated_ids(table, candidates, units)
         findings += subjects.alike([table], candidates, X, y, not self.numeric, units)
@@ -189,14 +194,14 @@ class _Study:
             self._rows_to_keep(X, y, groups)  # Copies of whole rows may be why an id repeats.
         repeats.stop_at_repeats(table, findings, units, self.groupings, self.spec)
 
-    def _require_same_scale(self, test: Table, found: features.Features, X: Array, y: Array) -> None:
+    def _require_same_scale(self, test: RawTable, found: features.Features, X: Array, y: Array) -> None:
         n, same = len(self.table), self.spec.same_scale
         check_scale(test, found.names, X[n:], Ranges.of(X[:n], found.categorical), same, self.notes)
         if self.numeric:
             name = self._in(test, self.target)
             check_scale(test.home(name), [name], y[n:, None], Ranges.of(y[:n, None]), same, self.notes)
 
-    def _external_rows(self, test: Table, candidates: list[subjects.Suspect], X: Array, y: Array) -> Array:
+    def _external_rows(self, test: RawTable, candidates: list[subjects.Suspect], X: Array, y: Array) -> Array:
         table = self.table
         files = np.arange(len(y)) >= len(table)
         findings = subjects.alike([table, test], candidates, X, y, not self.numeric, files)
@@ -224,7 +229,7 @@ class _Study:
         raise Undecided(finding, f"Add {fix}", {"drop": drop})
 
     def _rows_to_keep(self, X: Array, y: Array, groups: Array | None) -> Array:
-        firsts = leaks.first_copies(X, y)
+        firsts = first_copies(X, y)
         copies = firsts != np.arange(len(y))
         n_own = len(self.table)
         drop = self.spec.duplicates == "drop"

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from fsrun.data.builtin import BUILT_IN
+from fsrun.data.builtin.catalogue import BUILT_IN
 from fsrun.errors import unknown
 from fsrun.metrics import Task
 from fsrun.schemas import Frozen

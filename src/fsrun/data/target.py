@@ -8,8 +8,8 @@ import pandas as pd
 from fsrun.arrays import Array
 from fsrun.data.advice import Undecided, counted, listed, quoted, setting
 from fsrun.data.dataset import Cut
+from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import DataSpec
-from fsrun.data.table import Table
 from fsrun.errors import InputError, unknown
 
 SURELY_CLASSES = 10  # Up to this many whole numbers are classes,
@@ -29,7 +29,7 @@ class Target:
         return self.cut is not None or not self.classes
 
 
-def is_numeric(table: Table, name: str, spec: DataSpec) -> bool:
+def is_numeric(table: RawTable, name: str, spec: DataSpec) -> bool:
     """Whether the target is an amount rather than a class."""
     if spec.cut is not None or spec.task is not None:
         return spec.cut is not None or spec.task == "regression"
@@ -50,7 +50,7 @@ def is_numeric(table: Table, name: str, spec: DataSpec) -> bool:
     return True
 
 
-def usable_rows(table: Table, name: str, numeric: bool, spec: DataSpec, notes: list[str]) -> Array:
+def usable_rows(table: RawTable, name: str, numeric: bool, spec: DataSpec, notes: list[str]) -> Array:
     """Whether each row has a label, and one not in `drop_classes`."""
     if numeric:
         if spec.drop_classes:
@@ -79,7 +79,7 @@ def usable_rows(table: Table, name: str, numeric: bool, spec: DataSpec, notes: l
     return ~(unlabelled | unwanted)
 
 
-def read_target(table: Table, name: str, numeric: bool, spec: DataSpec, sides: tuple[str, str]) -> Target:
+def read_target(table: RawTable, name: str, numeric: bool, spec: DataSpec, sides: tuple[str, str]) -> Target:
     if numeric:
         y = table.numbers([name])[:, 0]
         if y.min() == y.max():
@@ -105,7 +105,7 @@ def read_target(table: Table, name: str, numeric: bool, spec: DataSpec, sides: t
     return Target(y, tuple(levels[code] for code in order))
 
 
-def read_like(table: Table, name: str, known: Target) -> Array:
+def read_like(table: RawTable, name: str, known: Target) -> Array:
     """A test file's target, numbered as the training file's is."""
     if known.is_numeric:
         return table.numbers([name])[:, 0]
@@ -119,7 +119,7 @@ def read_like(table: Table, name: str, known: Target) -> Array:
     return np.array([numbers[table.key(level)] for level in levels])[codes]
 
 
-def class_number(table: Table, label: str, classes: tuple[str, ...], key: str) -> int:
+def class_number(table: RawTable, label: str, classes: tuple[str, ...], key: str) -> int:
     keys = [table.key(name) for name in classes]
     if table.key(label) not in keys:
         raise InputError(f"{table.source}: `{key}` names an {unknown('class', label, classes)}")
@@ -137,7 +137,7 @@ def default_positive(target: Target) -> int:
     return min((0, 1), key=lambda number: (counts[number], target.classes[number].casefold()))
 
 
-def _require_clear_marks(table: Table, name: str) -> None:
+def _require_clear_marks(table: RawTable, name: str) -> None:
     """Among words, NA may be a class. To guess would lose its rows, or invent a class."""
     if table.share_of_numbers(name) > 0.5:
         return

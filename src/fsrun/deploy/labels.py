@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.cells import name_key, tidy
+from fsrun.data.reading.values import name_key, tidy
 
 Label = bool | int | float | str
 _TRUTH = {"true": True, "false": False}

@@ -11,14 +11,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from fsrun.data.advice import listed
+from fsrun.data.checks.ranges import Ranges
 from fsrun.data.limits import require_bytes
-from fsrun.data.ranges import Ranges
-from fsrun.deploy.indices import secure_indices
 from fsrun.deploy.labels import Label
-from fsrun.deploy.output import FilePath
+from fsrun.deploy.tree_safety import secure_indices
 from fsrun.errors import InputError
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import MODELS
+from fsrun.output_files import FilePath
 
 _DISTANCES = ("Euclidean", "Manhattan", "Chebyshev", "Minkowski")
 # What the built-in classifiers hold, besides the types that skops itself trusts.

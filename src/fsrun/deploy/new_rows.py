@@ -10,16 +10,16 @@ import pandas as pd
 
 from fsrun.arrays import Array
 from fsrun.data.advice import quoted
-from fsrun.data.cells import number_reader
+from fsrun.data.checks.ids import named_like_id
 from fsrun.data.features import read_like
-from fsrun.data.files import TYPED, OtherEncoding, read_table
-from fsrun.data.formats import from_frame
-from fsrun.data.ids import named_like_id
+from fsrun.data.reading.files import TYPED, OtherEncoding, read_table
+from fsrun.data.reading.formats import from_frame
+from fsrun.data.reading.table import OtherNotation, RawTable
+from fsrun.data.reading.values import number_reader
 from fsrun.data.spec import FileSpec
-from fsrun.data.table import OtherNotation, Table
 from fsrun.deploy.model import Card, Model
-from fsrun.deploy.output import FilePath
 from fsrun.errors import InputError
+from fsrun.output_files import FilePath
 from fsrun.schemas import validated
 
 NOTATION_KEYS = ("decimal", "thousands")
@@ -29,7 +29,7 @@ Settings = dict[str, Any]
 
 @dataclass(frozen=True)
 class NewRows:
-    table: Table
+    table: RawTable
     X: Array  # The model's features.
     notes: list[str]
 
@@ -55,7 +55,7 @@ def read_new_rows(model: Model, data: pd.DataFrame | FilePath, settings: Setting
     return _likelier(model, *readings) if len(readings) == 2 else readings[0]
 
 
-def id_column(table: Table, card: Card) -> str | None:
+def id_column(table: RawTable, card: Card) -> str | None:
     """The stated id, else the training file's, else any that the file has."""
     name = table.find(table.options.id, "id") if table.options.id else table.lookup(card.id_column or "")
     others = (column for column in table.columns if named_like_id(column) and column not in card.features)
@@ -70,7 +70,7 @@ def _in_plain_notation(mark: str, notation: Settings) -> str:
     return str(number).removesuffix(".0") if notation and number is not None and not mark.isdigit() else mark
 
 
-def _encoded(card: Card, table: Table) -> NewRows:
+def _encoded(card: Card, table: RawTable) -> NewRows:
     notes = list(table.notes)
     return NewRows(table, read_like(table, card.features, card.levels, card.width, notes), notes)
 
@@ -100,7 +100,7 @@ def _likelier(model: Model, plain: NewRows, trained: NewRows) -> NewRows:
     return plain
 
 
-def _plain_table(card: Card, data: pd.DataFrame | FilePath, settings: Settings) -> Table:
+def _plain_table(card: Card, data: pd.DataFrame | FilePath, settings: Settings) -> RawTable:
     try:
         return _table(card, data, settings)
     except OtherNotation:  # The file alone leaves the meaning of its points open.
@@ -109,7 +109,7 @@ def _plain_table(card: Card, data: pd.DataFrame | FilePath, settings: Settings) 
         return _table(card, data, settings | {"decimal": "."})
 
 
-def _table(card: Card, data: pd.DataFrame | FilePath, settings: Settings) -> Table:
+def _table(card: Card, data: pd.DataFrame | FilePath, settings: Settings) -> RawTable:
     if isinstance(data, pd.DataFrame):
         return from_frame("the data frame", data, validated(FileSpec, settings))
     settings = settings | {"path": Path(data)}
@@ -132,7 +132,7 @@ def _table(card: Card, data: pd.DataFrame | FilePath, settings: Settings) -> Tab
     return max(tables, key=lambda t: (t.width == card.width, sum(bool(t.lookup(n)) for n in card.features)))
 
 
-def _file(card: Card, settings: Settings) -> Table:
+def _file(card: Card, settings: Settings) -> RawTable:
     options = validated(FileSpec, settings)
     stated = options.id or card.id_column
     try:

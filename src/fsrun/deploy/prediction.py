@@ -10,13 +10,13 @@ import pandas as pd
 
 from fsrun.arrays import Array
 from fsrun.data.advice import MOST_NAMED, counted
-from fsrun.data.ranges import check_scale
-from fsrun.data.table import Table
+from fsrun.data.checks.ranges import check_scale
+from fsrun.data.reading.table import RawTable
 from fsrun.deploy.labels import as_array, labels_of_text
 from fsrun.deploy.model import Card, Model
 from fsrun.deploy.new_rows import NewRows, id_column, read_new_rows
-from fsrun.deploy.output import FilePath, require_free, write
 from fsrun.errors import InputError
+from fsrun.output_files import FilePath, require_free, write
 from fsrun.report.plain import csv_text
 from fsrun.targets import kind_of
 
@@ -128,7 +128,7 @@ def _far_features(
     return {"far outside training": names}
 
 
-def _ids(table: Table, card: Card) -> tuple[str, Array]:
+def _ids(table: RawTable, card: Card) -> tuple[str, Array]:
     """The id column, or else each row's place in the file."""
     name = id_column(table, card)
     if name is None:

@@ -11,12 +11,12 @@ import pandas as pd
 
 from fsrun.config.load import Config, load
 from fsrun.data.advice import counted, listed
-from fsrun.data.ranges import Ranges
+from fsrun.data.checks.ranges import Ranges
 from fsrun.deploy import odds
 from fsrun.deploy.labels import labels_of_frame
 from fsrun.deploy.model import Card, Model
-from fsrun.deploy.output import FilePath, require_free, write
 from fsrun.errors import InputError, unknown
+from fsrun.output_files import FilePath, require_free, write
 from fsrun.report.plain import csv_text
 from fsrun.selection.pipeline import fit_recipe
 from fsrun.selection.sample import Sample

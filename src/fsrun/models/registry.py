@@ -11,7 +11,7 @@ from fsrun.user_code import plugin_line
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelEntry:
     """Where a name's estimators live. They are imported only when a config uses them."""
 
     label: str
@@ -22,30 +22,36 @@ class Model:
     cost: float = 1.0  # Rough time of a fit against logistic regression's, to start long cells first.
 
 
-def _own(label: str, stem: str, **facts: Any) -> Model:
-    return Model(label, f"fsrun.models.{stem}Classifier", f"fsrun.models.{stem}Regressor", **facts)
+def _own(label: str, stem: str, **facts: Any) -> ModelEntry:
+    return ModelEntry(label, f"fsrun.models.{stem}Classifier", f"fsrun.models.{stem}Regressor", **facts)
 
 
 MODELS = {
-    "svm": Model("SVM", "sklearn.svm.SVC", "sklearn.svm.SVR", cost=3),
-    "knn": Model("KNN", "sklearn.neighbors.KNeighborsClassifier", "sklearn.neighbors.KNeighborsRegressor"),
-    "lr": Model("LR", "sklearn.linear_model.LogisticRegression", "sklearn.linear_model.LinearRegression"),
-    "rf": Model(
+    "svm": ModelEntry("SVM", "sklearn.svm.SVC", "sklearn.svm.SVR", cost=3),
+    "knn": ModelEntry(
+        "KNN", "sklearn.neighbors.KNeighborsClassifier", "sklearn.neighbors.KNeighborsRegressor"
+    ),
+    "lr": ModelEntry(
+        "LR", "sklearn.linear_model.LogisticRegression", "sklearn.linear_model.LinearRegression"
+    ),
+    "rf": ModelEntry(
         "RF", "sklearn.ensemble.RandomForestClassifier", "sklearn.ensemble.RandomForestRegressor", cost=40
     ),
-    "mlp": Model(
+    "mlp": ModelEntry(
         "MLP", "sklearn.neural_network.MLPClassifier", "sklearn.neural_network.MLPRegressor", cost=100
     ),
-    "fcm": Model("FCM", "fsrun.models.fcm.FuzzyCMeansClassifier", compiled=True),
-    "dt": Model("Decision tree", "sklearn.tree.DecisionTreeClassifier", "sklearn.tree.DecisionTreeRegressor"),
-    "nb": Model("Naive Bayes", "sklearn.naive_bayes.GaussianNB", cost=5),
-    "gb": Model(
+    "fcm": ModelEntry("FCM", "fsrun.models.fcm.FuzzyCMeansClassifier", compiled=True),
+    "dt": ModelEntry(
+        "Decision tree", "sklearn.tree.DecisionTreeClassifier", "sklearn.tree.DecisionTreeRegressor"
+    ),
+    "nb": ModelEntry("Naive Bayes", "sklearn.naive_bayes.GaussianNB", cost=5),
+    "gb": ModelEntry(
         "Gradient boosting",
         "sklearn.ensemble.GradientBoostingClassifier",
         "sklearn.ensemble.GradientBoostingRegressor",
         cost=1000,
     ),
-    "majority": Model("Majority class", "sklearn.dummy.DummyClassifier", "sklearn.dummy.DummyRegressor"),
+    "majority": ModelEntry("Majority class", "sklearn.dummy.DummyClassifier", "sklearn.dummy.DummyRegressor"),
     "elastic_net": _own("Elastic net", "elastic_net.ElasticNet", cost=100),
     "ensemble": _own("Ensemble", "ensemble.Ensemble", cost=60),
     "xgboost": _own("XGBoost", "boosting.XGBoost", extra="xgboost", cost=100),

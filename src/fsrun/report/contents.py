@@ -6,10 +6,11 @@ from pathlib import Path
 
 import jinja2
 
-from fsrun.analysis import lines, notes
+from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.wording import count, listed
 from fsrun.analysis.study import Study
-from fsrun.analysis.table import Table
-from fsrun.analysis.wording import count, listed
+from fsrun.analysis.tables import csv_rows
+from fsrun.analysis.tables.table import Table
 from fsrun.report import latex, methods, office, plain
 from fsrun.report.figures import Picture, pictures
 from fsrun.runner.backends import Mapper
@@ -21,9 +22,9 @@ def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
     title = study.experiment.title or study.experiment.name
     texts = {
         "cells.csv": _csv(
-            lines.cell_columns(study.series), lines.cell_lines(study.series, study.experiment.seed)
+            csv_rows.cell_columns(study.series), csv_rows.cell_lines(study.series, study.experiment.seed)
         ),
-        "comparisons.csv": _csv(lines.COMPARISON_COLUMNS, lines.comparison_lines(study.compared)),
+        "comparisons.csv": _csv(csv_rows.COMPARISON_COLUMNS, csv_rows.comparison_lines(study.compared)),
         "tables.tex": latex.document_latex(tables),
     }
     for table in tables:
@@ -40,7 +41,7 @@ def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
     return files
 
 
-def _csv(columns: Sequence[str], rows: Iterable[lines.Line]) -> str:
+def _csv(columns: Sequence[str], rows: Iterable[csv_rows.Line]) -> str:
     return plain.csv_text(columns, (map(row.get, columns) for row in rows))
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
-from fsrun.analysis.table import Entry, Table
+from fsrun.analysis.tables.table import Entry, Table
 from fsrun.report.plain import printable
 
 PACKAGES = r"\usepackage{booktabs,graphicx}"

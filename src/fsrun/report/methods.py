@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import fsrun
-from fsrun.analysis import notes
 from fsrun.analysis.caveats import confounding, repeated_splits
-from fsrun.analysis.evidence import TESTS
-from fsrun.analysis.series import Series, group_by
+from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.wording import count, in_sentence, listed
+from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.analysis.study import Study
-from fsrun.analysis.wording import count, in_sentence, listed
+from fsrun.analysis.tables.inference import TESTS
 from fsrun.models.registry import MODELS
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.selectors import Swarm

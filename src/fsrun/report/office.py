@@ -18,7 +18,7 @@ from openpyxl.styles import Alignment, Border, Font, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
-from fsrun.analysis.table import Table
+from fsrun.analysis.tables.table import Table
 from fsrun.report.plain import printable
 
 _NO_DATE = datetime(2000, 1, 1)  # The same results give the same bytes.

@@ -6,8 +6,8 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from fsrun.analysis.table import Table
-from fsrun.analysis.wording import fixed
+from fsrun.analysis.prose.wording import fixed
+from fsrun.analysis.tables.table import Table
 
 # Control codes, marks that reorder text, and what XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

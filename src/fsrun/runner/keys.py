@@ -17,7 +17,7 @@ from fsrun.selection.settings import Recipe
 from fsrun.user_code import UserCode, texts_in
 
 # The layers above the runner, which no cell can import. Every other module counts, wherever it is.
-_ABOVE_CELLS = ("analysis", "api", "cli", "deploy", "report")
+_ABOVE_CELLS = ("analysis", "api", "cli", "deploy", "report", "starter")
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "imbalanced-learn")
 _EXTRAS = {"xgboost": ("xgboost-cpu", "xgboost"), "neural": ("jax", "equinox", "optax")}
 

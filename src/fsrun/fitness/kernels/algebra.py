@@ -4,7 +4,7 @@ import numpy as np
 
 from fsrun.arrays import Array
 from fsrun.fitness.kernels.base import inline, step
-from fsrun.fitness.kernels.lanes import (
+from fsrun.fitness.kernels.vectors import (
     SUMS,
     WIDTH,
     Lanes,

@@ -11,10 +11,10 @@ from sklearn.utils import check_random_state, compute_class_weight
 
 from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
-from fsrun.fitness.kernels.lanes import WIDTH
+from fsrun.fitness.kernels.vectors import WIDTH
 from fsrun.jit import compiled
 
-_SHARED_FILES = ("lanes", "base", "algebra", "distances", "gram", "splitting")
+_SHARED_FILES = ("vectors", "base", "algebra", "distances", "gram", "splitting")
 _SHARED_DIGEST = crc32(
     b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SHARED_FILES)
 )

@@ -9,7 +9,7 @@ import numpy as np
 from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.base import aligned_table, builder, inline, with_padding
-from fsrun.fitness.kernels.lanes import SUMS, WIDTH, Lanes, absolute, copies, load, running_sums, store
+from fsrun.fitness.kernels.vectors import SUMS, WIDTH, Lanes, absolute, copies, load, running_sums, store
 
 SQUARED, MANHATTAN, PRODUCT = range(3)
 STRETCH = 128  # Columns: two tiles of so many fit the processor's nearest cache.

@@ -28,7 +28,7 @@ MOST_CLASSES = 64  # Each takes a pass over a node's rows, so with more scikit-l
 MOST_DRAWS = 30_000_000  # Trees x rows, whose bootstrap weights are kept.
 
 
-class Table(NamedTuple):
+class RankedColumns(NamedTuple):
     ranks: Array  # Columns x training rows. Tied values share a rank.
     levels: Array  # Columns x ranks: the value of each.
     valid: Array
@@ -138,7 +138,13 @@ def _write_ranks(values: Array, orders: Array, columns: Array, ranks: Array, lev
 
 @inline
 def _choose(
-    s: Scratch, table: Table, rules: Rules, columns: Array, rows: Array, node: tuple[float, int], state: Array
+    s: Scratch,
+    table: RankedColumns,
+    rules: Rules,
+    columns: Array,
+    rows: Array,
+    node: tuple[float, int],
+    state: Array,
 ) -> tuple[int, int]:
     """The best column of a random few, or -1, and its cut. The draw goes on while all are constant."""
     best, chosen, chosen_cut = CONSTANT, 0, 0
@@ -180,19 +186,27 @@ class Growth(NamedTuple):
 
     columns: Array
     state: Array
-    pending: Array  # A stack of nodes: the start and end of their rows, of their riders, and their depth.
+    pending: (
+        Array  # A stack of nodes: the start and end of their rows, of their validation_rows, and their depth.
+    )
     means: Array
     sums: Array  # Validation rows x outputs, over the trees so far.
 
 
 @step
 def _grow(
-    s: Scratch, table: Table, rules: Rules, growth: Growth, sample: Array, bag: Array, riders: Array
+    s: Scratch,
+    table: RankedColumns,
+    rules: Rules,
+    growth: Growth,
+    sample: Array,
+    bag: Array,
+    validation_rows: Array,
 ) -> None:
     pending, waiting = growth.pending, 0
-    start, end, first, last, depth = 0, len(bag), 0, len(riders), 0
+    start, end, first, last, depth = 0, len(bag), 0, len(validation_rows), 0
     while True:
-        rows, aboard, column, cut = bag[start:end], riders[first:last], -1, 0
+        rows, reaching, column, cut = bag[start:end], validation_rows[first:last], -1, 0
         if first < last:
             node = describe(s, table.targets, sample, rows, growth.means)
             if node[1] and depth < rules.most_depth and len(rows) >= rules.least_split:
@@ -200,14 +214,14 @@ def _grow(
         if column >= 0:
             n_left = _partition(rows, table.ranks[column], np.float32(cut))
             threshold = _midpoint(table.ranks[column], table.levels[column], rows[:n_left], rows[n_left:])
-            turn, depth = first + _partition(aboard, table.valid[column], threshold), depth + 1
+            turn, depth = first + _partition(reaching, table.valid[column], threshold), depth + 1
             for place, value in enumerate((start + n_left, end, turn, last, depth)):
                 pending[waiting, place] = value
             end, last, waiting = start + n_left, turn, waiting + 1
             continue
         for output in range(len(growth.means)):
-            for place in range(len(aboard)):
-                growth.sums[aboard[place], output] += growth.means[output]
+            for place in range(len(reaching)):
+                growth.sums[reaching[place], output] += growth.means[output]
         if not waiting:
             return
         waiting -= 1
@@ -215,15 +229,15 @@ def _grow(
 
 
 @step
-def _undecided(riders: Array, sums: Array, grown: int, to_grow: int) -> int:
+def _undecided(validation_rows: Array, sums: Array, grown: int, to_grow: int) -> int:
     """Keep at the front the rows whose winner the remaining trees could still change, and count them."""
     count = 0
-    for place in range(len(riders)):
-        row = riders[place]
+    for place in range(len(validation_rows)):
+        row = validation_rows[place]
         top, second = grown - sums[row, 0] if sums.shape[1] == 1 else 0.0, 0.0
         for output in range(sums.shape[1]):
             top, second = max(top, sums[row, output]), max(second, min(top, sums[row, output]))
-        riders[place], riders[count] = riders[count], row
+        validation_rows[place], validation_rows[count] = validation_rows[count], row
         count += top - second <= to_grow
     return count
 
@@ -238,29 +252,29 @@ def _predict(
     winner_only: bool,
 ) -> Array:
     """Validation rows x outputs: the mean over the trees that each row went down."""
-    table, rules = Table(*arrays), Rules(*limits)
-    (n_outputs, n_rows), n_riders = table.targets.shape, table.valid.shape[1]
-    scratch, sums = make_scratch(n_rows, n_outputs), np.zeros((n_riders, n_outputs))
+    table, rules = RankedColumns(*arrays), Rules(*limits)
+    (n_outputs, n_rows), n_validation = table.targets.shape, table.valid.shape[1]
+    scratch, sums = make_scratch(n_rows, n_outputs), np.zeros((n_validation, n_outputs))
     growth = Growth(
         columns, np.zeros(1, np.uint64), np.empty((n_rows, 5), np.int64), np.zeros(n_outputs), sums
     )
     growth.state[0] = seed
-    bag, riders = np.empty(n_rows, np.uint32), np.empty(n_riders, np.uint32)
-    for row in range(n_riders):
-        riders[row] = row
+    bag, validation_rows = np.empty(n_rows, np.uint32), np.empty(n_validation, np.uint32)
+    for row in range(n_validation):
+        validation_rows[row] = row
     for tree in range(len(samples)):
         in_bag, to_grow = 0, len(samples) - tree - 1
         for row in range(n_rows):
             bag[in_bag] = row
             in_bag += samples[tree, row] > 0
-        _grow(scratch, table, rules, growth, samples[tree], bag[:in_bag], riders[:n_riders])
-        riding = n_riders if to_grow else 0
+        _grow(scratch, table, rules, growth, samples[tree], bag[:in_bag], validation_rows[:n_validation])
+        undecided = n_validation if to_grow else 0
         if winner_only and 0 < to_grow <= tree:
-            riding = _undecided(riders[:n_riders], sums, tree + 1, to_grow)
-        for row in riders[riding:n_riders]:
+            undecided = _undecided(validation_rows[:n_validation], sums, tree + 1, to_grow)
+        for row in validation_rows[undecided:n_validation]:
             for output in range(n_outputs):
                 sums[row, output] /= tree + 1
-        n_riders = riding
-        if not n_riders:
+        n_validation = undecided
+        if not n_validation:
             break
     return sums

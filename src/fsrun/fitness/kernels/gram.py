@@ -14,7 +14,7 @@ from fsrun.fitness.kernels.distances import (
     four_times,
     tiled,
 )
-from fsrun.fitness.kernels.lanes import (
+from fsrun.fitness.kernels.vectors import (
     WIDTH,
     Lanes,
     copies,
@@ -32,7 +32,7 @@ class Gram(NamedTuple):
     diagonal: Array
     kept: Array
     slots: Array  # For each row, its place in `kept`, or -1.
-    tenants: Array  # For each place, its row, or -1. The last item is the place last filled.
+    rows_in_slots: Array  # For each place, its row, or -1. The last item is the place last filled.
 
 
 @inline
@@ -77,12 +77,12 @@ def make_gram(lines: Array, starts: Array, columns: Array, measure: int, gamma: 
 def fetch(gram: Gram, row: int, in_use: int) -> int:
     """The place of a kernel row. A new one takes the oldest place other than `in_use`."""
     if gram.slots[row] < 0:
-        slot = (gram.tenants[-1] + 1) % len(gram.kept)
+        slot = (gram.rows_in_slots[-1] + 1) % len(gram.kept)
         if slot == in_use:
             slot = (slot + 1) % len(gram.kept)
-        if gram.tenants[slot] >= 0:
-            gram.slots[gram.tenants[slot]] = -1
-        gram.slots[row], gram.tenants[slot], gram.tenants[-1] = slot, row, slot
+        if gram.rows_in_slots[slot] >= 0:
+            gram.slots[gram.rows_in_slots[slot]] = -1
+        gram.slots[row], gram.rows_in_slots[slot], gram.rows_in_slots[-1] = slot, row, slot
         last = len(gram.tiles) - 1
         for tile in range(0, last + 1, 4):
             which = (tile, min(tile + 1, last), min(tile + 2, last), min(tile + 3, last))

@@ -17,7 +17,7 @@ from fsrun.fitness.kernels.distances import (
     table_if_wide,
     tiled,
 )
-from fsrun.fitness.kernels.lanes import WIDTH, Lanes, copies, larger, load, smaller, store, where
+from fsrun.fitness.kernels.vectors import WIDTH, Lanes, copies, larger, load, smaller, store, where
 
 MEASURES = {
     "euclidean": SQUARED,

@@ -26,7 +26,7 @@ from fsrun.fitness.kernels.base import (
     step,
     with_padding,
 )
-from fsrun.fitness.kernels.lanes import WIDTH, absolute, copies, greatest, larger, load, store
+from fsrun.fitness.kernels.vectors import WIDTH, absolute, copies, greatest, larger, load, store
 
 HISTORY = 10
 MOST_TRIALS = 20

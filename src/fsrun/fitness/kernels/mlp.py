@@ -17,7 +17,7 @@ from fsrun.fitness.kernels.base import (
     step,
     with_padding,
 )
-from fsrun.fitness.kernels.lanes import (
+from fsrun.fitness.kernels.vectors import (
     WIDTH,
     absolute,
     copies,

@@ -11,7 +11,7 @@ import numpy as np
 
 from fsrun.arrays import Array
 from fsrun.fitness.kernels.base import builder, inline, padded
-from fsrun.fitness.kernels.lanes import (
+from fsrun.fitness.kernels.vectors import (
     WIDTH,
     absolute,
     copies,

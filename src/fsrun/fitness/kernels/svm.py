@@ -23,7 +23,7 @@ from fsrun.fitness.kernels.distances import (
     tiled,
 )
 from fsrun.fitness.kernels.gram import Gram, fetch, make_gram, similarity
-from fsrun.fitness.kernels.lanes import (
+from fsrun.fitness.kernels.vectors import (
     WIDTH,
     Lanes,
     copies,
@@ -72,12 +72,12 @@ class SupportVectors(Kernel):
         self._settings = (measure, float(params["tol"]))
         bounds = params["C"] * self.row_weights(params.get("class_weight"), balance_by_weight=False)
         y, bounds = fold.y[rows], np.where(filling, 0, bounds[rows])
-        self._problems = self._duels(y, bounds) if self.n_classes else [self._tube(y, bounds)]
+        self._problems = self._class_pairs(y, bounds) if self.n_classes else [self._tube(y, bounds)]
         self._moments = fold.train.mean(axis=1), fold.train.var(axis=1)
         count = max(len(targets) for _, targets, _ in self._problems)
         self._cache_size = min(count * count, max(int(params["cache_size"] * 2**20 / 4), 2 * count))
 
-    def _duels(self, y: Array, bounds: Array) -> list[tuple[Array, ...]]:
+    def _class_pairs(self, y: Array, bounds: Array) -> list[tuple[Array, ...]]:
         """A problem for each pair of classes, whose decision is positive for the first."""
         problems: list[tuple[Array, ...]] = []
         pairs = np.array(list(combinations(range(self.n_classes), 2)))
@@ -179,10 +179,10 @@ def _solve(gram: Gram, targets: Array, bounds: Array, tolerance: float) -> tuple
         falling = fetch(gram, j, rising)
         curvature = max(gram.diagonal[i] + gram.diagonal[j] - 2 * gram.kept[rising, j], LEAST_CURVATURE)
         ceiling, floor = max(bounds[i], 0.0), min(bounds[j], 0.0)
-        headroom, legroom = ceiling - coefficients[i], coefficients[j] - floor
-        move = min((high - residuals[j]) / curvature, min(headroom, legroom))
-        coefficients[i] = ceiling if move == headroom else coefficients[i] + move
-        coefficients[j] = floor if move == legroom else coefficients[j] - move
+        room_above, room_below = ceiling - coefficients[i], coefficients[j] - floor
+        move = min((high - residuals[j]) / curvature, min(room_above, room_below))
+        coefficients[i] = ceiling if move == room_above else coefficients[i] + move
+        coefficients[j] = floor if move == room_below else coefficients[j] - move
         _mark(i, coefficients, bounds, barriers)
         _mark(j, coefficients, bounds, barriers)
         for at in range(0, len(residuals), WIDTH):

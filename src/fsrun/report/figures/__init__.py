@@ -8,11 +8,11 @@ from typing import get_args
 
 import numpy as np
 
-from fsrun.analysis import notes
-from fsrun.analysis.catalogue import unnamed
-from fsrun.analysis.pivot import chosen
-from fsrun.analysis.series import Series, group_by
+from fsrun.analysis.prose import notes
+from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.analysis.study import Study
+from fsrun.analysis.tables.catalogue import unnamed
+from fsrun.analysis.tables.pivot import chosen
 from fsrun.config.outputs import FigureKind, FigureSpec
 from fsrun.report.figures import bars, canvas, curves, grids
 from fsrun.report.figures.canvas import Drawing

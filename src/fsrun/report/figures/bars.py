@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from fsrun.analysis import notes
-from fsrun.analysis.pivot import HEADINGS, Key, Pivot, Sample
-from fsrun.analysis.series import defined
+from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.wording import fixed, listed
+from fsrun.analysis.statistics.series import defined
 from fsrun.analysis.study import Study
-from fsrun.analysis.wording import fixed, listed
+from fsrun.analysis.tables.pivot import HEADINGS, CellScores, Key, Pivot
 from fsrun.arrays import Array
 from fsrun.config.outputs import FigureSpec
 from fsrun.report.figures import canvas
@@ -73,14 +73,16 @@ class _Chart:
         title = self.pivot.title() + (f": {self._label('each', file)}" if file else "")
         return Drawing(figure, title, self._caption(list(here.values()), raised) + cut, file)
 
-    def _whisker(self, sample: Sample | None) -> tuple[float, float]:
+    def _whisker(self, sample: CellScores | None) -> tuple[float, float]:
         if sample is None:
             return np.nan, np.nan
         if sample.planned > 1 or "class" in self.pivot.dimensions:
             return sample.mean - sample.spread, sample.mean + sample.spread
         return self.study.sample_interval(sample)
 
-    def _draw_panel(self, ax: Axes, rows: dict[str, list[Sample | None]], handles: dict[str, Any]) -> bool:
+    def _draw_panel(
+        self, ax: Axes, rows: dict[str, list[CellScores | None]], handles: dict[str, Any]
+    ) -> bool:
         """Returns whether the axis starts above zero."""
         samples = [sample for row in rows.values() for sample in row]
         step, n_groups = (0.8 if len(rows) > 1 else 0.6) / len(rows), len(samples) // len(rows)
@@ -107,7 +109,7 @@ class _Chart:
             ax, [sample for sample in samples if sample], defined([*low, *high, *theirs, *means])
         )
 
-    def _set_axes(self, ax: Axes, samples: list[Sample], shown: Array) -> bool:
+    def _set_axes(self, ax: Axes, samples: list[CellScores], shown: Array) -> bool:
         names = list(dict.fromkeys(sample.name for sample in samples))
         percent = all(name in self.pivot.spec.percent for name in names)
         ax.set_ylabel(self.pivot.label(names[0]) if len(names) == 1 else "Score" + " (%)" * percent)
@@ -124,7 +126,7 @@ class _Chart:
         ax.set_ylim(math.floor(shown.min() / full * 20 - 0.2) / 20 * full, max(full, shown.max()) * 1.003)
         return True
 
-    def _caption(self, samples: list[Sample], raised: bool) -> str:
+    def _caption(self, samples: list[CellScores], raised: bool) -> str:
         sources = list(dict.fromkeys(series for sample in samples for series in sample.sources))
         intervals = any(each.planned == 1 and not np.isnan(self._whisker(each)[0]) for each in samples)
         parts = [

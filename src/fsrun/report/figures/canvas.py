@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from fsrun.analysis.series import Series, group_by, telling_dimensions
+from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
 from fsrun.report.plain import printable
 
 # Okabe and Ito's colours, which stay distinct with any common colour blindness.

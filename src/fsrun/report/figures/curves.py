@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from fsrun.analysis import notes
 from fsrun.analysis.caveats import confounding
-from fsrun.analysis.comparisons import Comparison, main_metric
-from fsrun.analysis.series import FALSE_POSITIVE_RATES, Series, mean_of, spread_of, subject
-from fsrun.analysis.wording import in_points, in_sentence
+from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.wording import in_points, in_sentence
+from fsrun.analysis.statistics.comparisons import Comparison, main_metric
+from fsrun.analysis.statistics.series import FALSE_POSITIVE_RATES, Series, mean_of, spread_of, subject
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import COLOURS, DASHES, MARKERS, Drawing, short
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from fsrun.analysis import notes
-from fsrun.analysis.series import Series, group_by, subject
-from fsrun.analysis.wording import count, listed, span
+from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.wording import count, listed, span
+from fsrun.analysis.statistics.series import Series, group_by, subject
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import Drawing, short
 

@@ -1,0 +1,1 @@
+"""Whether the figures in a published table are possible."""

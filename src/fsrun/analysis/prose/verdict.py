@@ -1,0 +1,227 @@
+"""The few plain sentences that close a run."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fsrun.analysis.caveats import confounding, few_units, undefined_scores
+from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.wording import (
+    count,
+    digits_for,
+    fixed,
+    in_points,
+    in_sentence,
+    listed,
+    p_equals,
+    span,
+)
+from fsrun.analysis.statistics.baselines import partners
+from fsrun.analysis.statistics.comparisons import (
+    WITH_OTHER_CHANGES,
+    Comparison,
+    permutation_test,
+    rank_methods,
+)
+from fsrun.analysis.statistics.series import Series, defined, mean_of, subject
+from fsrun.analysis.statistics.significance import ALPHA
+from fsrun.metrics import Metric
+
+MOST_SENTENCES = 8
+_RESULTS = ("better", "worse", "no detectable difference")
+_FINDINGS = (*_RESULTS, *(f"{result}, {WITH_OTHER_CHANGES}" for result in _RESULTS), "no test")
+
+
+def verdict(many: Sequence[Series], comparisons: Sequence[Comparison]) -> list[str]:
+    planned, finished = sum(len(each.places) for each in many), sum(len(each.finished) for each in many)
+    if not finished:
+        return ["No cell has finished, so there is nothing to conclude."]
+    with_all = [each for each in comparisons if not each.against_random]
+    with_random = [each for each in comparisons if each.against_random]
+    sentences = [_headline(many, with_all)]
+    if finished < planned:
+        sentences.append(f"This rests on the {finished:,} of {planned:,} cells that finished.")
+    sentences += _each_selector(many, with_all)
+    if with_random:
+        sentences.append(f"Against random search: {_tally(with_random, many)}.")
+    sentences += [*confounding(comparisons), *undefined_scores(many, comparisons), *few_units(comparisons)]
+    shuffles = notes.shuffle_notes([series for series in many if series.data.n_groups])
+    return [*sentences, *_optimism(many), *_ranks(many), *_chance(many), *shuffles, *_caveat(comparisons)]
+
+
+def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
+    if not any(series.selects for series in many):
+        return "No method selects features, so this run says nothing about selection."
+    if not with_all:
+        if any(not baseline.selects for _, baseline in partners(many)):
+            return "No selector has finished beside its all-features baseline, so none can be compared yet."
+        return (
+            "This run cannot say whether selection helped: run the same classifier with the selector 'all'."
+        )
+    if all(each.also_differs_in for each in with_all):
+        return (
+            "This run cannot say what selection changed, because other settings also differ: "
+            "add a method with the same settings and the selector 'all'."
+        )
+    findings = Counter(each.finding for each in with_all)
+    if findings["better"] and findings["worse"]:
+        answer = "Selection helped in some cases and hurt in others"
+    elif findings["better"] or findings["worse"]:
+        some = "" if len(findings) == 1 else " in some cases"
+        answer = f"Selection {'helped' if findings['better'] else 'hurt'}{some}"
+    elif tested := findings["no detectable difference"]:
+        scope = f" in any of {tested:,} comparisons" if tested > 1 else ""
+        if any(each.also_differs_in for each in with_all):
+            scope += " where nothing else differs"
+        return f"Selection made no detectable difference to the test score{scope}."
+    else:
+        return "No test of selection was possible."
+    if len(with_all) == 1:
+        return f"{answer}."
+    return f"{answer}. Against all features: {_tally(with_all, many, named=len(with_all) > MOST_SENTENCES)}."
+
+
+def _tally(comparisons: Sequence[Comparison], many: Sequence[Series], named: bool = True) -> str:
+    parts: list[str] = []
+    for finding in _FINDINGS:
+        if found := [each for each in comparisons if each.finding == finding]:
+            share = f"{len(found):,} of {count(len(comparisons), 'comparison')}"
+            parts.append(f"{finding} in {f'{len(found):,}' if parts else share}")
+            if named and found[0].result in ("better", "worse"):
+                parts[-1] += f" ({listed((subject(each.ours, many) for each in found), 3)})"
+    return ("; " if any(each.also_differs_in for each in comparisons) else ", ").join(parts)
+
+
+def _scale(metric: Metric, values: Sequence[float]) -> tuple[float, int, str]:
+    """The factor, decimals and unit in which to word differences."""
+    if in_points(metric):
+        return 100, 1, " points"
+    return 1, digits_for(values) if metric.has_units else 3, ""
+
+
+def _each_selector(many: Sequence[Series], with_all: Sequence[Comparison]) -> list[str]:
+    if len(with_all) <= MOST_SENTENCES:
+        return [_one(each, many) for each in with_all]
+    by_selector: dict[tuple[str, str], list[Comparison]] = {}
+    for each in (each for each in with_all if not each.also_differs_in):
+        # Errors in different targets' units cannot be pooled.
+        unit = each.ours.data.name if each.ours.primary.has_units else ""
+        by_selector.setdefault((each.ours.method.selector, each.ours.primary.name + unit), []).append(each)
+    groups = list(by_selector.values())
+    shown = [_one(some[0], many) if len(some) == 1 else _several(some) for some in groups[:MOST_SENTENCES]]
+    return shown + ["comparisons.csv holds the rest."] * (len(groups) > MOST_SENTENCES)
+
+
+def _one(comparison: Comparison, many: Sequence[Series]) -> str:
+    ours, result = comparison.ours, comparison.difference
+    kept = f"{subject(ours, many)} kept {ours.mean('n_features'):,.0f} of {count(ours.width, 'feature')}"
+    if len(set(defined(ours.values("n_features")))) > 1:
+        kept += " on average"
+    label = in_sentence(ours.primary.label)
+    if np.isnan(result.value):
+        where = " in too many splits" if 0 < comparison.n_undefined < comparison.n_splits else ""
+        return f"{kept}; {label} was undefined{where}, so there is no test."
+    factor, digits, unit = _scale(ours.primary, [result.value, result.low, result.high])
+    change = f"{kept}; {label} changed by {result.value * factor:+z.{digits}f}{unit}"
+    if np.isnan(result.p_value):
+        return f"{change}: no test, as {_why_no_test(comparison)}."
+    low, high = fixed(result.low * factor, digits), fixed(result.high * factor, digits)
+    sentence = f"{change} (95% interval {low} to {high}): {comparison.result}"
+    if comparison.result in ("better", "worse"):
+        rival = comparison.baseline.method.name if comparison.also_differs_in else "all features"
+        sentence += f" than {rival} (adjusted {p_equals(comparison.p_adjusted)})"
+    elif result.low > 0 or result.high < 0:
+        sentence += f" by the stricter test (adjusted {p_equals(comparison.p_adjusted)})"
+    return f"{sentence}, {WITH_OTHER_CHANGES}." if comparison.also_differs_in else f"{sentence}."
+
+
+def _why_no_test(comparison: Comparison) -> str:
+    if comparison.n_groups == 1:
+        return "the test rows are all of one group"
+    if comparison.n_rare_units == 1:
+        return f"the rarest class has only one test {'group' if comparison.n_groups else 'row'}"
+    if comparison.n_pairs < 2 and not comparison.ours.one_test_set:
+        return "only one distinct split has both scores"
+    return "this never varied"
+
+
+def _several(comparisons: Sequence[Comparison]) -> str:
+    first = comparisons[0].ours
+    sizes = span(each.ours.mean("n_features") for each in comparisons)
+    sentence = (
+        f"{first.method.selector} kept {sizes} of {span(each.ours.width for each in comparisons)} features"
+    )
+    changes = defined([each.difference.value for each in comparisons])
+    if not len(changes):
+        return f"{sentence}."
+    factor, digits, unit = _scale(first.primary, changes.tolist())
+    mean = f"{changes.mean() * factor:+z.{digits}f}{unit}"
+    return (
+        f"{sentence}; {in_sentence(first.primary.label)} changed by {mean} "
+        f"on average ({count(len(changes), 'comparison')}, from {span(changes * factor, digits)})."
+    )
+
+
+def _optimism(many: Sequence[Series]) -> Iterator[str]:
+    searched = [
+        each
+        for each in many
+        if each.mean("evaluations") > 0
+        and not (each.primary.has_units or each.mostly_undefined(each.primary.name))
+    ]
+    for metric in dict.fromkeys(series.primary for series in searched):
+        gaps = [
+            each.values("search_score") - each.values(metric.name)
+            for each in searched
+            if each.primary == metric
+        ]
+        gap = mean_of(np.concatenate(gaps)) * (-1 if metric.lower_is_better else 1)
+        factor, digits, unit = _scale(metric, [gap])
+        if round(gap * factor, digits) > 0:
+            yield (
+                f"The searches' own {in_sentence(metric.label)} was {fixed(gap * factor, digits)}{unit} "
+                "better than on test rows, on average: report the test score."
+            )
+
+
+def _ranks(many: Sequence[Series]) -> Iterator[str]:
+    for ranks in rank_methods(many)[:2]:
+        if np.isnan(ranks.p_value):
+            continue
+        best = min(ranks.mean_ranks.values())
+        leaders = listed((method for method, rank in ranks.mean_ranks.items() if rank == best), 3)
+        finding = (
+            "the methods differ" if ranks.p_value < ALPHA else "no detectable difference between methods"
+        )
+        yield (
+            f"Over {ranks.n_datasets} data sets at {ranks.split}, {leaders} had the best mean rank "
+            f"({best:.1f} of {len(ranks.mean_ranks)}); Friedman's test: {finding} "
+            f"({p_equals(ranks.p_value)})."
+        )
+
+
+def _chance(many: Sequence[Series]) -> Iterator[str]:
+    tests = [(len(null), p) for null, p in map(permutation_test, many) if not np.isnan(p)]
+    if not tests:
+        return
+    shuffles = max(number for number, _ in tests)
+    if shuffles < (fewest := round(1 / ALPHA) - 1):
+        yield f"{count(shuffles, 'permutation')} cannot give p ≤ {ALPHA}: use at least {fewest}."
+        return
+    above = sum(p <= ALPHA for _, p in tests)
+    yield (
+        f"{above} of {count(len(tests), 'result')} beat shuffled targets "
+        f"(p ≤ {ALPHA}, unadjusted, {count(shuffles, 'permutation')})."
+    )
+
+
+def _caveat(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    single = [each.ours for each in comparisons if each.ours.one_test_set and each.ours.design.is_random]
+    if single:
+        rows = span(series.mean("n_test") for series in single)
+        which = "Each comparison" if len(single) == len(comparisons) else "A hold-out comparison"
+        yield (
+            f"{which} rests on one test set of {rows} rows, and another split could rank the methods "
+            "differently. Set repeats to 10 or more to compare them."
+        )

@@ -1,0 +1,1 @@
+"""Scores of stored cells, and tests of the differences between methods."""

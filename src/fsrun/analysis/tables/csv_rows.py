@@ -1,0 +1,75 @@
+"""The rows of cells.csv and comparisons.csv."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fsrun.analysis.statistics.comparisons import Comparison
+from fsrun.analysis.statistics.series import Series, group_by
+from fsrun.metrics import METRICS
+
+Line = dict[str, Any]
+
+COMPARISON_COLUMNS = [
+    "selector", "classifier", "split", "baseline", "metric", "difference", "ci_low", "ci_high", "p_value",
+    "p_adjusted", "dataset", "method", "baseline_method", "test", "n_pairs", "mcnemar_p", "finding",
+    "also_differs_in", "n_groups",
+]  # fmt: skip
+_CELL_MEASURES = ["n_features", "evaluations", "search_score", "select_seconds", "fit_seconds"]
+
+
+def cell_columns(many: Sequence[Series]) -> list[str]:
+    tasks = {series.data.task for series in many}
+    metrics = [name for task in METRICS if task in tasks for name in METRICS[task]]
+    places = ["dataset", "split", "repeat", "fold", "method", "selector", "classifier", "seed"]
+    return [*places, "params", "features", *_CELL_MEASURES, *dict.fromkeys(metrics), "n_train"]
+
+
+def cell_lines(many: Sequence[Series], seed: int) -> Iterator[Line]:
+    for some in group_by(many, "dataset").values():
+        # Each name is quoted once, though thousands of cells may list it.
+        quoted = np.array(
+            [json.dumps(each.name, ensure_ascii=False) for each in some[0].data.features], object
+        )
+        for series in some:
+            values = {
+                name: series.values(name).tolist() for name in [*_CELL_MEASURES, *METRICS[series.data.task]]
+            }
+            n_train = series.values("n_train")
+            for position, subset, params in zip(series.finished, series.subsets, series.params, strict=True):
+                repeat, fold = series.places[position]
+                yield {
+                    **series.labels,
+                    "repeat": repeat,
+                    "fold": fold,
+                    "seed": seed + repeat,
+                    "params": json.dumps(params, ensure_ascii=False),
+                    "features": f"[{', '.join(quoted[subset].tolist())}]",
+                    **{name: each[position] for name, each in values.items()},
+                    "n_features": len(subset),
+                    "evaluations": int(values["evaluations"][position]),
+                    "n_train": int(n_train[position]),
+                }
+
+
+def comparison_lines(comparisons: Sequence[Comparison]) -> Iterator[Line]:
+    for each in comparisons:
+        yield {
+            **each.ours.labels,
+            "baseline": each.baseline.method.selector,
+            "baseline_method": each.baseline.method.name,
+            "metric": each.ours.primary.name,
+            "difference": each.difference.value,
+            "ci_low": each.difference.low,
+            "ci_high": each.difference.high,
+            "p_value": each.difference.p_value,
+            "p_adjusted": each.p_adjusted,
+            "test": each.difference.test,
+            "n_pairs": each.n_pairs,
+            "mcnemar_p": each.mcnemar_p,
+            "finding": each.finding,
+            "also_differs_in": "; ".join(each.also_differs_in),
+            "n_groups": each.n_groups,
+        }

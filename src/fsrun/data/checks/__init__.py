@@ -1,0 +1,1 @@
+"""Checks that a table cannot give its answers away, and that it is large enough."""

@@ -1,0 +1,170 @@
+"""`fsrun init`: look at a file, and write a config that runs as it stands."""
+
+import os
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fsrun import data
+from fsrun.data.advice import Undecided, all_settings, as_yaml, counted, listed, quoted, setting
+from fsrun.data.checks.hindsight import follow_up_times, strongest
+from fsrun.data.checks.splittable import require_splittable
+from fsrun.data.dataset import Dataset
+from fsrun.data.reading.values import name_key
+from fsrun.data.spec import DataSpec
+from fsrun.data.summary import DataSummary
+from fsrun.errors import InputError
+from fsrun.output_files import FilePath, require_free, write
+from fsrun.schemas import validated
+from fsrun.splits import ExternalTest, parse_split
+
+LARGE = 2000  # With more rows, five hold-outs are precise enough and take half the time.
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Proposal:
+    path: Path
+    text: str
+    summary: DataSummary
+    choices: list[str]  # What was decided on the user's behalf, and why.
+    strongest: list[str]  # The features that predict best on their own.
+
+    def description(self) -> str:
+        about = self.summary
+        n_categorical = sum(feature.kind == "categorical" for feature in about.features)
+        n_missing = sum(feature.missing for feature in about.features)
+        lines = [
+            f"{about.name}: {about.n_rows} rows, {counted(len(about.features), 'feature')} "
+            f"({n_categorical} categorical), {counted(n_missing, 'missing cell')}."
+        ]
+        classes = [f"{name} ({n})" for name, n in zip(about.classes, about.class_counts, strict=False)]
+        lines.append(f"Target {quoted(about.target)}: {', '.join(classes or about.classes) or 'a number'}.")
+        lines += [*about.notes, *(f"Please check: {choice}" for choice in self.choices)]
+        lines.append(
+            f"Strongest single columns: {listed(self.strongest)}. Is each known before the outcome? "
+            "If not, add it to `drop`."
+        )
+        return "\n".join(lines)
+
+
+def init(
+    file: FilePath,
+    target: str | int,
+    out: FilePath | None = None,
+    *,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Proposal:
+    """Check a data file, and write a config that compares selection with all features.
+
+    Parameters
+    ----------
+    file : path
+    target : str or int
+        The column to predict: its name, or its position from 1 in a file with no header.
+    out : path or None
+        By default the file's name with .yaml, in the current folder.
+    overwrite : bool
+    **settings
+        Further keys of the config's `dataset`, such as `encoding="cp1252"` or `group="patient"`.
+    """
+    spec = validated(DataSpec, {"path": Path(file), "target": target, **settings})
+    path = Path(f"{spec.display_name}.yaml" if out is None else out)
+    require_free(path, overwrite, file)
+    reasons: dict[str, list[str]] = {}
+    choices: list[str] = []
+    tried = []
+    while True:
+        try:
+            dataset = data.load(spec, Path())
+            _require_no_follow_up(dataset, spec)
+            split, folds = _protocol(dataset)
+            break
+        except Undecided as question:
+            written = spec.model_dump(exclude_unset=True)
+            answer = dict(question.cautious)
+            if "drop_classes" in answer:
+                answer["drop_classes"] = [*spec.drop_classes, *answer["drop_classes"]]
+            tried.append(spec)
+            spec = validated(DataSpec, written | answer)
+            if spec in tried:
+                raise
+            reasons.setdefault(next(iter(answer)), []).append(str(question))
+            written = {key: value for key, value in answer.items() if value is not None}
+            action = f"Wrote {all_settings(written)}" if written else f"Left out `{next(iter(answer))}`"
+            choices.append(f"{question.finding} {action}.")
+        except InputError as error:
+            if not choices:
+                raise
+            raise InputError("\n".join([str(error), "This follows from these choices:", *choices])) from error
+    text = _dataset_lines(spec, dataset, path.parent, reasons) + _study_lines(dataset, split, folds)
+    write(path, text.encode(), overwrite)
+    return Proposal(path, text, data.summarise(dataset), choices, strongest(dataset))
+
+
+def _require_no_follow_up(dataset: Dataset, spec: DataSpec) -> None:
+    kept = {name_key(name) for name in spec.keep}
+    names = [name for name in follow_up_times(dataset) if name_key(name) not in kept]
+    if 0 < len(names) < len(dataset.features):
+        raise Undecided(
+            f"{listed(names)} looks like a follow-up time, which is known only after the outcome.",
+            f"If it is known beforehand, move it from `drop` to {setting('keep', [*spec.keep, *names])}.",
+            {"drop": [*spec.drop, *names]},
+        )
+
+
+def _protocol(dataset: Dataset) -> tuple[str, int]:
+    """The outer split and the number of inner folds: fewer only where the data are too few."""
+    for folds in (FOLDS, 3):
+        split = "80-20" if dataset.n_own > LARGE and folds == FOLDS else f"{folds}-fold"
+        try:
+            require_splittable(dataset, parse_split(split), folds)
+            break
+        except InputError:
+            if folds < FOLDS:
+                raise
+    return split, folds
+
+
+def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict[str, list[str]]) -> str:
+    settings: dict[str, Any] = {"path": None, "target": None} | spec.model_dump(exclude_defaults=True)
+    settings["target"] = dataset.target
+    for holder, key in ((settings, "path"), (settings, "test"), (settings.get("response", {}), "path")):
+        if key in holder:
+            holder[key] = _seen_from(folder, holder[key])
+    if dataset.positive is not None:
+        settings["positive"] = dataset.classes[dataset.positive]
+        reasons["positive"] = [f"Precision and recall refer to this one of {listed(dataset.classes)}."]
+    lines = ["dataset:"]
+    for key, value in settings.items():
+        for reason in reasons.get(key, ()):
+            printable = "".join(letter if letter.isprintable() else " " for letter in reason)
+            lines += textwrap.wrap(printable, 100, initial_indent="  # ", subsequent_indent="  # ")
+        lines.append(f"  {key}: {as_yaml(value)}")
+    return "\n".join(lines) + "\n"
+
+
+def _study_lines(dataset: Dataset, split: str, folds: int) -> str:
+    splits = as_yaml([split, *[ExternalTest.name] * bool(dataset.n_external)]).replace('"', "")
+    return f"""
+# `all` keeps every feature: the baseline that shows whether selection helps.
+# `fsrun list` names the other selectors and classifiers.
+selectors: [all, auto]
+classifiers:
+  - lr
+  - {{type: rf, search_params: {{n_estimators: 20}}}}  # Fewer trees while selecting only.
+
+# Imputing, scaling and selecting are redone on the training rows of every split.
+splits: {splits}
+repeats: {5 if split == "80-20" else 2}
+search: {{evaluations: 200, folds: {folds}}}  # A quick first look; the default is 1000 evaluations.
+"""
+
+
+def _seen_from(folder: Path, file: str) -> str:
+    """Relative if that is short, so that the config and the data can move together."""
+    path, folder = Path(file).expanduser().resolve(), folder.resolve()
+    near = path.is_relative_to(folder.parent) and folder.parent != Path(folder.anchor)
+    return Path(os.path.relpath(path, folder) if near or path.is_relative_to(folder) else path).as_posix()
