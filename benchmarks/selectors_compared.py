@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from fsrun.selection.select import Selection, SharedWork, select
 from real_data import DESIGN, FINAL, PACKAGES, read
 from threadpoolctl import threadpool_limits
 
@@ -22,9 +21,11 @@ from fsrun.fitness import CrossValidation
 from fsrun.metrics import get_metric
 from fsrun.search.objective import Objective
 from fsrun.selection.pipeline import refit
+from fsrun.selection.problem import Selection
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import PreprocessSettings, Recipe
+from fsrun.selection.stages import Selection, SharedWork, select
 from fsrun.splits import Cohort, parse_split
 
 CLASSIFIERS = ("knn", "svm", "lr")
@@ -72,7 +73,7 @@ def run_one(selector, classifier, evaluations, training, testing, seed, shared):
     fitted = refit(recipe, selection, training, seed, calibrate=False)
     small = len(selection.mask) <= MOST_FOR_EXHAUSTIVE
     return {
-        "score": METRIC.score(testing.outcome(*fitted.predict(testing.X))),
+        "score": METRIC.score(fitted.outcome(testing)),
         "fitness": objective(training, classifier, seed).fitness(selection.mask[None])[0] if small else None,
         "seconds": seconds,
         "d": len(selection.mask),

@@ -130,7 +130,7 @@ def test_gdsc_is_joined_cleaned_and_cached(wheel):
     assert summarise(data).features[0].maximum is None
     wheel.unlink()
     other = built_in("gdsc", drug="NUTLIN-3A (-)", task="regression")
-    assert (other.task, other.y.tolist()) == ("regression", [6, 4])
+    assert (other.kind.task, other.y.tolist()) == ("regression", [6, 4])
     with pytest.raises(InputError, match="Did you mean 'Trametinib'"):
         built_in("gdsc", drug="trametnib")
 

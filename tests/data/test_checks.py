@@ -102,7 +102,7 @@ def test_copies_of_rows(read, clinic):
 
 
 def test_the_task_follows_the_target(read, clinic):
-    assert read(clinic, target="pressure").task == "regression"
+    assert read(clinic, target="pressure").kind.task == "regression"
     assert read(clinic.assign(y=np.arange(60) % 4)).classes == ("0", "1", "2", "3")
     with pytest.raises(InputError, match="task: classification"):
         read(clinic, target="age")

@@ -12,8 +12,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fsrun.fitness.engines import kernel_for
 from fsrun.fitness.folds import Fold
-from fsrun.fitness.generic import class_scores, fitted
+from fsrun.fitness.generic import fitted
 from fsrun.models.fcm import FuzzyCMeansClassifier
+from fsrun.targets import class_scores
 
 DETERMINISTIC = [KNeighborsClassifier(), LogisticRegression(), SVC()]
 STUMPS = {"max_depth": 1, "max_features": None, "random_state": 0}

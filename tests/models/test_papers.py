@@ -46,8 +46,9 @@ def proposed(omics):
 
 
 def held_out_auc(recipe, X, y):
-    fitted = fit_recipe(recipe, Sample(X[TRAIN], y[TRAIN], Classes(("resistant", "sensitive"), 1)), seed=0)
-    return roc_auc_score(y[TEST], fitted.predict(X[TEST])[1][:, 1])
+    kind = Classes(("resistant", "sensitive"), 1)
+    fitted = fit_recipe(recipe, Sample(X[TRAIN], y[TRAIN], kind), seed=0)
+    return roc_auc_score(y[TEST], fitted.outcome(Sample(X[TEST], y[TEST], kind)).scores[:, 1])
 
 
 def test_the_proposed_pipeline_finds_a_planted_response(omics, proposed):

@@ -34,7 +34,7 @@ SUFFICIENT_DECREASE, SUFFICIENT_FLATTENING = 1e-3, 0.9  # Wolfe's conditions, as
 LOSS_NOISE = 1e-5  # What summing in float32 can add, as a share of the loss.
 
 
-class Problem(NamedTuple):
+class Likelihood(NamedTuple):
     inputs: Array  # Columns x rows. The last column is the intercept's.
     targets: Array
     weights: Array  # They sum to 1.
@@ -79,7 +79,7 @@ def _inputs(lines: Array, columns: Array, intercept: bool) -> Array:
 
 
 @step
-def _loss(problem: Problem, point: Array, gradient: Array) -> float:
+def _loss(problem: Likelihood, point: Array, gradient: Array) -> float:
     """The penalised loss at `point`, which is outputs x columns. Its gradient is written too."""
     multiply(point, problem.inputs, problem.logits)
     loss = np.float64(cross_entropy(problem.logits, problem.targets, problem.weights))
@@ -135,7 +135,7 @@ def _steepest(gradient: Array) -> float:
 
 
 @builder
-def _fit(problem: Problem, tolerance: float, most_iterations: int) -> tuple[Array, bool]:
+def _fit(problem: Likelihood, tolerance: float, most_iterations: int) -> tuple[Array, bool]:
     shape = (len(problem.targets), padded(len(problem.inputs)))
     size = shape[0] * shape[1]
     vectors = np.zeros((5, size), np.float32)
@@ -193,7 +193,7 @@ def _predict(
     most_iterations: int,
 ) -> tuple[Array, bool]:
     inputs = _inputs(train, columns, intercept)
-    problem = Problem(inputs, targets, weights, penalty, np.empty(targets.shape, np.float32))
+    problem = Likelihood(inputs, targets, weights, penalty, np.empty(targets.shape, np.float32))
     coefficients, converged = _fit(problem, tolerance, most_iterations)
     asked = _inputs(valid, columns, intercept)
     logits = np.empty((len(targets), asked.shape[1]), np.float32)
