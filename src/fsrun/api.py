@@ -47,21 +47,34 @@ def run(
     config : path or mapping
         A YAML file, or a mapping of the same shape.
     out : path or None
-        The output folder; by default results/<config name>, or results/<config name>-2 if another study
-        has that one.
+        The output folder. The default is results/<config name>, or results/<config name>-2 if another
+        study already uses that folder.
     jobs : int or None
-        Worker processes; by default one for each core this process may use. 0 runs in this process.
+        The number of worker processes. The default is one for each core. With 0, the work is done in
+        this process.
     scheduler : str or None
         The address of a Dask scheduler to run on instead.
     data : DataFrame or None
-        Stands in for the data set's file, as in `{"dataset": {"target": "y"}, ...}`.
+        A table to use in place of the data set's file. The config then needs no `path`.
     progress : callable
-        Called with a `Progress` as the run goes.
+        A function that is called with a `Progress` at each step of the run.
 
     Returns
     -------
     Study
-        With `cells`, `tables`, `comparisons`, `verdict` and `failures`. A failed cell raises nothing.
+        The results: `cells`, `tables`, `comparisons` and `verdict`. A failed cell raises no error, and is
+        listed in `failures`.
+
+    Examples
+    --------
+    >>> import fsrun
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris(as_frame=True).frame
+    >>> config = {"dataset": {"target": "target"}, "selectors": ["all"], "classifiers": ["nb"]}
+    >>> study = fsrun.run(config, "results/iris", jobs=0, data=iris)
+    >>> study.cells[["split", "n_features"]]
+       split  n_features
+    0  80-20           4
     """
     if jobs is not None and (jobs < 0 or scheduler is not None):
         raise InputError("jobs must be 0 or more, and has no meaning with a scheduler")
@@ -93,7 +106,31 @@ def run(
 
 
 def plan(config: Config, out: Folder | None = None, *, progress: Listener = _quiet) -> pd.DataFrame:
-    """Check a config, and count its cells and those already stored, by data set, method and split."""
+    """Check a config and count its cells, without running any.
+
+    Parameters
+    ----------
+    config : path or mapping
+        A YAML file, or a mapping of the same shape.
+    out : path or None
+        The output folder in which to look for stored cells. The default is the same as for `run`.
+    progress : callable
+        A function that is called with a `Progress` for downloads and notes.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `dataset`, `method` and `split`, with the number of `cells` and how many of them
+        are already `stored`.
+
+    Examples
+    --------
+    >>> import fsrun
+    >>> grid = fsrun.plan({"dataset": "wdbc", "classifiers": ["knn"], "splits": ["5-fold"], "repeats": 2})
+    >>> grid[["split", "cells", "stored"]]
+        split  cells  stored
+    0  5-fold     10       0
+    """
     loaded = _load(config, progress)
     folder, finished = _owner(config, loaded)[0].folder(None if out is None else Path(out)), set()
     if (folder / FILE_NAME).exists():
@@ -119,10 +156,32 @@ def plan(config: Config, out: Folder | None = None, *, progress: Listener = _qui
 
 
 def rebuild_report(out: Folder) -> Study:
-    """Write a folder's tables, figures and report again from its store, finished or not.
+    """Write a folder's tables, figures and report again from its store. No model is fitted.
 
-    An unfinished run never replaces a finished report: `report_folder` of the result says where its files
-    are. If the latest run has no result at all, the result is the run before it.
+    The run need not be finished, but an unfinished run never replaces a finished report.
+
+    Parameters
+    ----------
+    out : path
+        The output folder of an earlier run.
+
+    Returns
+    -------
+    Study
+        The latest run, or the run before it if the latest has no result at all. Its `report_folder` says
+        where the files are.
+
+    Examples
+    --------
+    >>> import fsrun
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris(as_frame=True).frame
+    >>> config = {"dataset": {"target": "target"}, "selectors": ["all"], "classifiers": ["nb"]}
+    >>> study = fsrun.run(config, "results/iris", jobs=0, data=iris)
+    >>> (study.folder / "report.html").unlink()
+    >>> study = fsrun.rebuild_report("results/iris")
+    >>> (study.report_folder / "report.html").exists()
+    True
     """
     folder = Path(out)
     with open_store(folder):  # Refuse a wrong folder before putting a lock in it.

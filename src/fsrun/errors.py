@@ -9,7 +9,19 @@ MOST_LISTED = 20
 
 
 class InputError(ValueError):
-    """A bad config, file or argument. The message names the cause and the place; no traceback is shown."""
+    """A bad config, file or argument.
+
+    The message names the cause and the place. The command line prints it without a traceback.
+
+    Examples
+    --------
+    >>> import fsrun
+    >>> try:
+    ...     fsrun.plan({"dataset": "wdbc", "classifiers": ["svn"]})
+    ... except fsrun.InputError as error:
+    ...     print(str(error).rpartition(": ")[2])
+    unknown classifier 'svn'. Did you mean 'svm'?
+    """
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:

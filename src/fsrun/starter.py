@@ -62,13 +62,30 @@ def init(
     Parameters
     ----------
     file : path
+        The table of data, in any format that fsrun reads.
     target : str or int
         The column to predict: its name, or its position from 1 in a file with no header.
     out : path or None
-        By default the file's name with .yaml, in the current folder.
+        Where to write the config. The default is the file's name with .yaml, in the current folder.
     overwrite : bool
+        Whether the config may replace a file.
     **settings
         Further keys of the config's `dataset`, such as `encoding="cp1252"` or `group="patient"`.
+
+    Returns
+    -------
+    Proposal
+        The config's `path` and `text`, a `summary` of the data, the `choices` that you should check, and
+        the `strongest` single features. `description()` gives the text that the command prints.
+
+    Examples
+    --------
+    >>> import fsrun
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> load_breast_cancer(as_frame=True).frame.to_csv("tumours.csv", index=False)
+    >>> proposal = fsrun.init("tumours.csv", target="target")
+    >>> proposal.path.name, proposal.summary.n_rows
+    ('tumours.yaml', 569)
     """
     spec = validated(DataSpec, {"path": Path(file), "target": target, **settings})
     path = Path(f"{spec.display_name}.yaml" if out is None else out)

@@ -36,7 +36,9 @@ def predict(
     Parameters
     ----------
     model : Model or path
+        The `model` that `fit` returned, or the file that it saved.
     data : DataFrame or path
+        The new rows. They need only the features that the model selected.
     out : path or None
         Where to write the result as CSV, if anywhere.
     trust : iterable of str
@@ -55,6 +57,16 @@ def predict(
         A row for each row of `data`, in the same order and with a data frame's index: the id,
         `prediction` in the type of the training labels, and `probability <class>` for each class. Where any
         row needs them, also `missing features` and `far outside training`. `attrs["notes"]` has the notes.
+
+    Examples
+    --------
+    >>> import fsrun
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris(as_frame=True).frame
+    >>> config = {"dataset": {"target": "target"}, "selectors": ["all"], "classifiers": ["nb"]}
+    >>> model = fsrun.fit(config, data=iris).model
+    >>> fsrun.predict(model, iris.iloc[[0, 60, 120]])["prediction"].tolist()
+    [0, 1, 2]
     """
     if not isinstance(data, pd.DataFrame | str | os.PathLike):
         raise InputError(f"`data` must be a pandas DataFrame or a file's path, not {type(data).__name__}.")

@@ -57,17 +57,34 @@ def fit(
     Parameters
     ----------
     config : path or mapping
+        A YAML file, or a mapping of the same shape.
     out : path or None
-        Where to save the model, if anywhere.
+        Where to save the model. With None, it is not saved.
     method, dataset : str or None
         Names as in the tables, such as "auto+lr". Needed when the config has more than one.
     data : DataFrame or None
-        Stands in for the data set's file.
+        A table to use in place of the data set's file.
     odds_ratios : bool or path
         Also refit logistic regression with no penalty. A path receives the table as CSV.
     overwrite : bool
+        Whether `out` and `odds_ratios` may replace files.
     download : callable or None
-        Told the description, the bytes done and the total while a data set downloads.
+        Called during a download, with a description, the bytes done and the total.
+
+    Returns
+    -------
+    Trained
+        The `model` to pass to `predict`, `notes` about the training, and `odds` if you asked for them.
+
+    Examples
+    --------
+    >>> import fsrun
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris(as_frame=True).frame
+    >>> config = {"dataset": {"target": "target"}, "selectors": ["all"], "classifiers": ["nb"]}
+    >>> trained = fsrun.fit(config, "iris.skops", data=iris)
+    >>> trained.model.card.n_rows, trained.model.card.classes
+    (150, ['0', '1', '2'])
     """
     table_path = None if isinstance(odds_ratios, bool) else odds_ratios
     require_free(out, overwrite, table_path)

@@ -47,11 +47,21 @@ class FuzzyCMeansClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
+    classes_ : array
+        The class labels.
     centres_, initial_centres_ : arrays, centres x features
+        The centres after and before clustering.
     votes_ : array, centres x classes
         The share of each centre's vote that goes to each class.
     n_iter_ : int
         Iterations of the slowest clustering.
+
+    Examples
+    --------
+    >>> from fsrun import FuzzyCMeansClassifier
+    >>> X, y = [[0.0], [0.2], [0.8], [1.0]], ["low", "low", "high", "high"]
+    >>> FuzzyCMeansClassifier(n_centres=1).fit(X, y).predict([[0.3], [0.7]]).tolist()
+    ['low', 'high']
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {

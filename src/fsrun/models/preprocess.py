@@ -41,6 +41,26 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         Columns that hold category numbers. Two levels become one column; more become one each.
     random_state : int or None
         Seeds the resampling.
+
+    Attributes
+    ----------
+    fill_ : array of float
+        The value that fills a gap in each feature.
+    centre_, spread_ : array of float
+        Scaling subtracts `centre_` from each feature, and then divides by `spread_`.
+    edges_ : array, (bins - 1) x features
+        The edges between the bins.
+    levels_ : dict of int to array
+        For each categorical feature, the levels that get a column.
+    owners_ : array of int
+        For each output column, the feature that it comes from.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fsrun import Preprocessor
+    >>> Preprocessor(scale="minmax").fit_transform([[10], [np.nan], [30]]).tolist()
+    [[0.0], [0.5], [1.0]]
     """
 
     def __init__(

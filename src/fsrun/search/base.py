@@ -11,11 +11,40 @@ from fsrun.search.objective import Objective
 
 
 class Search(ABC):
-    """A search of your own. In a config, its `params` go to the constructor."""
+    """The base class for a search of your own.
+
+    Write `run`. Then name the class in a config by its import path, or pass an instance to
+    `WrapperSelector`. In a config, the selector's `params` go to the constructor.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(100, 5))
+    >>> y = X[:, 1] + X[:, 3] > 0  # Only two columns matter.
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fsrun import Search, WrapperSelector
+    >>> class Guessing(Search):
+    ...     def run(self, objective, population, rng):
+    ...         while objective.remaining:
+    ...             objective.fitness(objective.random_masks(population, rng))
+    >>> selector = WrapperSelector(GaussianNB(), Guessing(), evaluations=50, max_features=2, random_state=0)
+    >>> selector.fit(X, y).get_support(indices=True).tolist()
+    [1, 3]
+    """
 
     @abstractmethod
     def run(self, objective: Objective, population: int, rng: np.random.Generator) -> None:
-        """Pass masks to `objective.fitness` while `objective.remaining`. The best one scored is selected."""
+        """Pass masks to `objective.fitness` while `objective.remaining`. The best one scored is selected.
+
+        Parameters
+        ----------
+        objective : Objective
+            Scores masks and counts the budget. A mask has True for each feature that it keeps.
+        population : int
+            The number of agents that the user asked for. A search may ignore it.
+        rng : numpy.random.Generator
+            Draw every random number from this, so that a run can be repeated.
+        """
 
 
 class GuardedObjective(Objective):

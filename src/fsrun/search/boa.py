@@ -1,4 +1,8 @@
-"""Butterfly optimisation (Arora and Singh 2019) in our binary form. Equations are the thyroid paper's."""
+"""Butterfly optimisation (Arora and Singh 2019) in our binary form.
+
+Equation numbers refer to "Butterfly Optimized Feature Selection with Fuzzy C-Means Classifier for Thyroid
+Prediction", Intelligent Automation & Soft Computing 35(3), doi:10.32604/iasc.2023.030335.
+"""
 
 from collections.abc import Iterator
 from math import pi, sin

@@ -1,4 +1,8 @@
-"""DE-BOA, as we read the thyroid paper: each agent makes a BOA move, then a DE trial."""
+"""DE-BOA: each agent makes a BOA move, then a DE trial.
+
+This is our reading of "Butterfly Optimized Feature Selection with Fuzzy C-Means Classifier for Thyroid
+Prediction", Intelligent Automation & Soft Computing 35(3), doi:10.32604/iasc.2023.030335.
+"""
 
 import numpy as np
 

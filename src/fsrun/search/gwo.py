@@ -1,4 +1,7 @@
-"""Binary grey wolf optimiser (Mirjalili 2014, Emary 2016). Equations are the WDBC paper's."""
+"""Binary grey wolf optimiser (Mirjalili 2014, Emary 2016).
+
+Equation numbers refer to Silaich and Yadav (2024), Communications on Applied Nonlinear Analysis 31(2).
+"""
 
 from math import inf
 

@@ -1,4 +1,7 @@
-"""Hybrid of PSO and GWO (Singh and Singh 2017). Equations are the WDBC paper's."""
+"""Hybrid of PSO and GWO (Singh and Singh 2017).
+
+Equation numbers refer to Silaich and Yadav (2024), Communications on Applied Nonlinear Analysis 31(2).
+"""
 
 import numpy as np
 

@@ -1,4 +1,7 @@
-"""Binary particle swarm optimisation (Kennedy and Eberhart 1997). Equations are the WDBC paper's."""
+"""Binary particle swarm optimisation (Kennedy and Eberhart 1997).
+
+Equation numbers refer to Silaich and Yadav (2024), Communications on Applied Nonlinear Analysis 31(2).
+"""
 
 import numpy as np
 

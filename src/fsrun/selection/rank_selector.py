@@ -20,23 +20,37 @@ class RankSelector(SelectorTransformer):
     Parameters
     ----------
     ranking : {"anova", "mutual_info", "mrmr", "lasso", "rfe", "rf_importance"}
+        How the features are ranked.
     k : int
-        With fewer features than this, all are kept.
+        How many features to keep. If there are fewer, all are kept.
     task : {"classification", "regression"}
+        Whether `y` holds classes or numbers.
     options : dict or None
         The ranking's own parameters; for "rf_importance", the forest's.
     preprocessor : Preprocessor or None
         Prepares the rows for ranking. The default fills gaps with the mean and standardises.
     random_state : int, RandomState or None
+        Seeds the rankings that draw random numbers.
 
     Attributes
     ----------
+    support_ : array of bool
+        True for each selected feature.
     order_ : array of int
         The kept features, best first.
     scores_ : array of float
         Each feature's importance.
     oob_error_ : float or None
         The forest's out-of-bag error rate, or mean squared error.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(100, 5))
+    >>> y = X[:, 1] + X[:, 3] > 0  # Only two columns matter.
+    >>> from fsrun import RankSelector
+    >>> RankSelector("anova", k=2).fit(X, y).get_support(indices=True).tolist()
+    [1, 3]
     """
 
     def __init__(

@@ -39,6 +39,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
     estimator : classifier or regressor
         May be a pipeline. An unset `random_state` in it is seeded from the selector's.
     search : {"auto", "forward", "pso", "gwo", "hpsogwo", "de", "boa", "deboa", "random"} or Search
+        The search that proposes subsets: a built-in one by name, or your own.
     evaluations : int
         How many subsets the search may ask for.
     population : int
@@ -48,10 +49,13 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
     scoring : str or callable
         An fsrun metric, or any scikit-learn scorer. For a regressor the default means "r2".
     size_weight : float
+        How strongly a small subset is preferred, from 0 up to but not including 1.
     max_features : int or None
+        The largest number of features to keep. None sets no limit.
     random_state : int, RandomState or None
+        Seeds the search and the folds. Pass an int to get the same result each time.
     preprocessor : Preprocessor or None
-        Fitted on each fold's training rows.
+        Fills gaps, scales and encodes the features. It is fitted on each fold's training rows.
     positive : label or None
         Of two classes, the one that precision, recall and the like refer to; by default the greater.
     options : dict or None
@@ -62,16 +66,29 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
     Attributes
     ----------
     support_ : array of bool
+        True for each selected feature.
     best_score_ : float
         The chosen subset's mean score over the folds. It is optimistic: the search chose by it. If the
         metric is undefined in some fold, as with `LeaveOneOut`, it is the score of all folds' predictions.
     splits_ : list of (train, test)
         The folds.
     n_evaluations_ : int
+        How many subsets the search asked for.
     curve_ : list of (int, float)
         Evaluations used and the best fitness, at each improvement.
     panels_ : dict of int to (array of bool, float)
         For "auto" and "forward", the best subset found at each size, and its score.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(100, 5))
+    >>> y = X[:, 1] + X[:, 3] > 0  # Only two columns matter.
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fsrun import WrapperSelector
+    >>> selector = WrapperSelector(GaussianNB(), search="forward", max_features=2, random_state=0)
+    >>> selector.fit(X, y).get_support(indices=True).tolist()
+    [1, 3]
     """
 
     __metadata_request__fit = {"candidates": UNUSED, "sample_weight": None}
