@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fsrun import data
-from fsrun.data.advice import Undecided, all_settings, as_yaml, counted, listed, quoted, setting
+from fsrun.data.advice import Undecided, all_settings, as_yaml, setting
 from fsrun.data.checks.hindsight import follow_up_times, strongest
 from fsrun.data.checks.splittable import require_splittable
 from fsrun.data.dataset import Dataset
@@ -18,6 +18,7 @@ from fsrun.errors import InputError
 from fsrun.output_files import FilePath, require_free, write
 from fsrun.schemas import validated
 from fsrun.splits import ExternalTest, parse_split
+from fsrun.wording import count, quoted, quoted_list
 
 LARGE = 2000  # With more rows, five hold-outs are precise enough and take half the time.
 FOLDS = 5
@@ -36,14 +37,14 @@ class Proposal:
         n_categorical = sum(feature.kind == "categorical" for feature in about.features)
         n_missing = sum(feature.missing for feature in about.features)
         lines = [
-            f"{about.name}: {about.n_rows} rows, {counted(len(about.features), 'feature')} "
-            f"({n_categorical} categorical), {counted(n_missing, 'missing cell')}."
+            f"{about.name}: {about.n_rows} rows, {count(len(about.features), 'feature')} "
+            f"({n_categorical} categorical), {count(n_missing, 'missing cell')}."
         ]
         classes = [f"{name} ({n})" for name, n in zip(about.classes, about.class_counts, strict=False)]
         lines.append(f"Target {quoted(about.target)}: {', '.join(classes or about.classes) or 'a number'}.")
         lines += [*about.notes, *(f"Please check: {choice}" for choice in self.choices)]
         lines.append(
-            f"Strongest single columns: {listed(self.strongest)}. Is each known before the outcome? "
+            f"Strongest single columns: {quoted_list(self.strongest)}. Is each known before the outcome? "
             "If not, add it to `drop`."
         )
         return "\n".join(lines)
@@ -126,7 +127,7 @@ def _require_no_follow_up(dataset: Dataset, spec: DataSpec) -> None:
     names = [name for name in follow_up_times(dataset) if name_key(name) not in kept]
     if 0 < len(names) < len(dataset.features):
         raise Undecided(
-            f"{listed(names)} looks like a follow-up time, which is known only after the outcome.",
+            f"{quoted_list(names)} looks like a follow-up time, which is known only after the outcome.",
             f"If it is known beforehand, move it from `drop` to {setting('keep', [*spec.keep, *names])}.",
             {"drop": [*spec.drop, *names]},
         )
@@ -153,7 +154,7 @@ def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict
             holder[key] = _seen_from(folder, holder[key])
     if dataset.positive is not None:
         settings["positive"] = dataset.classes[dataset.positive]
-        reasons["positive"] = [f"Precision and recall refer to this one of {listed(dataset.classes)}."]
+        reasons["positive"] = [f"Precision and recall refer to this one of {quoted_list(dataset.classes)}."]
     lines = ["dataset:"]
     for key, value in settings.items():
         for reason in reasons.get(key, ()):

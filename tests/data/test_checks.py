@@ -95,7 +95,7 @@ def test_a_copy_of_the_target_stops_the_run(read, clinic):
 def test_copies_of_rows(read, clinic):
     assert "Kept 3 copies" in read(pd.concat([clinic, clinic[2:5]])).notes[0]
     many = pd.concat([clinic, clinic[2:6]])
-    with pytest.raises(InputError, match=r"lines 62, 63, 64, 65.*duplicates: drop"):
+    with pytest.raises(InputError, match=r"lines 62, 63, 64 and 65.*duplicates: drop"):
         read(many)
     assert read(many, duplicates="drop").digest == read(clinic).digest
     assert len(read(many, duplicates="keep").y) == 64

@@ -185,5 +185,5 @@ def test_a_response_file_is_joined_by_id(read, clinic, tmp_path):
     assert data.digest == read(clinic[[*genes, "y"]][2:], "plain.csv").digest
     assert "Matched 58 of the 60 samples" in data.notes[0]
     pd.concat([response, response[:1]]).to_csv(tmp_path / "r.csv", index=False)
-    with pytest.raises(InputError, match=r"r\.csv: the id 's59' is in lines 2, 60"):
+    with pytest.raises(InputError, match=r"r\.csv: the id 's59' is in lines 2 and 60"):
         read(None, **keys)

@@ -2,13 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from fsrun.errors import InputError
-
-MOST_NAMED = 8
-LONGEST_QUOTED = 60
 
 
 class Undecided(InputError):
@@ -43,17 +39,3 @@ def setting(key: str, value: Any) -> str:
 
 def all_settings(lines: dict[str, Any]) -> str:
     return " and ".join(setting(key, value) for key, value in lines.items())
-
-
-def quoted(text: str) -> str:
-    return repr(text if len(text) <= LONGEST_QUOTED else text[:LONGEST_QUOTED] + "...")
-
-
-def listed(names: Iterable[str | int]) -> str:
-    items = [quoted(name) if isinstance(name, str) else str(name) for name in names]
-    more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
-    return ", ".join(items[:MOST_NAMED]) + more
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun if number == 1 else re.sub('y$', 'ie', noun) + 's'}"

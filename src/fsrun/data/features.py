@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, counted, listed, quoted, setting
+from fsrun.data.advice import Undecided, setting
 from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.values import NO_LABEL
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError
+from fsrun.wording import count, quoted, quoted_list
 
 FEW_LEVELS = 10
 MOST_LEVELS = 50  # Unless the config or the file says that the column is categorical.
@@ -62,14 +63,16 @@ def read_features(
             if len(levels[name]) == 1 and not stated:
                 raise InputError(
                     f"{table.source}: the labels of {quoted(name)} differ only in case: "
-                    f"{listed(sorted(texts))}. "
+                    f"{quoted_list(sorted(texts))}. "
                     f"Add `match_case: true` if case matters, or {setting('drop', [*spec.drop, name])}."
                 )
             respelt.append(name)
     if respelt:
-        notes.append(f"Took labels that differ only in case as one, in {listed(respelt)} (see `match_case`).")
+        notes.append(
+            f"Took labels that differ only in case as one, in {quoted_list(respelt)} (see `match_case`)."
+        )
     if marked:
-        notes.append(f"Took the label {listed(sorted(marked))} as a missing value (see `not_missing`).")
+        notes.append(f"Took the label {quoted_list(sorted(marked))} as a missing value (see `not_missing`).")
     otherwise = "name {} in `categorical` or `drop`"
     names = [name for name in names if name not in crowded]
     return Features(_matrix(table, names, codes, otherwise), names, levels, tuple(crowded))
@@ -80,7 +83,7 @@ def without_constants(features: Features, notes: list[str]) -> Features:
     dropped = set()
     for kind, found in (("empty", np.isnan(low)), ("constant", low == high)):
         if names := [features.names[number] for number in np.flatnonzero(found)]:
-            notes.append(f"Dropped {counted(len(names), f'{kind} column')}: {listed(names)}.")
+            notes.append(f"Dropped {count(len(names), f'{kind} column')}: {quoted_list(names)}.")
             dropped.update(names)
     return features.without(dropped)
 
@@ -103,7 +106,7 @@ def read_like(
         if len(absent) == 1:
             table.find(absent[0], "feature")
         raise InputError(
-            f"{table.source} lacks {counted(len(absent), 'column')} that it needs: {listed(absent)}."
+            f"{table.source} lacks {count(len(absent), 'column')} that it needs: {quoted_list(absent)}."
         )
     codes = {}
     for name, known in levels.items():
@@ -118,12 +121,12 @@ def read_like(
         new = [level for level, number in zip(own_levels, mapped, strict=True) if number < 0]
         if unseen.mean() > MOST_UNSEEN:
             raise InputError(
-                f"{table.at(np.argmax(unseen), column)}: the training rows have {listed(known)}, but never "
-                f"{listed(new)}. Correct it, or add "
+                f"{table.at(np.argmax(unseen), column)}: the training rows have {quoted_list(known)}, "
+                f"but never {quoted_list(new)}. Correct it, or add "
                 f"{setting('missing_values', [*table.options.missing_values, *new[:20]])}."
             )
         notes.append(
-            f"Took {listed(new)} in {quoted(column)} of {table.source} as missing, for no training "
+            f"Took {quoted_list(new)} in {quoted(column)} of {table.source} as missing, for no training "
             f"row has it: {table.where(unseen)}."
         )
     return _matrix(table, [str(found[name]) for name in names], codes, "")
@@ -139,8 +142,8 @@ def require_few_texts(table: RawTable, features: Features, spec: DataSpec) -> No
     name = features.crowded[0]
     levels = table.labels(name)[1]
     raise Undecided(
-        f"{table.source}: {quoted(name)} holds {len(levels)} different texts ({listed(levels[:3])}, ...), "
-        "too many for a category.",
+        f"{table.source}: {quoted(name)} holds {len(levels)} different texts "
+        f"({', '.join(map(quoted, levels[:3]))}, ...), too many for a category.",
         f"Add {setting('group', name)} if it names subjects, or {setting('drop', [*spec.drop, name])}, "
         f"or {setting('categorical', [*spec.categorical, name])} to use it anyway.",
         {"drop": [*spec.drop, name]} if spec.group or table.labels(name)[0].min() < 0 else {"group": name},

@@ -6,9 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from fsrun.data.advice import listed, quoted
 from fsrun.data.reading.table import RawTable
 from fsrun.errors import InputError
+from fsrun.wording import quoted, quoted_list
 
 MOST_JOINED = 100
 
@@ -41,14 +41,14 @@ def join(
     matched = partners >= 0
     if not matched.any():
         raise InputError(
-            f"No id of {table.source} ({quoted(own_id)}: {listed(ids[:3])}) is in {response.source} "
-            f"({quoted(their_id)}: {listed(their_ids[:3])}). Set `id` for each file, or "
+            f"No id of {table.source} ({quoted(own_id)}: {quoted_list(ids[:3])}) is in {response.source} "
+            f"({quoted(their_id)}: {quoted_list(their_ids[:3])}). Set `id` for each file, or "
             "`samples_in: columns`."
         )
     note = f"Matched {matched.sum()} of the {len(table)} samples of {table.source} to the {len(response)} of "
     note += f"{response.source}, by {quoted(their_id)}."
     if lost := [label for label in ids if table.key(label) not in rows]:
-        note += f" Dropped, because the other file has no such id: {listed(lost)}."
+        note += f" Dropped, because the other file has no such id: {quoted_list(lost)}."
     notes.append(note)
     table, response = table.take(matched), response.take(partners[matched])
     others = (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fsrun.arrays import Array
 from fsrun.data import features, target
-from fsrun.data.advice import Undecided, counted, listed, quoted, setting
+from fsrun.data.advice import Undecided, setting
 from fsrun.data.builtin import bundled, gdsc
 from fsrun.data.builtin.catalogue import BUILT_IN, DownloadListener
 from fsrun.data.checks import ids, repeats, subjects
@@ -23,6 +23,7 @@ from fsrun.data.reading.formats import from_frame
 from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import CutSpec, DataSpec
 from fsrun.errors import InputError
+from fsrun.wording import count, quoted, quoted_list
 
 MOST_COPIES = 0.05
 
@@ -161,7 +162,7 @@ class _Study:
         dropped, asked = self.stated["drop"], self.stated["keep"] | self.stated["categorical"]
         if dropped:
             self.notes.append(
-                f"Dropped as the config asks: {listed(n for n in table.columns if n in dropped)}."
+                f"Dropped as the config asks: {quoted_list(n for n in table.columns if n in dropped)}."
             )
         aside = dropped | {self.target, self.id, *self.group_columns, *table.origins}
         names = [name for name in table.columns if name not in aside]
@@ -170,7 +171,7 @@ class _Study:
         if self.id not in (None, *self.group_columns, *dropped):
             id_columns.insert(0, str(self.id))
         if id_columns:
-            self.notes.append(f"Left out as an id or row number: {listed(id_columns)}.")
+            self.notes.append(f"Left out as an id or row number: {quoted_list(id_columns)}.")
         categorical = self.stated["categorical"] | {
             name for name in self.stated["keep"] if table.share_of_numbers(name) <= 0.5
         }
@@ -221,7 +222,9 @@ class _Study:
         way = next(iter(leaking.values()))
         names = [name for name in leaking if leaking[name] == way]
         drop, keep = [*self.spec.drop, *names], [*self.spec.keep, *names]
-        finding = f"{self.table.source}: {listed(names)} gives the target {quoted(self.target)} away, {way}."
+        finding = (
+            f"{self.table.source}: {quoted_list(names)} gives the target {quoted(self.target)} away, {way}."
+        )
         fix = f"{setting('drop', drop)}, or {setting('keep', keep)} if it is truly known beforehand."
         if groups is None and ids.named_like_subject(names[0]):
             group = setting("group", names[0])
@@ -237,7 +240,7 @@ class _Study:
             if table is None or not copies[rows].any():
                 continue
             leaking = copies if groups is None else groups != groups[firsts]
-            finding = f"{counted(copies[rows].sum(), 'copy')} of earlier rows in {table.source}"
+            finding = f"{count(copies[rows].sum(), 'copy')} of earlier rows in {table.source}"
             if table is self.test:
                 finding += f" or of rows in {self.table.source}"
             if self.spec.duplicates is None and leaking[rows].mean() > MOST_COPIES:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, counted, listed, quoted, setting
+from fsrun.data.advice import Undecided, setting
 from fsrun.data.dataset import Cut
 from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError, unknown
+from fsrun.wording import count, quoted, quoted_list
 
 SURELY_CLASSES = 10  # Up to this many whole numbers are classes,
 SURELY_AMOUNTS = 50  # and more than this many are amounts.
@@ -65,13 +66,11 @@ def usable_rows(table: RawTable, name: str, numeric: bool, spec: DataSpec, notes
         ]
         unlabelled, unwanted = codes < 0, np.isin(codes, dropped)
         if dropped:
-            classes = listed(levels[number] for number in dropped)
-            notes.append(
-                f"Dropped {counted(unwanted.sum(), 'row')} of {table.source} in the class {classes}."
-            )
+            classes = quoted_list(levels[number] for number in dropped)
+            notes.append(f"Dropped {count(unwanted.sum(), 'row')} of {table.source} in the class {classes}.")
     if unlabelled.any():
         notes.append(
-            f"Dropped {counted(unlabelled.sum(), 'row')} of {table.source} with no {quoted(name)}: "
+            f"Dropped {count(unlabelled.sum(), 'row')} of {table.source} with no {quoted(name)}: "
             f"{table.where(unlabelled)}."
         )
     if (unlabelled | unwanted).all():
@@ -99,7 +98,7 @@ def read_target(table: RawTable, name: str, numeric: bool, spec: DataSpec, sides
     if len(levels) > min(MOST_CLASSES, max(len(codes) / 2, SURELY_CLASSES)):
         raise InputError(
             f"{table.source}: the target {quoted(name)} has {len(levels)} classes in {len(codes)} rows "
-            f"({listed(levels)}), too many to learn. Is it the right column?"
+            f"({quoted_list(levels)}), too many to learn. Is it the right column?"
         )
     y, order = pd.factorize(codes)
     return Target(y, tuple(levels[code] for code in order))
@@ -113,8 +112,8 @@ def read_like(table: RawTable, name: str, known: Target) -> Array:
     numbers = {table.key(label): number for number, label in enumerate(known.classes)}
     if new := [level for level in levels if table.key(level) not in numbers]:
         raise InputError(
-            f"{table.source} has the class {listed(new)}, but the training file has only "
-            f"{listed(known.classes)}. Correct it, or add {setting('drop_classes', new)}."
+            f"{table.source} has the class {quoted_list(new)}, but the training file has only "
+            f"{quoted_list(known.classes)}. Correct it, or add {setting('drop_classes', new)}."
         )
     return np.array([numbers[table.key(level)] for level in levels])[codes]
 

@@ -10,7 +10,6 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel
 
-from fsrun.data.advice import listed
 from fsrun.data.checks.ranges import Ranges
 from fsrun.data.limits import require_bytes
 from fsrun.deploy.labels import Label
@@ -19,6 +18,7 @@ from fsrun.errors import InputError
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import MODELS
 from fsrun.output_files import FilePath
+from fsrun.wording import quoted_list
 
 _DISTANCES = ("Euclidean", "Manhattan", "Chebyshev", "Minkowski")
 # What the built-in classifiers hold, besides the types that skops itself trusts.
@@ -109,7 +109,7 @@ class Model:
             found = skops.io.get_untrusted_types(data=content)
             if strangers := sorted(set(found) - TRUSTED - set(trust)):
                 raise InputError(
-                    f"{path} holds types that could run any code: {listed(strangers)}. "
+                    f"{path} holds types that could run any code: {quoted_list(strangers)}. "
                     "If you know them to be safe, name each with --trust TYPE."
                 )
             parts = skops.io.loads(content, trusted=found)

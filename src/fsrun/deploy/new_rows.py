@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import quoted
 from fsrun.data.checks.ids import named_like_id
 from fsrun.data.features import read_like
 from fsrun.data.reading.files import TYPED, OtherEncoding, read_table
@@ -21,6 +20,7 @@ from fsrun.deploy.model import Card, Model
 from fsrun.errors import InputError
 from fsrun.output_files import FilePath
 from fsrun.schemas import validated
+from fsrun.wording import quoted
 
 NOTATION_KEYS = ("decimal", "thousands")
 FORM_KEYS = ("encoding", "samples_in", *NOTATION_KEYS)  # How a file is written, not what its cells mean.

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import counted, quoted
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError, import_extra
 from fsrun.selection.pipeline import Fitted, fit_recipe
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe
 from fsrun.splits import parse_split
+from fsrun.wording import count, quoted
 
 HALVES = parse_split("50-50")
 
@@ -42,7 +42,7 @@ def odds_ratios(data: Dataset, recipe: Recipe, fitted: Fitted, seed: int) -> Odd
     notes = [f"Odds of {quoted(data.classes[data.positive])} per unit of each feature, {origin}"]
     complete = ~np.isnan(sample.X[:, mask]).any(axis=1)
     if not complete.all():
-        notes.append(f"Left out {counted((~complete).sum(), 'row')} with a missing value.")
+        notes.append(f"Left out {count((~complete).sum(), 'row')} with a missing value.")
     sample = sample.take(np.flatnonzero(complete))
     design = _design(data, sample.X, mask)
     event = sample.y == data.positive

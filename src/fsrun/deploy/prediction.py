@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import MOST_NAMED, counted
 from fsrun.data.checks.ranges import check_scale
 from fsrun.data.reading.table import RawTable
 from fsrun.deploy.labels import as_array, labels_of_text
@@ -19,6 +18,7 @@ from fsrun.errors import InputError
 from fsrun.output_files import FilePath, require_free, write
 from fsrun.report.plain import csv_text
 from fsrun.targets import kind_of
+from fsrun.wording import MOST_NAMED, count
 
 
 def predict(
@@ -113,7 +113,7 @@ def _missing_features(rows: NewRows, notes: list[str]) -> dict[str, Array]:
     if not gaps.any():
         return {}
     notes.append(
-        f"Filled missing values in {counted(int(np.count_nonzero(gaps)), 'row')} from the training rows."
+        f"Filled missing values in {count(int(np.count_nonzero(gaps)), 'row')} from the training rows."
     )
     if (empty := gaps == rows.X.shape[1]).any():
         notes.append(

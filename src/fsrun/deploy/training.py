@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from fsrun.config.load import Config, load
-from fsrun.data.advice import counted, listed
 from fsrun.data.checks.ranges import Ranges
 from fsrun.deploy import odds
 from fsrun.deploy.labels import labels_of_frame
@@ -21,6 +20,7 @@ from fsrun.report.plain import csv_text
 from fsrun.selection.pipeline import fit_recipe
 from fsrun.selection.sample import Sample
 from fsrun.user_code import plugin_line
+from fsrun.wording import count, quoted_list
 
 CARRIED_OVER = {
     "encoding",
@@ -138,7 +138,7 @@ def fit(
     notes = list(source.notes)
     if left_out := len(sample.y) - card.n_rows:
         notes.append(
-            f"`missing: drop` left out {counted(left_out, 'row')} of {len(sample.y)}. "
+            f"`missing: drop` left out {count(left_out, 'row')} of {len(sample.y)}. "
             "Use `missing: mean` to train on them all."
         )
     if source.n_external:
@@ -153,7 +153,7 @@ def _choose(kind: str, name: str | None, options: Sequence[Named]) -> Named:
     names = [option.name for option in options]
     if name is None:
         if len(options) > 1:
-            raise InputError(f"choose one with --{kind} NAME: {listed(names)}")
+            raise InputError(f"choose one with --{kind} NAME: {quoted_list(names)}")
         return options[0]
     matches = [option for option in options if option.name == name]
     matches += [option for option in options if option.name.casefold() == name.casefold()]

@@ -11,10 +11,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from fsrun.arrays import Array
-from fsrun.data.advice import quoted
 from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError
+from fsrun.wording import quoted
 
 _WORD = "[A-Za-z0-9]+"
 _MARK = "[^A-Za-z0-9]+"

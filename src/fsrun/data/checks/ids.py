@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, listed, quoted, setting
+from fsrun.data.advice import Undecided, setting
 from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import DataSpec
+from fsrun.wording import quoted, quoted_list
 
 _WHO = "patient|pat|pt|subject|subj|sample|participant|person|case|record|row|customer|user|animal|specimen"
 _NUMBER = "id|no|nr|num|number|code|name|key|#"
@@ -82,7 +83,7 @@ def _require_measurement(table: RawTable, name: str, values: Array, spec: DataSp
         return
     raise Undecided(
         f"{table.source}: {quoted(name)} may be an id, for it holds different whole numbers "
-        f"({listed(int(value) for value in values[:3])}, ...) and {sign}.",
+        f"(such as {quoted_list(map(int, values[:3]))}) and {sign}.",
         f"Add {setting('drop', [*spec.drop, name]) if spec.id else setting('id', name)} if it is one, "
         f"or {setting('keep', [*spec.keep, name])} if it is a measurement.",
         {"drop": [*spec.drop, name]} if spec.id else {"id": name},

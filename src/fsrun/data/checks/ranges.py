@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from fsrun.arrays import Array
-from fsrun.data.advice import counted, listed, quoted, setting
+from fsrun.data.advice import setting
 from fsrun.data.reading.table import RawTable
 from fsrun.errors import InputError
+from fsrun.wording import count, quoted, quoted_list
 
 FEWEST_VALUES = 3  # One or two values may be slips, and say nothing about their column.
 FEWEST_FOR_SIZES = 8  # Values other than zero that it takes to estimate their usual size.
@@ -108,16 +109,16 @@ def check_scale(
         raise InputError(_refusal(table, names, X, ranges, rescaled, same_scale))
     if rescaled:
         notes.append(
-            f"{counted(len(rescaled), 'column')} of {table.source} may be on another scale than in the "
-            f"training rows: {listed(names[column] for column in rescaled)}."
+            f"{count(len(rescaled), 'column')} of {table.source} may be on another scale than in the "
+            f"training rows: {quoted_list(names[column] for column in rescaled)}."
         )
     far = ranges.far(X)
     rows = np.asarray(far.any(axis=1))
     if rows.any():
-        columns = listed(names[column] for column in np.flatnonzero(far.any(axis=0)).tolist())
+        columns = quoted_list(names[column] for column in np.flatnonzero(far.any(axis=0)).tolist())
         notes.append(
             f"{table.source} has values far outside the range of the training rows in "
-            f"{counted(int(rows.sum()), 'row')} ({table.where(rows)}), in {columns}. "
+            f"{count(int(rows.sum()), 'row')} ({table.where(rows)}), in {columns}. "
             "Predictions for such rows may be wrong."
         )
     return far
@@ -139,7 +140,7 @@ def _refusal(
     if ranges.shown:
         message += f", and in training from {ranges.low[first]:.4g} to {ranges.high[first]:.4g}"
     if others:
-        message += f". The same holds for {listed(names[column] for column in others)}"
+        message += f". The same holds for {quoted_list(names[column] for column in others)}"
     accepted = [*same_scale, *(names[column] for column in rescaled)]
     fix = setting("same_scale", accepted if len(accepted) <= 5 else "all")
     return (

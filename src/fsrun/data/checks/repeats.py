@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, all_settings, counted, setting
+from fsrun.data.advice import Undecided, all_settings, setting
 from fsrun.data.checks import ids
 from fsrun.data.checks.groups import Grouping, linked
 from fsrun.data.checks.subjects import Finding, Suspect
 from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import DataSpec
+from fsrun.wording import count
 
 
 def repeated_ids(table: RawTable, candidates: Iterable[Suspect], units: Array) -> list[Finding]:
@@ -119,7 +120,7 @@ def external_rows(
         )
     drop = spec.shared_subjects == "drop"
     notes.append(
-        f"{'Dropped' if drop else 'Kept'} {counted(shared.sum(), 'row')} of {test.source} whose id is "
+        f"{'Dropped' if drop else 'Kept'} {count(shared.sum(), 'row')} of {test.source} whose id is "
         f"also in {table.source}: {test.where(shared)}."
     )
     return ~shared if drop else np.ones_like(shared)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from fsrun.data.advice import Undecided, quoted, setting
+from fsrun.data.advice import Undecided, setting
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
 from fsrun.splits import SplitDesign
+from fsrun.wording import quoted
 
 
 def require_splittable(dataset: Dataset, split: SplitDesign, inner_folds: int) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import listed, quoted, setting
+from fsrun.data.advice import setting
 from fsrun.data.limits import require_shape
 from fsrun.data.reading import layout
 from fsrun.data.reading.layout import Row
@@ -22,6 +22,7 @@ from fsrun.data.reading.text_lines import Lines
 from fsrun.data.reading.values import NO_NUMBER, name_key
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError
+from fsrun.wording import quoted, quoted_list
 
 _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average):?", re.IGNORECASE)
 
@@ -107,7 +108,7 @@ class _Text:
         if skipped:
             self.lines.skip(skipped)
             self.notes.append(
-                f"Skipped text around the table in {self.source}: line {listed(sorted(skipped))}."
+                f"Skipped text around the table in {self.source}: line {quoted_list(sorted(skipped))}."
             )
             self.rows = layout.sample_rows(self.lines, self.separator)
 

@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection
 from pathlib import Path, PurePath
 from typing import Any
 
-from fsrun.data.advice import listed
 from fsrun.data.limits import MOST_BYTES, require_bytes
 from fsrun.data.reading import formats
 from fsrun.data.reading.delimited import read_lines
@@ -17,6 +16,7 @@ from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.text_lines import Lines
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError, unknown
+from fsrun.wording import quoted_list
 
 DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
@@ -85,7 +85,9 @@ def _content(source: str, path: Path) -> tuple[str, bytes]:
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1:
-            raise InputError(f"{source} must hold one file, not {len(names)}: {listed(names)}. Unpack it.")
+            raise InputError(
+                f"{source} must hold one file, not {len(names)}: {quoted_list(names)}. Unpack it."
+            )
         size = archive.getinfo(names[0]).file_size
         require_bytes(source, size)
         with archive.open(names[0]) as member:

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsrun.data.advice import listed, quoted
 from fsrun.data.limits import require_bytes, require_shape
 from fsrun.data.reading.delimited import as_lines, read_lines
 from fsrun.data.reading.table import RawTable, column_names, columns_of
 from fsrun.data.reading.values import name_key
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError, import_extra, unknown
+from fsrun.wording import quoted, quoted_list
 
 Sheet = Iterable[Sequence[Any]]
 
@@ -71,7 +71,9 @@ def read_matlab(source: str, content: bytes, options: FileSpec) -> RawTable:
     shapes = {name: shape for name, shape, _ in whosmat(io.BytesIO(content))}
     names = [name for letter in "XY" for name in shapes if name.upper() == letter]
     if [name.upper() for name in names] not in (["X", "Y"], ["X"]):
-        raise InputError(f"{source} must hold the variables X and Y, but holds {listed(shapes) or 'none'}.")
+        raise InputError(
+            f"{source} must hold the variables X and Y, but holds {quoted_list(shapes) or 'none'}."
+        )
     for name in names:
         require_shape(source, math.prod(shapes[name][:-1]), shapes[name][-1] if name == names[0] else 1)
     variables = loadmat(io.BytesIO(content), variable_names=names, simplify_cells=False)
@@ -178,5 +180,5 @@ def _choose_sheet(
             likely.append(name)
     choices = likely or used or list(sheets)[:1]
     if len(choices) != 1:
-        raise InputError(f"{source} has the sheets {listed(used)}. Choose one with `sheet: NAME`.")
+        raise InputError(f"{source} has the sheets {quoted_list(used)}. Choose one with `sheet: NAME`.")
     return choices[0], sheets[choices[0]]

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import zip_longest
 from statistics import median_high
 
-from fsrun.data.advice import quoted
 from fsrun.data.reading.table import OtherNotation
 from fsrun.data.reading.values import NO_NUMBER, name_key, number_reader
+from fsrun.wording import quoted
 
 SEPARATORS = "\t;|,"  # In order of preference: a comma may also be a decimal mark.
 _NUMERAL = re.compile(r"[+-]?[.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import listed, quoted, setting
+from fsrun.data.advice import setting
 from fsrun.data.limits import LARGEST_NUMBER
 from fsrun.data.reading.values import (
     NO_LABEL,
@@ -25,6 +25,7 @@ from fsrun.data.reading.values import (
 )
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError, unknown
+from fsrun.wording import quoted, quoted_list
 
 Labels = tuple[Array, tuple[str, ...]]  # Each row's level number (-1 if missing), and the sorted levels.
 _AMOUNT = re.compile(
@@ -76,7 +77,7 @@ class RawTable:
 
     def where(self, rows: Array) -> str:
         places = self.places[rows].tolist()
-        return f"{self.unit}{'s' if len(places) > 1 else ''} {listed(places)}"
+        return f"{self.unit}{'s' if len(places) > 1 else ''} {quoted_list(places)}"
 
     def lookup(self, name: str) -> str | None:
         """The column that `name` means, whatever its letter case and spacing. `2` is "column 2"."""
@@ -85,7 +86,9 @@ class RawTable:
         key = name_key(name)
         found = self._names.get(key) or self._names.get(f"column {key}") or []
         if len(found) > 1:
-            raise InputError(f"{self.source}: {name!r} could be any of {listed(found)}. Write it exactly.")
+            raise InputError(
+                f"{self.source}: {name!r} could be any of {quoted_list(found)}. Write it exactly."
+            )
         return found[0] if found else None
 
     def find(self, name: str, role: str) -> str:
