@@ -23,14 +23,18 @@ def require_free(path: FilePath | None, overwrite: bool, *others: FilePath | Non
 def write(path: FilePath, content: bytes, overwrite: bool) -> None:
     """A full disk leaves the old file, or none."""
     require_free(path, overwrite)
-    path = Path(path)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        replace_file(Path(path), content)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a file in one step, so that nobody ever sees half of it. Raises OSError if that fails."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".fsrun-{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

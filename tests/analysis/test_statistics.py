@@ -131,3 +131,16 @@ def test_the_bootstrap_of_auc_matches_scikit_learn_under_ties():
     scores = significance.bootstrap(get_metric("auc", "classification"), [outcome], units)[0]
     weights = next(significance._resamples(units))[:10]
     assert scores[:10] == pytest.approx([roc_auc_score(truth, score, sample_weight=each) for each in weights])
+
+
+def test_friedman_compares_two_methods():
+    # Four wins, one loss and one tie give chi-squared = (4 - 1)² / 5.
+    ranks, p_value = significance.friedman(np.array([[0, 1]] * 4 + [[1, 0], [1, 1]], float))
+    assert (ranks.tolist(), p_value) == ([1.25, 1.75], pytest.approx(stats.chi2.sf(9 / 5, 1)))
+    assert np.isnan(significance.friedman(np.ones((3, 2)))[1])
+
+
+def test_wilson_solves_the_score_equation():
+    bounds = np.array(significance.wilson(81, 263))
+    z = (81 / 263 - bounds) / np.sqrt(bounds * (1 - bounds) / 263)
+    assert z == pytest.approx([1.959964, -1.959964])

@@ -261,15 +261,15 @@ def test_only_our_own_files_are_replaced_or_removed(stores, without_figures):
 @pytest.mark.parametrize("stop", range(5))
 def test_a_write_stopped_anywhere_can_be_done_again(tmp_path, monkeypatch, stop):
     folder.Folder(tmp_path).replace({"a.md": b"1", "b.md": b"1", "gone.md": b"1"}, "run", "first")
-    put, calls = folder.Folder._put, iter(range(9))
+    put, calls = folder.replace_file, iter(range(9))
 
-    def full_disk(self, name, content):
+    def full_disk(path, content):
         if next(calls) == stop:
             raise OSError(28, "No space left on device")
-        put(self, name, content)
+        put(path, content)
 
     with monkeypatch.context() as patch:
-        patch.setattr(folder.Folder, "_put", full_disk)
+        patch.setattr(folder, "replace_file", full_disk)
         with pytest.raises(InputError, match="No space left"):
             folder.Folder(tmp_path).replace({"a.md": b"2", "b.md": b"2", "c.md": b"2"}, "run", "second")
     folder.Folder(tmp_path).replace({"a.md": b"3", "c.md": b"3"}, "run", "third")

@@ -6,20 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.verdict import verdict
-from fsrun.analysis.prose.wording import count, listed
-from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, compare
-from fsrun.analysis.statistics.series import Series, group_by
-from fsrun.analysis.tables import catalogue, csv_rows, published
-from fsrun.analysis.tables.pivot import CellScores, Key, Pivot
-from fsrun.analysis.tables.table import Table
+from fsrun.analysis.statistics.series import Series
+from fsrun.analysis.tables import csv_rows
+from fsrun.analysis.tables.catalogue import Catalogue
 from fsrun.config.outputs import Spec
-from fsrun.metrics import Metric
 from fsrun.runner.records import Cell, Record, Run
 from fsrun.runner.store import Store, open_store
+from fsrun.wording import count, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,16 +22,16 @@ if TYPE_CHECKING:
 _MOST_LISTED = 10
 
 
-class Study:
+class Study(Catalogue):
     """The results of a run: `cells`, `comparisons` and `tables` as data frames, and the `verdict`."""
 
     def __init__(self, folder: Path, run: Run) -> None:
-        self.folder, self.run, self.experiment = folder, run, run.experiment
+        super().__init__(run)
+        self.folder = folder
         self.report_folder = folder  # A folder below it, if a more complete report was kept there.
         self.is_latest = True  # False if the latest run had nothing to show, and this is an earlier one.
         self.finished_counts: Counter[tuple[str, str, str]] = Counter()  # By data set, split and method.
         self.n_failed = self.n_waiting = 0
-        self.series: list[Series] = []
         self.failures: dict[str, list[str]] = {}  # The cells that failed, by cause.
         self.warnings: Counter[str] = Counter()
         self.versions: dict[str, str] = {}
@@ -60,12 +55,8 @@ class Study:
         for cell, record in store.latest_cells(number):
             key = cell.dataset, splits.setdefault(cell.split, len(splits)), cell.method
             if key not in found:
-                found[key] = Series(
-                    self.run.datasets[cell.dataset],
-                    cell.split,
-                    experiment.methods[cell.method],
-                    experiment.repeats,
-                )
+                data, method = self.run.datasets[cell.dataset], experiment.methods[cell.method]
+                found[key] = Series(data, cell.split, method, experiment.repeats)
             found[key].add(cell, record, by_class)
             self._count(found[key], cell, record, causes.get(cell.key))
         self.series = [found[key] for key in sorted(found)]
@@ -100,9 +91,8 @@ class Study:
         """A row for each finished cell, as in cells.csv."""
         import pandas as pd
 
-        return pd.DataFrame(
-            csv_rows.cell_lines(self.series, self.experiment.seed), columns=csv_rows.cell_columns(self.series)
-        )
+        lines = csv_rows.cell_lines(self.series, self.experiment.seed)
+        return pd.DataFrame(lines, columns=csv_rows.cell_columns(self.series))
 
     @cached_property
     def comparisons(self) -> "pd.DataFrame":
@@ -117,12 +107,7 @@ class Study:
         import pandas as pd
 
         rows = (
-            {
-                **series.labels,
-                "feature": series.data.features[column].name,
-                "chosen": times,
-                "cells": len(series.finished),
-            }
+            (*series.labels.values(), series.data.features[column].name, times, len(series.finished))
             for series in self.series
             for column, times in (series.chosen.most_common() if series.selects else [])
         )
@@ -140,26 +125,18 @@ class Study:
     @cached_property
     def notes(self) -> list[str]:
         """What concerns the whole run: the data, then the cautions."""
-        several = len(self.run.datasets) > 1
-        about_data = [
-            text
-            for data in self.run.datasets
-            for text in (
-                notes.describe_data(data),
-                *(f"{data.name}: " * several + note for note in data.notes),
-            )
-        ]
-        return [*about_data, *self.cautions]
+        texts = []
+        for data in self.run.datasets:
+            prefix = f"{data.name}: " if len(self.run.datasets) > 1 else ""
+            texts += [notes.describe_data(data), *(prefix + note for note in data.notes)]
+        return [*texts, *self.cautions]
 
     @property
     def cautions(self) -> list[str]:
         """Departures from the plain protocol, advice, and the libraries' warnings."""
         warned = [f"Warning, {count(times, 'time')}: {text}" for text, times in self.warnings.most_common()]
-        return [
-            *notes.protocol_notes(self.series),
-            *notes.width_advice(self.series),
-            *_first_of(warned, "rarer warning"),
-        ]
+        advice = [*notes.protocol_notes(self.series), *notes.width_advice(self.series)]
+        return [*advice, *_first_of(warned, "rarer warning")]
 
     @property
     def failure_notes(self) -> list[str]:
@@ -170,39 +147,6 @@ class Study:
             for cause, cells in causes
         ]
         return _first_of(texts, "rarer cause")
-
-    @cached_property
-    def _families(self) -> dict[Key, tuple[list[Series], FixedTestSet]]:
-        return {
-            key: (some, FixedTestSet(some)) for key, some in group_by(self.series, "dataset", "split").items()
-        }
-
-    @cached_property
-    def compared(self) -> list[Comparison]:
-        return [each for family, test_set in self._families.values() for each in compare(family, test_set)]
-
-    def interval(self, series: Series, metric: Metric) -> tuple[float, float]:
-        """The 95% interval of a score on one test set."""
-        return self._families[series.data.name, series.split][1].interval(series, metric)
-
-    def sample_interval(self, sample: CellScores) -> tuple[float, float]:
-        """The same, in the sample's units, if the sample is all of one series."""
-        if sample.metric is None or len(sample.sources) > 1 or sample.planned < len(sample.sources[0].places):
-            return np.nan, np.nan
-        low, high = self.interval(sample.sources[0], sample.metric)
-        return low * sample.factor, high * sample.factor
-
-    def claims(self, pivot: Pivot) -> dict[Key, published.Claim]:
-        rows = self.experiment.published.get(pivot.spec.key)
-        return published.claims(pivot, rows) if rows else {}
-
-    @cached_property
-    def main_tables(self) -> list[Table]:
-        return catalogue.main_tables(self)
-
-    @cached_property
-    def further_tables(self) -> list[Table]:
-        return catalogue.further_tables(self)
 
 
 def _first_of(texts: list[str], noun: str) -> list[str]:

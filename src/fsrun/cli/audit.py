@@ -3,12 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fsrun.errors import InputError
+from fsrun.errors import InputError, unknown
+from fsrun.output_files import write
+from fsrun.wording import count, listed
 
 if TYPE_CHECKING:
     from fsrun.analysis.audit.check import Audited, Population
@@ -74,7 +77,6 @@ def _population(
     if dataset is None:
         return Population()
     from fsrun import data
-    from fsrun.errors import unknown
 
     if dataset not in data.BUILT_IN:
         raise InputError(f"{unknown('data set', dataset, data.BUILT_IN)} For other data, give --class-counts")
@@ -109,7 +111,7 @@ def _labels(results: Sequence["Audited"]) -> list[str]:
 
 
 def _write(out: Path, source: Path, printed: "PrintedTable", results: Sequence["Audited"]) -> None:
-    from fsrun.report.plain import csv_text
+    from fsrun.report.plain import csv_bytes, csv_text
 
     nearest = [f"nearest_{metric}" for metric in printed.headings]
     labels = [column for column in _labels(results) if column not in (*_RESULT_COLUMNS, *nearest)]
@@ -126,36 +128,30 @@ def _write(out: Path, source: Path, printed: "PrintedTable", results: Sequence["
         for result in results
     )
     text = csv_text([*labels, *printed.headings.values(), *_RESULT_COLUMNS, *nearest], rows)
-    try:
-        if out.exists() and (out.samefile(source) or not _is_an_audit(out)):
-            raise InputError(f"{out} exists and is not an earlier audit; choose another file for --out")
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(text.encode())
-    except OSError as error:
-        raise InputError(f"cannot write {out}: {error.strerror}") from error
+    if out.exists() and (out.samefile(source) or not _is_an_audit(out)):
+        raise InputError(f"{out} already exists and is not an earlier audit. Choose another file for --out")
+    write(out, csv_bytes(text), overwrite=True)
 
 
 def _is_an_audit(path: Path) -> bool:
-    with path.open("rb") as file:
+    with suppress(OSError), path.open("rb") as file:
         header = file.readline(100_000)
-    return not header or ",".join(_RESULT_COLUMNS).encode() in header
+        return not header or ",".join(_RESULT_COLUMNS).encode() in header
+    return False
 
 
 def _show(printed: "PrintedTable", results: Sequence["Audited"], tolerance: float | None) -> None:
     from rich.console import Console
 
-    from fsrun.analysis.prose.wording import count, listed
     from fsrun.analysis.tables.table import Entry, Table
-    from fsrun.cli.show import say, show_table
+    from fsrun.cli.show import show_table, styled
 
     console = Console()
     failed = [result for result in results if not result.finding.possible]
     if failed:
         labels = _labels(failed)[:6] or [""]
         sides = ["Printed", "Nearest"] if any(result.listed for result in failed) else ["Printed"]
-        columns: list[tuple[str, ...]] = [
-            (heading, side) for heading in printed.headings.values() for side in sides
-        ]
+        columns = [(heading, side) for heading in printed.headings.values() for side in sides]
         rows = []
         for result in failed:
             texts = [
@@ -165,22 +161,16 @@ def _show(printed: "PrintedTable", results: Sequence["Audited"], tolerance: floa
             entries = [Entry(text, math.nan) for pair in texts for text in pair[: len(sides)]]
             rows.append((tuple(result.line.labels.get(column, "") for column in labels), entries))
         show_table(Table("audit", "Rows that are not possible", labels, columns, rows), console)
-        for reason, times in Counter(
-            reason for each in failed for reason in each.finding.reasons
-        ).most_common(12):
-            say(console, f"{count(times, 'row')}: {reason}.")
+        reasons = Counter(reason for each in failed for reason in each.finding.reasons)
+        for reason, times in reasons.most_common(12):
+            console.print(styled(f"{count(times, 'row')}: {reason}."))
         console.print()
-    bases = Counter(result.basis for result in results)
-    say(
-        console,
-        f"Checked against: {listed((f'{basis} ({times})' for basis, times in bases.items()), 8, '; ')}.",
-        "dim",
-    )
+    bases = [f"{basis} ({times})" for basis, times in Counter(result.basis for result in results).items()]
+    console.print(styled(f"Checked against: {listed(bases, 8, '; ')}.", "dim"))
     if any(result.listed for result in failed):
-        say(
-            console,
-            "A misprint, a mean over runs or classes, or another test set can each explain such a row.",
-            "dim",
-        )
+        causes = "Such a row can come from a misprint, a mean over runs or classes, or another test set."
+        console.print(styled(causes, "dim"))
     within = "one unit of the last digit" if tolerance is None else f"{tolerance:g} points"
-    say(console, f"{len(failed):,} of {count(len(results), 'row')} not possible, to within {within}.", "bold")
+    console.print(
+        styled(f"{len(failed):,} of {count(len(results), 'row')} not possible, to within {within}.", "bold")
+    )

@@ -9,13 +9,11 @@ from typing import Any
 import typer
 
 from fsrun.errors import InputError
+from fsrun.printable import printable
+
+__all__ = ["CELLS_FAILED", "guarded", "printable", "say"]
 
 CELLS_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
-
-
-def printable(text: object) -> str:
-    """Users' text with control codes spelt out, so that it cannot drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(text))
 
 
 def say(text: str) -> None:

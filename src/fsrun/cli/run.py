@@ -36,7 +36,7 @@ def run(
     if dry_run:
         with shown_progress() as progress:
             grid = fsrun.plan(config, out, progress=progress)
-        rows = [[printable(value) for value in row] for row in grid.itertuples(index=False)]
+        rows = [[printable(str(value)) for value in row] for row in grid.itertuples(index=False)]
         from tabulate import tabulate
 
         typer.echo(tabulate(rows, headers=list(grid.columns), disable_numparse=True))

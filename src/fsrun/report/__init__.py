@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import fsrun
 from fsrun.imports import content_hash, files_hash
 from fsrun.report.folder import Coverage, Folder
+from fsrun.report.stamps import stamped
 
 if TYPE_CHECKING:
     from fsrun.analysis.study import Study
@@ -34,7 +35,9 @@ def write(study: "Study", folder: Path, mapper: "Mapper" = map) -> list[Path]:
         from fsrun.report.contents import contents  # Loads matplotlib and the office libraries.
 
         run = content_hash(study.run.model_dump_json().encode())
-        target.replace(contents(study, mapper), run, fingerprint, coverage)
+        key = target.manifest.study
+        files = {name: stamped(name, content, key) for name, content in contents(study, mapper).items()}
+        target.replace(files, run, fingerprint, coverage)
     if target is main:
         aside.remove()
     study.report_folder = target.path

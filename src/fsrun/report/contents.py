@@ -7,31 +7,30 @@ from pathlib import Path
 import jinja2
 
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import count, listed
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables import csv_rows
 from fsrun.analysis.tables.table import Table
+from fsrun.printable import one_line
 from fsrun.report import latex, methods, office, plain
 from fsrun.report.figures import Picture, pictures
 from fsrun.runner.backends import Mapper
+from fsrun.wording import count, listed
 
 
 def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
     rendering = pictures(study, mapper)  # Workers go on with these while the tables are made.
     tables = [*study.main_tables, *study.further_tables]
     title = study.experiment.title or study.experiment.name
-    texts = {
-        "cells.csv": _csv(
-            csv_rows.cell_columns(study.series), csv_rows.cell_lines(study.series, study.experiment.seed)
-        ),
+    cells = csv_rows.cell_lines(study.series, study.experiment.seed)
+    files = {
+        "cells.csv": _csv(csv_rows.cell_columns(study.series), cells),
         "comparisons.csv": _csv(csv_rows.COMPARISON_COLUMNS, csv_rows.comparison_lines(study.compared)),
-        "tables.tex": latex.document_latex(tables),
+        "tables.tex": latex.document_latex(tables).encode(),
     }
     for table in tables:
-        texts[f"{table.name}.md"] = plain.table_markdown(table)
-        texts[f"{table.name}.csv"] = plain.table_csv(table)
-        texts[f"{table.name}.tex"] = latex.table_latex(table)
-    files = {name: text.encode(errors="replace") for name, text in texts.items()}
+        files[f"{table.name}.md"] = plain.table_markdown(table).encode()
+        files[f"{table.name}.csv"] = plain.csv_bytes(plain.table_csv(table))
+        files[f"{table.name}.tex"] = latex.table_latex(table).encode()
     files["tables.docx"] = office.tables_word(tables, title)
     files["tables.xlsx"] = office.tables_excel(tables)
     drawn = list(rendering)
@@ -41,8 +40,8 @@ def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
     return files
 
 
-def _csv(columns: Sequence[str], rows: Iterable[csv_rows.Line]) -> str:
-    return plain.csv_text(columns, (map(row.get, columns) for row in rows))
+def _csv(columns: Sequence[str], rows: Iterable[csv_rows.Line]) -> bytes:
+    return plain.csv_bytes(plain.csv_text(columns, (map(row.get, columns) for row in rows)))
 
 
 def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Picture]) -> str:
@@ -53,7 +52,7 @@ def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Pic
         lstrip_blocks=True,
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: plain.printable(value) if type(value) is str else value,
+        finalize=lambda value: one_line(value) if type(value) is str else value,
     )
     environment.filters["base64"] = lambda content: b64encode(content).decode()
     paragraphs = methods.paragraphs(study)

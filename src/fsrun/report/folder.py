@@ -10,9 +10,10 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 
 from fsrun.errors import InputError
 from fsrun.imports import content_hash
+from fsrun.output_files import replace_file
+from fsrun.report import stamps
 
 MANIFEST = ".fsrun-files.json"
-_PARTIAL = ".fsrun-partial"
 
 Name = Annotated[str, StringConstraints(pattern=r"^(figures/)?[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 
@@ -35,13 +36,33 @@ class Manifest(BaseModel):
     outdated: list[Name] = []  # Files of an earlier report that the user has edited.
 
 
+@contextmanager
+def _clear_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot write the report: {error}. The results are stored. Fix this, then run `fsrun report`"
+        ) from error
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.manifest = Manifest()
-        # Without a readable manifest every file counts as the user's, which is safe.
-        with suppress(OSError, ValidationError):
+        try:
             self.manifest = Manifest.model_validate_json((path / MANIFEST).read_bytes())
+        except (OSError, ValidationError):
+            self.manifest = self._manifest_from_stamps()
+
+    def _manifest_from_stamps(self) -> Manifest:
+        """For a folder without a manifest, as in a clone. Files without a stamp count as the user's."""
+        manifest = Manifest()
+        for path in sorted([*self.path.glob("*.md"), *self.path.glob("figures/*.png")]):
+            name = path.relative_to(self.path).as_posix()
+            content = self._content(name)
+            if (study := stamps.study_of(name, content)) and manifest.study in ("", study):
+                manifest.study, manifest.files[name] = study, [content_hash(content)]
+        return manifest
 
     def paths(self) -> list[Path]:
         return [self.path / name for name in self.manifest.files]
@@ -50,7 +71,7 @@ class Folder:
         """Whether that report is here, whole."""
         return (
             self.manifest.fingerprint == fingerprint
-            and all(map(self._is_ours, self.manifest.files))
+            and all(map(self._is_unchanged, self.manifest.files))
             and all(map(self._exists, self.manifest.diverted))
         )
 
@@ -70,10 +91,10 @@ class Folder:
             or any(number < old.finished.get(method, 0) for method, number in new.finished.items())
         )
 
+    @_clear_errors()
     def assign(self, study: str) -> None:
         if self.manifest.study != study:
-            with self._clear_errors():
-                self._save(self.manifest.model_copy(update={"study": study}))
+            self._save(self.manifest.model_copy(update={"study": study}))
 
     def remove(self) -> None:
         """Delete our files, and the folder if that leaves it empty."""
@@ -96,26 +117,11 @@ class Folder:
             if self._exists(name)
         ]
 
+    @_clear_errors()
     def replace(
         self, contents: Mapping[str, bytes], run: str, fingerprint: str, coverage: Coverage | None = None
     ) -> None:
         """Put these files in place of our earlier ones. Stopped at any point, it can be run again."""
-        with self._clear_errors():
-            self._replace(contents, run, fingerprint, coverage)
-
-    @contextmanager
-    def _clear_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(
-                f"cannot write the report in {self.path}: {error}. The cells are kept: mend this, "
-                "then run `fsrun report`"
-            ) from error
-
-    def _replace(
-        self, contents: Mapping[str, bytes], run: str, fingerprint: str, coverage: Coverage | None
-    ) -> None:
         old = self.manifest
         placed = {name: self._place(name, content, contents) for name, content in contents.items()}
         hashes = {placed[name]: [content_hash(content)] for name, content in contents.items()}
@@ -125,7 +131,7 @@ class Folder:
             if name not in hashes and self._is_ours(name):
                 (self.path / name).unlink()
         for name, content in contents.items():
-            self._put(placed[name], content)
+            replace_file(self.path / placed[name], content)
         earlier = {*old.files, *old.diverted, *old.outdated} - {*contents, *hashes}
         self._save(
             Manifest(
@@ -150,20 +156,20 @@ class Folder:
     def _exists(self, name: str) -> bool:
         return os.path.lexists(self.path / name)
 
+    def _content(self, name: str) -> bytes:
+        path = self.path / name
+        return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+
+    def _is_unchanged(self, name: str, *also: str) -> bool:
+        return content_hash(self._content(name)) in [*self.manifest.files.get(name, []), *also]
+
     def _is_ours(self, name: str, *also: str) -> bool:
-        path, known = self.path / name, [*self.manifest.files.get(name, []), *also]
-        return path.is_file() and not path.is_symlink() and content_hash(path.read_bytes()) in known
+        """The stamp identifies a file that came with `git pull`, which the manifest here does not know."""
+        return (
+            self._is_unchanged(name, *also)
+            or stamps.study_of(name, self._content(name)) == self.manifest.study
+        )
 
     def _save(self, manifest: Manifest) -> None:
-        self._put(MANIFEST, manifest.model_dump_json(indent=1, exclude_defaults=True).encode() + b"\n")
+        replace_file(self.path / MANIFEST, manifest.model_dump_json(indent=1, exclude_defaults=True).encode())
         self.manifest = manifest
-
-    def _put(self, name: str, content: bytes) -> None:
-        path = self.path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(_PARTIAL)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)

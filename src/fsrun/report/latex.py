@@ -7,7 +7,7 @@ from functools import lru_cache
 from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
 from fsrun.analysis.tables.table import Entry, Table
-from fsrun.report.plain import printable
+from fsrun.printable import one_line
 
 PACKAGES = r"\usepackage{booktabs,graphicx}"
 _LINES_ON_A_PAGE = 42
@@ -36,7 +36,7 @@ _ENCODER = UnicodeToLatexEncoder(
 
 @lru_cache(maxsize=4096)
 def _text(text: str) -> str:
-    return re.sub(r"-(?=-)", "-{}", _ENCODER.unicode_to_latex(printable(text)))
+    return re.sub(r"-(?=-)", "-{}", _ENCODER.unicode_to_latex(one_line(text)))
 
 
 def _entry(entry: Entry) -> str:

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import fsrun
-from fsrun.analysis.caveats import confounding, repeated_splits
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import count, in_sentence, listed
-from fsrun.analysis.statistics.series import Series, group_by
+from fsrun.analysis.prose.caveats import confounding, repeated_splits
+from fsrun.analysis.prose.wording import in_sentence
+from fsrun.analysis.statistics.series import Series, by_target_kind, group_by
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables.inference import TESTS
 from fsrun.models.registry import MODELS
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.selectors import Swarm
 from fsrun.selection.settings import SelectorSettings
+from fsrun.wording import count, listed
 
 _MOST = 30
 _MISSING = {
@@ -174,7 +175,7 @@ def _statistics(study: Study) -> Iterator[str]:
         yield "Scores on one test set have 95% intervals: Wilson's for proportions, else the bootstrap's."
     if any(series.selects and len(series.finished) > 1 for series in study.series):
         yield "The stability of selection is the estimator of Nogueira et al. (2018)."
-    if len(group_by(study.series, "dataset")) > len({data.task for data in study.run.datasets}):
+    if len(group_by(study.series, "dataset")) > len(by_target_kind(study.series)):
         yield "Across data sets, methods were ranked and compared by Friedman's test."
     if shuffles := study.experiment.permutations:
         yield f"The whole pipeline was run again on {count(shuffles, 'shuffle')} of the target."

@@ -19,7 +19,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
 from fsrun.analysis.tables.table import Table
-from fsrun.report.plain import printable
+from fsrun.printable import one_line
 
 _NO_DATE = datetime(2000, 1, 1)  # The same results give the same bytes.
 _PAGE_WIDTH = 14570  # Twentieths of a point: landscape A4 less its margins.
@@ -42,10 +42,9 @@ def _length(text: str) -> int:
 def _widths(table: Table) -> list[int]:
     """In characters. A heading may wrap between words."""
     headings = [*table.stubs, *(column[-1] or column[-2:][0] for column in table.columns)]
-    texts = ([*labels, *(entry.text for entry in entries)] for labels, entries in table.rows)
     return [
         min(max(2, *map(_length, heading.split() + column)), _WORDS_WIDTH) + 1
-        for heading, *column in zip(headings, *texts, strict=True)
+        for heading, *column in zip(headings, *table.texts(), strict=True)
     ]
 
 
@@ -55,7 +54,7 @@ def _word_cell(text: str, align: str, span: int = 1, rule: str = "", bold: bool 
         f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/>{border}</w:tcPr><w:p><w:pPr><w:spacing w:before="20" '
         f'w:after="20"/><w:jc w:val="{align}"/></w:pPr><w:r>'
         f'<w:rPr>{"<w:b/>" * bold}<w:sz w:val="16"/></w:rPr>'
-        f'<w:t xml:space="preserve">{escape(printable(text))}</w:t></w:r></w:p></w:tc>'
+        f'<w:t xml:space="preserve">{escape(one_line(text))}</w:t></w:r></w:p></w:tc>'
     )
 
 
@@ -95,7 +94,7 @@ def _word_table(table: Table) -> Any:
 def tables_word(tables: Sequence[Table], title: str) -> bytes:
     document = docx.Document()
     properties = document.core_properties
-    properties.title, properties.author, properties.comments = printable(title)[:255], "fsrun", ""
+    properties.title, properties.author, properties.comments = one_line(title)[:255], "fsrun", ""
     properties.created = properties.modified = _NO_DATE
     page = document.sections[0]
     page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, Cm(29.7), Cm(21)
@@ -106,21 +105,21 @@ def tables_word(tables: Sequence[Table], title: str) -> bytes:
     for position, table in enumerate(each.abridged() for each in tables):
         for part, block in enumerate(table.blocks(lambda block: sum(_word_widths(block)) <= _PAGE_WIDTH)):
             caption = document.add_paragraph()
-            caption.add_run(printable(table.title) + " (continued)" * bool(part)).bold = True
+            caption.add_run(one_line(table.title) + " (continued)" * bool(part)).bold = True
             layout = caption.paragraph_format
             layout.keep_with_next, layout.space_before = True, Pt(12 * bool(part))
             layout.page_break_before = bool(position and not part)
             caption._p.addnext(_word_table(block))
         notes = document.add_paragraph()
         notes.paragraph_format.space_before = Pt(4)
-        notes.add_run(printable(" ".join(table.notes))).font.size = Pt(8)
+        notes.add_run(one_line(" ".join(table.notes))).font.size = Pt(8)
     saved = io.BytesIO()
     document.save(saved)
     return _without_dates(saved)
 
 
 def _put_text(sheet: Any, row: int, column: int, text: str) -> Any:
-    cell = sheet.cell(row, column, printable(text))
+    cell = sheet.cell(row, column, one_line(text))
     cell.data_type = "s"  # Never a formula.
     return cell
 

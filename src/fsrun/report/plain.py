@@ -1,4 +1,4 @@
-"""CSV and Markdown, and the cleaning of users' text that every format needs."""
+"""Tables as CSV and as Markdown."""
 
 import csv
 import io
@@ -8,17 +8,12 @@ from collections.abc import Iterable, Sequence
 
 from fsrun.analysis.prose.wording import fixed
 from fsrun.analysis.tables.table import Table
+from fsrun.printable import one_line
 
-# Control codes, marks that reorder text, and what XML cannot hold.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 # An underscore inside a word starts nothing in Markdown.
 _MARKDOWN = re.compile(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text)
 
 
 def _field(value: object) -> object:
@@ -37,6 +32,11 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
+def csv_bytes(text: str) -> bytes:
+    """Without a byte-order mark, Excel on Windows misreads characters such as the ² of R²."""
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig", errors="replace")
+
+
 def table_csv(table: Table) -> str:
     """One header line and bare numbers, rounded as shown."""
     table = table.with_spread_columns(mean="")
@@ -48,7 +48,7 @@ def table_csv(table: Table) -> str:
 
 
 def _markdown(text: str) -> str:
-    text = _MARKDOWN.sub(lambda match: "\\" + match[0], printable(text))
+    text = _MARKDOWN.sub(lambda match: "\\" + match[0], one_line(text))
     return re.sub(r"&(?! )", "&amp;", text).replace("<", "&lt;").replace(">", "&gt;")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from fsrun.analysis.audit import possible
 from fsrun.analysis.audit.possible import Finding, Printed
 from fsrun.analysis.audit.printed import SPAN, Line, PrintedTable, squeezed
-from fsrun.analysis.tables.table import HEADER_JOIN
+from fsrun.analysis.prose.wording import HEADER_JOIN
 from fsrun.config.outputs import canonical
 from fsrun.errors import InputError
 from fsrun.metrics import METRICS

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fsrun.analysis.audit.possible import meanings
-from fsrun.analysis.tables.table import HEADER_JOIN, SPREAD
+from fsrun.analysis.prose.wording import HEADER_JOIN, SPREAD
 from fsrun.config.outputs import DIMENSIONS
 from fsrun.config.published import Row, number_in, read_rows
 from fsrun.errors import InputError

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fsrun.analysis.prose.wording import count, in_sentence, listed, span
+from fsrun.analysis.prose.wording import in_sentence, span
 from fsrun.analysis.statistics.series import Series, defined, group_by
 from fsrun.config.outputs import canonical
 from fsrun.data.summary import DataSummary
-from fsrun.metrics import METRICS
+from fsrun.wording import count, listed
 
 WIDE = 200  # Columns. Beyond this, a swarm's budget moves it little from its random start.
 _SHUFFLES = {
@@ -33,7 +33,7 @@ def describe_data(data: DataSummary) -> str:
     if data.n_groups:
         text += f" in {count(data.n_groups, 'group')}"
     text += f", {count(len(data.features), 'feature')}"
-    if not data.classes:
+    if not data.kind.has_classes:
         return f"{text}, numeric target {data.target}."
     sizes = [f" ({size:,})" for size in data.class_counts] or [""] * len(data.classes)
     text += f", classes {listed((name + size for name, size in zip(data.classes, sizes, strict=True)), 10)}."
@@ -44,12 +44,14 @@ def describe_data(data: DataSummary) -> str:
 
 def class_notes(many: Sequence[Series], metrics: Sequence[str]) -> Iterator[str]:
     """Which class the per-class metrics refer to."""
-    known = METRICS["classification"]
+    datasets = datasets_of(many)
+    classified = [data for data in datasets if data.kind.has_classes]
+    known = classified[0].kind.metrics if classified else {}
     labels = [
         known[name].label for name in map(canonical, metrics) if name in known and known[name].per_class
     ]
-    datasets = datasets_of(many)
-    classified = [data for data in datasets if data.classes and labels]
+    if not labels:
+        return
 
     def of(data: DataSummary) -> str:
         return f" ({data.name})" if len(datasets) > 1 else ""

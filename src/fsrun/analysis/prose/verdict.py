@@ -5,18 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fsrun.analysis.caveats import confounding, few_units, undefined_scores
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import (
-    count,
-    digits_for,
-    fixed,
-    in_points,
-    in_sentence,
-    listed,
-    p_equals,
-    span,
-)
+from fsrun.analysis.prose.caveats import confounding, few_units, undefined_scores
+from fsrun.analysis.prose.wording import digits_for, fixed, in_sentence, p_equals, span
 from fsrun.analysis.statistics.baselines import partners
 from fsrun.analysis.statistics.comparisons import (
     WITH_OTHER_CHANGES,
@@ -27,6 +18,7 @@ from fsrun.analysis.statistics.comparisons import (
 from fsrun.analysis.statistics.series import Series, defined, mean_of, subject
 from fsrun.analysis.statistics.significance import ALPHA
 from fsrun.metrics import Metric
+from fsrun.wording import count, listed
 
 MOST_SENTENCES = 8
 _RESULTS = ("better", "worse", "no detectable difference")
@@ -95,7 +87,7 @@ def _tally(comparisons: Sequence[Comparison], many: Sequence[Series], named: boo
 
 def _scale(metric: Metric, values: Sequence[float]) -> tuple[float, int, str]:
     """The factor, decimals and unit in which to word differences."""
-    if in_points(metric):
+    if metric.unit == "share":
         return 100, 1, " points"
     return 1, digits_for(values) if metric.has_units else 3, ""
 

@@ -1,22 +1,12 @@
-"""Numbers and lists in sentences."""
+"""How numbers and labels are written in sentences and tables."""
 
 import math
 from collections.abc import Iterable
 from decimal import Decimal
 
-from fsrun.metrics import Metric
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(items: Iterable[str], most: int = 6, separator: str = ", ") -> str:
-    """Distinct items, as in "a, b and c" or "a, b and 7 more"."""
-    names = list(dict.fromkeys(items))
-    if len(names) > most:
-        names = [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [separator.join(names[:-1]), *names[-1:]]))
+# How a CSV file names nested columns, as in "KNN / Accuracy / SD". The audit reads such files too.
+HEADER_JOIN = " / "
+SPREAD = "SD"
 
 
 def fixed(value: float, digits: int) -> str:
@@ -53,8 +43,3 @@ def p_equals(p_value: float) -> str:
 def in_sentence(label: str) -> str:
     """A label as it reads in the middle of a sentence: "accuracy", but "AUC"."""
     return label[0].lower() + label[1:] if label[1:2].islower() else label
-
-
-def in_points(metric: Metric) -> bool:
-    """Whether differences read best as percentage points."""
-    return metric.unit == "share"

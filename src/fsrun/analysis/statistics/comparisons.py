@@ -9,7 +9,14 @@ import numpy as np
 
 from fsrun.analysis.statistics import significance
 from fsrun.analysis.statistics.baselines import other_differences, partners
-from fsrun.analysis.statistics.series import Series, defined, group_by, mean_of, too_few_scores
+from fsrun.analysis.statistics.series import (
+    Series,
+    by_target_kind,
+    defined,
+    group_by,
+    mean_of,
+    too_few_scores,
+)
 from fsrun.analysis.statistics.significance import ALPHA, Difference
 from fsrun.arrays import Array
 from fsrun.metrics import Metric, get_metric
@@ -25,12 +32,12 @@ class Comparison:
     baseline: Series
     difference: Difference  # Ours minus the baseline's, on our primary metric.
     n_pairs: int  # Distinct test sets on which both methods have a score.
-    mcnemar_p: float = np.nan  # Of accuracy, whatever the primary metric.
-    p_adjusted: float = np.nan
     n_groups: int | None = None  # In those test sets.
     n_rare_units: int | None = None  # Of the rarest class, where they limit the evidence.
     n_splits: int = 1  # That both methods finished, equal ones included.
     n_undefined: int = 0  # Those of them in which a score is undefined.
+    mcnemar_p: float = np.nan  # Of accuracy, whatever the primary metric.
+    p_adjusted: float = np.nan
 
     @property
     def against_random(self) -> bool:
@@ -121,15 +128,9 @@ class FixedTestSet:
         metric = ours.primary
         difference = self.mcnemar(ours, baseline, metric) or self._bootstrap(ours, baseline, metric)
         right = self.mcnemar(ours, baseline, get_metric("accuracy", "classification"))
-        return Comparison(
-            ours,
-            baseline,
-            difference,
-            n_pairs=1,
-            mcnemar_p=right.p_value if right else np.nan,
-            n_groups=self.n_groups,
-            n_rare_units=ours.n_rare_units(metric) if difference.test != "McNemar" else None,
-        )
+        n_rare_units = ours.n_rare_units(metric) if difference.test != "McNemar" else None
+        mcnemar_p = right.p_value if right else np.nan
+        return Comparison(ours, baseline, difference, 1, self.n_groups, n_rare_units, mcnemar_p=mcnemar_p)
 
     def _bootstrap(self, ours: Series, baseline: Series, metric: Metric) -> Difference:
         differs = np.full(len(self.units), metric.needs_scores)
@@ -169,14 +170,7 @@ def _compare_resampled(ours: Series, baseline: Series) -> Comparison:
     n_rare_units = ours.n_rare_units(ours.primary) if scored else None
     difference = significance.corrected_t(distinct, test_to_train, _fewest(n_groups, n_rare_units))
     return Comparison(
-        ours,
-        baseline,
-        difference,
-        len(distinct),
-        n_groups=n_groups,
-        n_rare_units=n_rare_units,
-        n_splits=n_splits,
-        n_undefined=n_undefined,
+        ours, baseline, difference, len(distinct), n_groups, n_rare_units, n_splits, n_undefined
     )
 
 
@@ -211,11 +205,10 @@ def _has_mean(series: Series, metric: Metric) -> bool:
 
 
 def rank_methods(many: Sequence[Series]) -> list[Ranks]:
-    """Mean ranks over the data sets of each task, for the methods that finished on them all."""
+    """Mean ranks over the data sets of each kind of target, for the methods that finished on them all."""
     found = []
     for (split,), of_split in group_by(many, "split").items():
-        for task in dict.fromkeys(series.data.task for series in of_split):
-            alike = [series for series in of_split if series.data.task == task]
+        for alike in by_target_kind(of_split):
             metric, n_datasets = main_metric(alike), len(group_by(alike, "dataset"))
             sign = 1 if metric.lower_is_better else -1
             losses = {

@@ -15,7 +15,7 @@ from fsrun.config.experiment import Method
 from fsrun.config.outputs import canonical
 from fsrun.data.shuffle import ANY_SIZE
 from fsrun.data.summary import DataSummary
-from fsrun.metrics import METRICS, Metric, Outcome
+from fsrun.metrics import Metric, Outcome
 from fsrun.runner.records import Cell, Record
 from fsrun.splits import parse_split
 
@@ -40,6 +40,7 @@ class Series:
         self.data, self.split, self.method = data, split, method
         self.design = parse_split(split)
         self.one_test_set = self.design.has_one_test_set(repeats)
+        self.metrics = data.kind.metrics
         self.primary: Metric = data.kind.metric(method.recipe.search.metric)
         self.labels = {
             "dataset": data.name,
@@ -143,7 +144,7 @@ class Series:
             self._measured[name, None].append(np.nan if value is None else value)
 
     def _add_scores(self, outcome: Outcome, by_class: bool) -> None:
-        for metric in METRICS[self.data.task].values():
+        for metric in self.metrics.values():
             if not metric.from_counts:
                 self._measured[metric.name, None].append(metric.score(outcome))
                 for number in range(outcome.n_classes if by_class and metric.per_class else 0):
@@ -172,7 +173,7 @@ class Series:
     def values(self, name: str, number: int | None = None) -> Array:
         """A metric or measure for each planned cell; with `number`, for that class against the rest."""
         name = canonical(name)
-        metric = METRICS[self.data.task].get(name)
+        metric = self.metrics.get(name)
         number = number if metric and metric.per_class else None
         if (name, number) not in self._arrays:
             values = np.full(len(self.places), np.nan)
@@ -280,6 +281,12 @@ def group_by(many: Iterable[Series], *dimensions: str) -> dict[tuple[str, ...], 
     for series in many:
         groups[tuple(series.labels[dimension] for dimension in dimensions)].append(series)
     return dict(groups)
+
+
+def by_target_kind(many: Sequence[Series]) -> list[list[Series]]:
+    """The series whose target has classes, and those whose target is a number, in the order given."""
+    kinds = dict.fromkeys(series.data.kind.task for series in many)
+    return [[series for series in many if series.data.kind.task == kind] for kind in kinds]
 
 
 def telling_dimensions(many: Sequence[Series]) -> list[str]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from fsrun.arrays import Array
 from fsrun.metrics import Metric, Outcome
 
 ALPHA = 0.05
 RESAMPLES = 1000
-_Z = float(special.ndtri(1 - ALPHA / 2))
 _WEIGHTS_AT_ONCE = 2_000_000
 
 
@@ -53,12 +53,12 @@ def _with_error(result: Difference, error: float, freedom: int, continuity: floa
     return replace(result, low=result.value - half, high=result.value + half, p_value=p_value)
 
 
+@lru_cache(maxsize=4096)  # Tables and figures ask for the same intervals, and each takes a millisecond.
 def wilson(hits: int, total: int) -> tuple[float, float]:
     if not total:
         return np.nan, np.nan
-    centre = (hits + _Z**2 / 2) / (total + _Z**2)
-    half = _Z * np.sqrt(hits * (total - hits) / total + _Z**2 / 4) / (total + _Z**2)
-    return max(0.0, float(centre - half)), min(1.0, float(centre + half))
+    low, high = stats.binomtest(hits, total).proportion_ci(1 - ALPHA, method="wilson")
+    return float(low), float(high)
 
 
 def mcnemar(ours: Array, theirs: Array) -> Difference:
@@ -80,10 +80,8 @@ def mcnemar(ours: Array, theirs: Array) -> Difference:
     (low_1, high_1), (low_2, high_2) = wilson(first, total), wilson(second, total)
     share_1, share_2 = first / total, second / total
     value = (gained - lost) / total
-    low, high = (
-        value - reach(share_1 - low_1, high_2 - share_2),
-        value + reach(high_1 - share_1, share_2 - low_2),
-    )
+    low = value - reach(share_1 - low_1, high_2 - share_2)
+    high = value + reach(high_1 - share_1, share_2 - low_2)
     return Difference("McNemar", value, low, high, p_value)
 
 
@@ -158,20 +156,12 @@ def holm(p_values: Sequence[float]) -> Array:
 
 def friedman(losses: Array) -> tuple[Array, float]:
     """Mean ranks (1 is best) and Friedman's p-value with ties allowed for, from data sets x methods."""
-    n, k = losses.shape
-    losses = losses.round(12)
-    ordered = np.sort(losses, axis=1)
-    ranks = np.array(
-        [
-            (line.searchsorted(row, "left") + line.searchsorted(row, "right") + 1) / 2
-            for line, row in zip(ordered, losses, strict=True)
-        ]
-    )
-    centred = ranks - (k + 1) / 2
-    if not centred.any():
+    ranks = stats.rankdata(losses.round(12), axis=1)
+    if not np.ptp(ranks):
         return ranks.mean(axis=0), np.nan
-    statistic = (k - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum()
-    return ranks.sum(axis=0) / n, float(special.chdtrc(k - 1, statistic))
+    if ranks.shape[1] == 2:  # SciPy needs three methods. For two, the test compares their numbers of wins.
+        return ranks.mean(axis=0), float(stats.chisquare((ranks == 1).sum(axis=0)).pvalue)
+    return ranks.mean(axis=0), float(stats.friedmanchisquare(*ranks.T).pvalue)
 
 
 def stability(counts: Sequence[int], n_subsets: int, width: int) -> float:

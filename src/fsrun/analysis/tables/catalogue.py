@@ -1,72 +1,101 @@
 """Which tables a study gets: those that its config names, and one of each other kind."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar, get_args
+from functools import cached_property
+from typing import TypeVar, get_args
 
-from fsrun.analysis.statistics.series import Series, telling_dimensions
+import numpy as np
+
+from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, compare
+from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
 from fsrun.analysis.tables import inference, listings, published
-from fsrun.analysis.tables.pivot import Pivot, chosen, scores_table
+from fsrun.analysis.tables.pivot import CellScores, Key, Pivot, chosen, scores_table
 from fsrun.analysis.tables.table import Entry, Table
 from fsrun.config.outputs import PUBLISHED_SUFFIX, FigureSpec, Spec, TableKind, TableSpec
-
-if TYPE_CHECKING:
-    from fsrun.analysis.study import Study
+from fsrun.metrics import Metric
+from fsrun.runner.records import Run
 
 SomeSpec = TypeVar("SomeSpec", TableSpec, FigureSpec)
 
 _MOST_DESCRIBED = 200  # Features. Wider data get a table of attributes only if the config asks.
 
 
-def main_tables(study: "Study") -> list[Table]:
-    """The tables that the config names, after a default table of scores if it names none."""
-    specs = list(study.experiment.tables)
-    if not any(spec.kind == "scores" for spec in specs):
-        specs = [*_default_scores(study), *specs]
-    pivots = {spec.name: Pivot(study.series, spec) for spec in specs if spec.published}
-    claims = {name: study.claims(pivot) for name, pivot in pivots.items()}
-    tables = []
-    for spec in specs:
-        tables.append(_table(study, spec) or _empty(spec))
-        if claims.get(spec.name):
-            others = [found for name, found in claims.items() if name != spec.name]
-            tables.append(
-                published.published_table(pivots[spec.name], claims[spec.name], others, study.sample_interval)
-            )
-    return tables
+class Catalogue:
+    """The comparisons and tables of a run. Each is computed from `series` when it is first needed."""
 
+    def __init__(self, run: Run) -> None:
+        self.run, self.experiment = run, run.experiment
+        self.series: list[Series] = []
 
-def further_tables(study: "Study") -> list[Table]:
-    """A table of each other kind that the run has something for."""
-    specs = unnamed(TableSpec, get_args(TableKind)[1:], study.experiment.tables)
-    if max(len(data.features) for data in study.run.datasets) > _MOST_DESCRIBED:
-        specs = [spec for spec in specs if spec.kind != "data"]
-    if any("class" in spec.dimensions for spec in study.experiment.tables):
-        specs = [spec for spec in specs if spec.kind != "classes"]
-    return [table for spec in specs if (table := _table(study, spec))]
+    @cached_property
+    def _test_sets(self) -> dict[Key, FixedTestSet]:
+        return {key: FixedTestSet(some) for key, some in group_by(self.series, "dataset", "split").items()}
 
+    @cached_property
+    def compared(self) -> list[Comparison]:
+        families = group_by(self.series, "dataset", "split")
+        return [each for key, family in families.items() for each in compare(family, self._test_sets[key])]
 
-def _default_scores(study: "Study") -> list[TableSpec]:
-    tasks = dict.fromkeys(data.task for data in study.run.datasets)
-    if len(tasks) == 1:
-        return unnamed(TableSpec, ["scores"], study.experiment.tables)
-    return [
-        TableSpec(
-            name=_free_name(f"scores-{task}", study.experiment.tables),
-            where={"dataset": [data.name for data in study.run.datasets if data.task == task]},
-        )
-        for task in tasks
-    ]
+    def interval(self, series: Series, metric: Metric) -> tuple[float, float]:
+        """The 95% interval of a score on one test set."""
+        return self._test_sets[series.data.name, series.split].interval(series, metric)
 
+    def sample_interval(self, sample: CellScores) -> tuple[float, float]:
+        """The same, in the sample's units, if the sample is all of one series."""
+        if sample.metric is None or len(sample.sources) > 1 or sample.planned < len(sample.sources[0].places):
+            return np.nan, np.nan
+        low, high = self.interval(sample.sources[0], sample.metric)
+        return low * sample.factor, high * sample.factor
 
-def _table(study: "Study", spec: TableSpec) -> Table | None:
-    many = chosen(study.series, spec)
-    if spec.kind == "differences":
-        return inference.differences_table(
-            [each for each in study.compared if spec.keeps(each.ours.labels)], spec
-        )
-    if spec.kind == "intervals":
-        return inference.intervals_table(many, spec, study.interval)
-    return _TABLES[spec.kind](many, spec)
+    def claims(self, pivot: Pivot) -> dict[Key, published.Claim]:
+        rows = self.experiment.published.get(pivot.spec.key)
+        return published.claims(pivot, rows) if rows else {}
+
+    @cached_property
+    def main_tables(self) -> list[Table]:
+        """The tables that the config names, after a default table of scores if it names none."""
+        specs = list(self.experiment.tables)
+        if not any(spec.kind == "scores" for spec in specs):
+            specs = [*self._default_scores(), *specs]
+        pivots = {spec.name: Pivot(self.series, spec) for spec in specs if spec.published}
+        claims = {name: self.claims(pivot) for name, pivot in pivots.items()}
+        tables = []
+        for spec in specs:
+            tables.append(self._table(spec) or _empty(spec))
+            if own := claims.get(spec.name):
+                others = [found for name, found in claims.items() if name != spec.name]
+                tables.append(published.published_table(pivots[spec.name], own, others, self.sample_interval))
+        return tables
+
+    @cached_property
+    def further_tables(self) -> list[Table]:
+        """A table of each other kind that the run has something for."""
+        kinds = list(get_args(TableKind)[1:])
+        if max(len(data.features) for data in self.run.datasets) > _MOST_DESCRIBED:
+            kinds.remove("data")
+        if any("class" in spec.dimensions for spec in self.experiment.tables):
+            kinds.remove("classes")
+        return list(filter(None, map(self._table, unnamed(TableSpec, kinds, self.experiment.tables))))
+
+    def _default_scores(self) -> list[TableSpec]:
+        """Classes and numbers have different metrics, so each kind of target gets its own table."""
+        names: dict[str, list[str]] = {}
+        for data in self.run.datasets:
+            names.setdefault(data.kind.task, []).append(data.name)
+        if len(names) == 1:
+            return unnamed(TableSpec, ["scores"], self.experiment.tables)
+        return [
+            TableSpec(name=_free_name(f"scores-{task}", self.experiment.tables), where={"dataset": some})
+            for task, some in names.items()
+        ]
+
+    def _table(self, spec: TableSpec) -> Table | None:
+        many = chosen(self.series, spec)
+        if spec.kind == "differences":
+            return inference.differences_table([each for each in self.compared if each.ours in many], spec)
+        if spec.kind == "intervals":
+            return inference.intervals_table(many, spec, self.interval)
+        return _TABLES[spec.kind](many, spec)
 
 
 def _classes_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
@@ -95,9 +124,7 @@ _TABLES = {
 
 
 def _empty(spec: TableSpec) -> Table:
-    rows: list[tuple[tuple[str, ...], list[Entry]]] = [
-        (("",), [Entry(f"No finished cell has anything for kind: {spec.kind}.")])
-    ]
+    rows = [(("",), [Entry(f"The run has no results for a table of kind: {spec.kind}.")])]
     return Table(spec.name, spec.title or spec.name, [""], [("Note",)], rows)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from fsrun.analysis.statistics.comparisons import Comparison
 from fsrun.analysis.statistics.series import Series, group_by
-from fsrun.metrics import METRICS
 
 Line = dict[str, Any]
 
@@ -21,8 +20,8 @@ _CELL_MEASURES = ["n_features", "evaluations", "search_score", "select_seconds",
 
 
 def cell_columns(many: Sequence[Series]) -> list[str]:
-    tasks = {series.data.task for series in many}
-    metrics = [name for task in METRICS if task in tasks for name in METRICS[task]]
+    kinds = sorted({series.data.kind.task: series.metrics for series in many}.items())
+    metrics = [name for _, known in kinds for name in known]
     places = ["dataset", "split", "repeat", "fold", "method", "selector", "classifier", "seed"]
     return [*places, "params", "features", *_CELL_MEASURES, *dict.fromkeys(metrics), "n_train"]
 
@@ -34,9 +33,7 @@ def cell_lines(many: Sequence[Series], seed: int) -> Iterator[Line]:
             [json.dumps(each.name, ensure_ascii=False) for each in some[0].data.features], object
         )
         for series in some:
-            values = {
-                name: series.values(name).tolist() for name in [*_CELL_MEASURES, *METRICS[series.data.task]]
-            }
+            values = {name: series.values(name).tolist() for name in [*_CELL_MEASURES, *series.metrics]}
             n_train = series.values("n_train")
             for position, subset, params in zip(series.finished, series.subsets, series.params, strict=True):
                 repeat, fold = series.places[position]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from fsrun.analysis.caveats import confounding, few_units, undefined_scores
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import in_sentence, listed, p_equals
+from fsrun.analysis.prose.caveats import confounding, few_units, undefined_scores
+from fsrun.analysis.prose.wording import in_sentence, p_equals
 from fsrun.analysis.statistics import significance
 from fsrun.analysis.statistics.comparisons import (
     FEWEST_UNITS_FOR_INTERVAL,
@@ -16,9 +16,11 @@ from fsrun.analysis.statistics.comparisons import (
 )
 from fsrun.analysis.statistics.series import Series, defined
 from fsrun.analysis.tables.listings import Listing, averaged
-from fsrun.analysis.tables.table import Entry, Table, interval, number, probability
+from fsrun.analysis.tables.pivot import metric_label
+from fsrun.analysis.tables.table import BLANK, Entry, Table, interval, number, probability
 from fsrun.config.outputs import TableSpec
-from fsrun.metrics import METRICS, Metric
+from fsrun.metrics import Metric
+from fsrun.wording import listed
 
 TESTS = {
     "corrected t": "Nadeau and Bengio's corrected t test over the paired splits",
@@ -83,19 +85,19 @@ def intervals_table(
         return None
     listing = Listing(single, spec)
     names = [series.primary.name for series in single]
-    if any(series.data.classes for series in single):
+    if any(series.data.kind.has_classes for series in single):
         names += _PROPORTIONS if any(series.data.positive is not None for series in single) else ["accuracy"]
-    labels = {name: {**METRICS["regression"], **METRICS["classification"]}[name].label for name in names}
+    labels = {name: metric_label(name) for name in names}
     for series in listing.series:
         entries, digits = [], listing.digits(series)
         for name in labels:
-            if metric := METRICS[series.data.task].get(name):
+            if metric := series.metrics.get(name):
                 entries += [
                     averaged(series.values(name).tolist(), digits),
                     interval(*bounds(series, metric), digits),
                 ]
             else:
-                entries += [Entry(value=np.nan), Entry()]
+                entries += [BLANK, Entry()]
         listing.add(series, entries)
     remarks = [
         f"{listing.averaging()} Wilson's interval for a proportion of independent rows; otherwise the "
@@ -179,7 +181,7 @@ def ranks_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
     if not (found := rank_methods(many)):
         return None
     digits = 2 if spec.digits is None else spec.digits
-    rows: list[tuple[tuple[str, ...], list[Entry]]] = [
+    rows = [
         ((f"{ranks.metric.label}, {ranks.split}", method), [number(rank, digits)])
         for ranks in found
         for method, rank in ranks.mean_ranks.items()

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import digits_for, listed
+from fsrun.analysis.prose.wording import digits_for
 from fsrun.analysis.statistics.series import Series, mean_of, spread_of, telling_dimensions
 from fsrun.analysis.tables.pivot import HEADINGS, Pivot
-from fsrun.analysis.tables.table import Entry, Table, number
+from fsrun.analysis.tables.table import BLANK, Entry, Table, TableRow, number
 from fsrun.config.outputs import TableSpec
+from fsrun.wording import listed
 
 MOST_NAMES = 30
 MOST_RANKED = 20
@@ -31,7 +32,7 @@ class Listing:
             ]
 
         self.series = sorted(many, key=position)
-        self.rows: list[tuple[tuple[str, ...], list[Entry]]] = []
+        self.rows: list[TableRow] = []
 
     def add(self, series: Series, entries: list[Entry], *labels: str) -> None:
         self.rows.append(((*(series.labels[dimension] for dimension in self.dimensions), *labels), entries))
@@ -94,7 +95,7 @@ def features_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
     for series in listing.series:
         labels = tuple(series.labels[dimension] for dimension in listing.dimensions)
         found = (samples.get((labels, (name,))) for name in pivot.metrics)
-        entries = [sample.entry(digits[sample.name]) if sample else Entry(value=np.nan) for sample in found]
+        entries = [sample.entry(digits[sample.name]) if sample else BLANK for sample in found]
         strength = {column: total for column, (total, _) in series.ranking.items()}
         columns = sorted(series.chosen, key=lambda column: (-series.chosen[column], -strength.get(column, 0)))
         names = series.names(columns[:MOST_NAMES])
@@ -214,7 +215,7 @@ def data_table(many: Sequence[Series], spec: TableSpec) -> Table:
             levels = _names(feature.levels[:8], len(feature.levels))
             labels = (data.name, feature.name)[len(datasets) == 1 :]
             rows.append((labels, [Entry(feature.kind), number(feature.missing, 0), *entries, levels]))
-    columns: list[tuple[str, ...]] = [
+    columns = [
         ("Kind",),
         ("Missing",),
         ("Minimum",),
@@ -232,7 +233,7 @@ def data_table(many: Sequence[Series], spec: TableSpec) -> Table:
 def _measured(value: float | None, digits: int | None) -> Entry:
     """By default to four significant figures, without trailing zeros."""
     if value is None:
-        return Entry(value=np.nan)
+        return BLANK
     most = digits_for([value]) + 1
     fewest = next(places for places in range(most + 1) if round(value, places) == round(value, most))
     return number(value, fewest if digits is None else digits)

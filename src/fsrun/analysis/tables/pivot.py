@@ -7,29 +7,34 @@ from functools import cached_property
 
 import numpy as np
 
+from fsrun.analysis.audit.possible import meanings
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import count, digits_for, in_sentence, listed
+from fsrun.analysis.prose.wording import digits_for, in_sentence
 from fsrun.analysis.statistics.comparisons import main_metric
-from fsrun.analysis.statistics.series import Series, defined, group_by, mean_of, spread_of, telling_dimensions
-from fsrun.analysis.tables.table import GAP, Entry, Table, number
+from fsrun.analysis.statistics.series import (
+    Series,
+    by_target_kind,
+    defined,
+    group_by,
+    mean_of,
+    spread_of,
+    telling_dimensions,
+)
+from fsrun.analysis.tables.table import BLANK, GAP, Entry, Table, number
 from fsrun.config.outputs import GRID, MEASURES, Spec, TableSpec, canonical, is_rate
-from fsrun.metrics import METRICS, Metric
+from fsrun.metrics import Metric
+from fsrun.wording import count, listed
 
 Key = tuple[str, ...]
 HEADINGS = {dimension: dimension.title() for dimension in (*GRID, "repeat", "fold", "class", "metric")}
 HEADINGS["dataset"] = "Data set"
 PARTIAL = "†"
 _ALIAS_LABELS = {"sensitivity": "Sensitivity", "ppv": "PPV"}
-_USUAL = {
-    "classification": ["accuracy", "precision", "recall", "f1", "auc"],
-    "regression": ["r2", "rmse", "mae"],
-}
 _NOT_MEASURED = {"search_score": "there is no search", "oob_error": "no forest ranks the features"}
 
 
 def metric_label(name: str) -> str:
-    known = {**METRICS["regression"], **METRICS["classification"]}
-    return MEASURES.get(name) or _ALIAS_LABELS.get(name) or known[name].label
+    return MEASURES.get(name) or _ALIAS_LABELS.get(name) or meanings(name)[0].label
 
 
 def _listed_labels(names: Sequence[str]) -> str:
@@ -66,7 +71,7 @@ class CellScores:
 
     @property
     def metric(self) -> Metric | None:
-        return METRICS[self.sources[0].data.task].get(canonical(self.name))
+        return self.sources[0].metrics.get(canonical(self.name))
 
     @cached_property
     def n_defined(self) -> int:
@@ -227,7 +232,7 @@ class Pivot:
         if len(sources) > 1 and "dataset" not in self.dimensions:
             yield ("; ".join(f"{_listed_labels(names)} from {data}" for data, names in sources.items()) + ".")
         if "mae" in self.metrics and any(
-            each.data.classes and self._reads(each, "mae") for each in self.series
+            each.data.kind.has_classes and self._reads(each, "mae") for each in self.series
         ):
             yield "A classifier's MAE is the mean of 1 - p(true class)."
 
@@ -249,11 +254,10 @@ class Pivot:
 
 
 def _usual_metrics(many: Sequence[Series]) -> list[str]:
-    names = []
-    for task in dict.fromkeys(series.data.task for series in many):
-        names += [main_metric([series for series in many if series.data.task == task]).name, *_USUAL[task]]
-    if len({series.data.task for series in many}) > 1:
-        names = [name for name in names if name != "mae"]  # It has two meanings.
+    kinds = by_target_kind(many)
+    names = [name for some in kinds for name in (main_metric(some).name, *some[0].data.kind.usual_metrics)]
+    if len(kinds) > 1:  # One column must not mix two metrics that share a name, as the two MAEs do.
+        names = [name for name in names if len(meanings(name)) == 1]
     return list(dict.fromkeys([*names, "n_features"]))
 
 
@@ -265,7 +269,7 @@ def scores_table(many: Sequence[Series], spec: TableSpec) -> Table:
     rows = []
     for row in pivot.levels(down):
         found = (samples.get((row, column)) for column in columns)
-        entries = [sample.entry(digits[sample.name]) if sample else Entry(value=np.nan) for sample in found]
+        entries = [sample.entry(digits[sample.name]) if sample else BLANK for sample in found]
         rows.append((pivot.shown(down, row) or ("",), entries))
     headings = [pivot.shown(across, column) or ("Value",) for column in columns]
     unnamed = [] if "metric" in pivot.dimensions else [pivot.label(pivot.metrics[0]) + "."]

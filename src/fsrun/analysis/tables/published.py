@@ -8,12 +8,13 @@ import numpy as np
 
 from fsrun.analysis.audit import possible
 from fsrun.analysis.audit.possible import Printed
-from fsrun.analysis.prose.wording import count, decimals, listed
+from fsrun.analysis.prose.wording import decimals
 from fsrun.analysis.statistics.series import Series, defined
 from fsrun.analysis.tables.pivot import HEADINGS, CellScores, Key, Pivot
-from fsrun.analysis.tables.table import Entry, Table, number
+from fsrun.analysis.tables.table import BLANK, Entry, Table, number
 from fsrun.config.outputs import GRID, MEASURES, PUBLISHED_SUFFIX, is_rate
 from fsrun.config.published import Row
+from fsrun.wording import count, listed
 
 MATCHED, WITHIN, OUTSIDE, DIFFERENT, IMPOSSIBLE = MARKS = (
     "matched", "within spread", "outside spread", "different", "not possible",
@@ -115,16 +116,14 @@ def published_table(
         entries = []
         for name in metrics:
             sample, claim = samples.get((labels, (name,))), answered.get((labels, name))
-            theirs, mark = Entry(value=np.nan), ""
+            theirs, mark = BLANK, ""
             if claim:
                 theirs = number(claim.value, decimals(claim.text))
                 mark = _mark(claim, findings.get(tuple(claim.sample.sources), possible.Finding()), spread)
                 marks[mark] += 1
-            entries += [theirs, sample.entry(digits[name]) if sample else Entry(value=np.nan), Entry(mark)]
+            entries += [theirs, sample.entry(digits[name]) if sample else BLANK, Entry(mark)]
         rows.append((labels or ("",), entries))
-    columns: list[tuple[str, ...]] = [
-        (pivot.label(name), side) for name in metrics for side in ("Published", "Ours", "Mark")
-    ]
+    columns = [(pivot.label(name), side) for name in metrics for side in ("Published", "Ours", "Mark")]
     stubs = [HEADINGS[dimension] for dimension in down] or [""]
     notes = [*_legend(marks, found, list(findings.values())), *pivot.all_notes()]
     title = f"{pivot.title().rstrip('.')}: published numbers beside ours"

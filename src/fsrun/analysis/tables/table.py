@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from fsrun.analysis.prose.wording import fixed, p_text
+from fsrun.analysis.prose.wording import HEADER_JOIN, SPREAD, fixed, p_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 MOST_ROWS = 250  # In what is meant for reading. The CSV file holds every row.
 MOST_COLUMNS = 120
 GAP = "n/a"
-HEADER_JOIN = " / "
-SPREAD = "SD"
 _INTERVAL = re.compile(r"(\[-?[0-9.]+, -?[0-9.]+\])?")
 
 
@@ -30,6 +28,11 @@ class Entry:
     @property
     def is_words(self) -> bool:
         return self.value is None and not _INTERVAL.fullmatch(self.text)
+
+
+BLANK = Entry(value=math.nan)  # A number that is missing.
+Heading = tuple[str, ...]
+TableRow = tuple[Heading, list[Entry]]
 
 
 def number(value: float, digits: int, spread: float = math.nan, mark: str = "") -> Entry:
@@ -51,19 +54,15 @@ class Table:
     name: str
     title: str
     stubs: list[str]  # The headings of the columns that label the rows.
-    columns: list[tuple[str, ...]]  # A heading at each level, outermost first.
-    rows: list[tuple[tuple[str, ...], list[Entry]]]
+    columns: Sequence[Heading]  # A heading at each level, outermost first.
+    rows: Sequence[TableRow]
     notes: list[str] = field(default_factory=list)
 
     def spans(self) -> list[list[tuple[str, int]]]:
         """For each level of the header, its headings and how many columns each covers."""
-        return [
-            [
-                (key[-1], len(list(run)))
-                for key, run in groupby(column[: level + 1] for column in self.columns)
-            ]
-            for level in range(len(self.columns[0]))
-        ]
+        levels = range(1, len(self.columns[0]) + 1)
+        runs = (groupby(column[:level] for column in self.columns) for level in levels)
+        return [[(heading[-1], len(list(run))) for heading, run in level] for level in runs]
 
     def flat_header(self) -> list[str]:
         return [*self.stubs, *(HEADER_JOIN.join(filter(None, column)) for column in self.columns)]
@@ -79,10 +78,14 @@ class Table:
 
     def wordy(self) -> list[bool]:
         """Which columns hold words, to be set flush left and wrapped."""
-        return [
-            any(entry.is_words for entry in column)
-            for column in zip(*(entries for _, entries in self.rows), strict=True)
-        ]
+        return [any(entry.is_words for entry in self.column(i)) for i in range(len(self.columns))]
+
+    def column(self, position: int) -> list[Entry]:
+        return [entries[position] for _, entries in self.rows]
+
+    def texts(self) -> list[list[str]]:
+        """What each row shows: its labels, then its entries."""
+        return [[*labels, *(entry.text for entry in entries)] for labels, entries in self.rows]
 
     def take(self, positions: Sequence[int]) -> "Table":
         rows = [(labels, [entries[i] for i in positions]) for labels, entries in self.rows]
@@ -123,15 +126,14 @@ class Table:
             for column, both in zip(self.columns, varies, strict=True)
             for level in ([mean, SPREAD] if both else [""])
         ]
-        rows = []
-        for labels, entries in self.rows:
-            pairs = ((entry, number(entry.spread, entry.digits)) for entry in entries)
-            rows.append(
-                (
-                    labels,
-                    [each for pair, both in zip(pairs, varies, strict=True) for each in pair[: 1 + both]],
-                )
-            )
+
+        def expanded(entries: list[Entry]) -> Iterator[Entry]:
+            for entry, both in zip(entries, varies, strict=True):
+                yield entry
+                if both:
+                    yield number(entry.spread, entry.digits)
+
+        rows = [(labels, list(expanded(entries))) for labels, entries in self.rows]
         return replace(self, columns=columns, rows=rows)
 
     def frame(self) -> "pd.DataFrame":

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import fixed, listed
+from fsrun.analysis.prose.wording import fixed
 from fsrun.analysis.statistics.series import defined
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables.pivot import HEADINGS, CellScores, Key, Pivot
@@ -17,6 +17,7 @@ from fsrun.arrays import Array
 from fsrun.config.outputs import FigureSpec
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import COLOURS, Drawing, short
+from fsrun.wording import listed
 
 MOST_FILES = 60
 MOST_GROUPS = 40

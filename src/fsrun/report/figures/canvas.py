@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
-from fsrun.report.plain import printable
+from fsrun.printable import one_line
 
 # Okabe and Ito's colours, which stay distinct with any common colour blindness.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777", "#F0E442"]
@@ -67,7 +67,7 @@ def house_style() -> Iterator[None]:
 
 def short(text: str, most: int = 36) -> str:
     """A label that fits. The middle goes, since long names tend to differ at their ends."""
-    text = printable(text)
+    text = one_line(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from fsrun.analysis.caveats import confounding
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import in_points, in_sentence
+from fsrun.analysis.prose.caveats import confounding
+from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.comparisons import Comparison, main_metric
 from fsrun.analysis.statistics.series import FALSE_POSITIVE_RATES, Series, mean_of, spread_of, subject
 from fsrun.report.figures import canvas
@@ -131,7 +131,7 @@ def differences(comparisons: Sequence[Comparison]) -> Iterator[Drawing]:
     classifiers = list(dict.fromkeys(series.method.classifier for series in methods))
     shown = sorted(methods, key=lambda series: classifiers.index(series.method.classifier))[:MOST_DIFFERENCES]
     sides = sorted({each.against_random for each in alike})
-    factor, unit = (100, " (points)") if in_points(metric) else (1, "")
+    factor, unit = (100, " (points)") if metric.unit == "share" else (1, "")
     figure, axes = canvas.panels(
         len(sides), 3.4 if len(sides) > 1 else 5.2, 0.45 + 0.15 * len(shown), sharex=True, sharey=True
     )

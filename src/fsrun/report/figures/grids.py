@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import count, listed, span
+from fsrun.analysis.prose.wording import span
 from fsrun.analysis.statistics.series import Series, group_by, subject
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import Drawing, short
+from fsrun.wording import count, listed
 
 MOST_FEATURES = 40
 MOST_METHODS = 30

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from fsrun.analysis.prose.wording import count, listed
 from fsrun.analysis.statistics.comparisons import Comparison
 from fsrun.analysis.statistics.series import Series, subject
+from fsrun.wording import count, listed
 
 MOST_NAMED = 4
 FEW_UNITS = 10  # Up to this many groups or cases, the verdict says how few there are.
@@ -35,7 +35,8 @@ def undefined_scores(many: Sequence[Series], comparisons: Sequence[Comparison]) 
         cases = [each for each in lacking if each[0].primary == metric]
         shares = listed((f"{undefined:,} of {total:,}" for _, undefined, total in cases), 3)
         names = listed((subject(series, many) for series, _, _ in cases), 3)
-        always_defined = "accuracy" if cases[0][0].data.classes else "rmse"
+        kind = cases[0][0].data.kind
+        always_defined = next(name for name in kind.usual_metrics if kind.metric(name).is_row_mean)
         yield (
             f"{metric.label} is undefined in {shares} splits ({names}), where "
             f"{metric.undefined_when}. No conclusion is drawn from "
