@@ -1,11 +1,15 @@
 # Every target sets up the virtual environment that it needs.
 PYTHON ?= python3
+# Without cached bytecode, each process that a test starts would compile its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --constraint constraints.txt --editable
+WORKERS ?= auto
+PYTEST := pytest -q --numprocesses $(WORKERS) --maxprocesses 4 $(ARGS)
 PAPERS := wdbc thyroid drug-response drug-response-survey
 
-.PHONY: setup test reproduce bench wdbc-repeated $(PAPERS)
+.PHONY: setup test test-lowest test-newest test-bounds reproduce bench wdbc-repeated $(PAPERS)
 .NOTPARALLEL:
 
 setup: $(VENV)/.base
@@ -34,9 +38,28 @@ test: $(VENV)/.extra-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
+	$(BIN)/$(PYTEST)
 	rm -rf build/smoke
 	$(BIN)/fsrun run configs/smoke.yaml --out build/smoke
+
+# $(call test-in,NAME,pip's options). A new environment each time, since an old one keeps its versions.
+# It has its own kernel cache, since one version of numba overwrites the files of another.
+define test-in
+	$(PYTHON) -m venv --clear .venv-$(1)
+	.venv-$(1)/bin/python -m pip install --quiet --no-compile $(2) --editable '.[test]'
+	NUMBA_CACHE_DIR='$(CURDIR)/build/kernels-$(1)' .venv-$(1)/bin/$(PYTEST)
+endef
+
+test-lowest:
+	mkdir -p build
+	$(PYTHON) .ci/lowest_versions.py build/lowest.txt
+	$(call test-in,lowest,--constraint build/lowest.txt)
+
+test-newest:
+	$(call test-in,newest)
+
+test-bounds: $(VENV)/.extra-test
+	$(BIN)/$(PYTEST) --bounds-checks tests/fitness tests/models/test_fcm.py
 
 bench: $(VENV)/.extra-bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)

@@ -12,6 +12,18 @@ settings.register_profile("quick", derandomize=True, deadline=None, suppress_hea
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--bounds-checks", action="store_true", help="Compile the kernels with bounds checks.")
+
+
+def pytest_configure(config):
+    if config.getoption("--bounds-checks"):
+        # numba's cache does not record the setting, so checked and unchecked code need separate folders.
+        os.environ.update(
+            NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(config.rootpath / "build/kernels-bounds")
+        )
+
+
 @pytest.fixture
 def planted():
     """200 rows whose class depends on x0, x1 and x2, among 12 columns."""
