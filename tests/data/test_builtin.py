@@ -1,9 +1,11 @@
 import hashlib
 import pickle
 import sys
+import threading
 import types
 import zipfile
 from collections import OrderedDict
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -115,6 +117,7 @@ def wheel(tmp_path, monkeypatch):
             gdsc.INSIDE + "GDSC2_IC50.csv", "\n".join(["CELL_LINE_NAME,DRUG_NAME,LN_IC50", *pairs])
         )
     monkeypatch.setattr(gdsc, "SHA256", hashlib.sha256(path.read_bytes()).hexdigest())
+    monkeypatch.setattr(gdsc, "FIRST_WAIT", 0)
     monkeypatch.setenv("FSRUN_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("FSRUN_INDEX_URL", (tmp_path / "index").as_uri())
     monkeypatch.delenv("FSRUN_GDSC_WHEEL", raising=False)
@@ -143,6 +146,38 @@ def test_a_bad_download_leaves_no_cache(wheel, tmp_path, spoil, message):
     with pytest.raises(InputError, match=f"{message}.*FSRUN_GDSC_WHEEL"):
         built_in("gdsc")
     assert not list((tmp_path / "cache").iterdir())
+
+
+def test_the_download_follows_redirects_and_outlasts_faults(wheel, monkeypatch):
+    faults = ["busy", "cut short"]
+
+    class Mirror(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if not self.path.startswith("/moved"):
+                return self.reply(302, b"", {"Location": f"/moved{self.path}"})
+            if not self.path.endswith(".whl"):
+                page = f'<a href="/files/{wheel.name}">wheel</a>'
+                return self.reply(200, page.encode(), {"Content-Type": "text/html"})
+            fault, content = faults.pop(0) if faults else None, wheel.read_bytes()
+            sent = content[:100] if fault else content
+            return self.reply(503 if fault == "busy" else 200, sent, {"Content-Length": len(content)})
+
+        def reply(self, status, content, headers):
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(content)
+
+    with HTTPServer(("127.0.0.1", 0), Mirror) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("FSRUN_INDEX_URL", f"http://127.0.0.1:{server.server_port}/simple")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        try:
+            assert built_in("gdsc").y.tolist() == [1.5, 5, 3]
+        finally:
+            server.shutdown()
+    assert not faults
 
 
 def test_a_damaged_cache_is_rebuilt_from_a_local_wheel(wheel, tmp_path, monkeypatch):

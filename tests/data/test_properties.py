@@ -1,10 +1,17 @@
 """Any table gives a sound data set or an InputError, and a well-formed one comes back cell for cell."""
 
+import io
+import traceback
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 
+import fsrun
 from fsrun.data import summarise
 from fsrun.errors import InputError
 
@@ -90,14 +97,39 @@ def test_a_spoilt_table_gives_a_result_or_a_message(read, changes, n_rows, separ
     assert not isinstance(getattr(error, "__cause__", None), LookupError | TypeError | AttributeError)
 
 
-@settings(max_examples=60)
+@cache
+def sound_file(suffix):
+    frame = pd.DataFrame({"u": np.arange(12) / 7, "v": np.arange(12) % 5 + 0.5, "y": [0, 1] * 6})
+    stream = io.BytesIO()
+    if suffix == "arff":
+        stream.write(b"@relation r\n@attribute u real\n@attribute v real\n@attribute y {0,1}\n@data\n")
+        frame.to_csv(stream, index=False, header=False)
+    elif suffix == "mat":
+        savemat(stream, {"X": frame[["u", "v"]].to_numpy(), "Y": frame.y.to_numpy()})
+    elif suffix in ("xlsx", "parquet"):
+        (frame.to_excel if suffix == "xlsx" else frame.to_parquet)(stream, index=False)
+    else:
+        frame.to_csv(stream, index=False, compression={"gz": "gzip", "zip": "zip"}.get(suffix))
+    return stream.getvalue()
+
+
+@settings(max_examples=150)
 @given(
-    content=st.binary(max_size=300),
-    suffix=st.sampled_from(["csv", "xlsx", "xls", "mat", "arff", "parquet", "zip", "gz"]),
+    suffix=st.sampled_from(["csv", "xlsx", "mat", "arff", "parquet", "zip", "gz"]),
+    damage=st.binary(max_size=20),
+    start=st.floats(0, 1),
+    n_lost=st.sampled_from([0, 1, 20, 10**6]),
 )
-def test_any_bytes_give_a_result_or_a_message(read, content, suffix):
+def test_any_bytes_give_a_result_or_a_message(read, suffix, damage, start, n_lost):
+    sound = sound_file(suffix)
+    at = int(start * len(sound))
+    content = sound[:at] + damage + sound[at + n_lost :]
     error = check(read, content, f"table.{suffix}")
-    assert error is None or f"table.{suffix}" in str(error)
+    assert error is None or (content != sound and f"table.{suffix}" in str(error))
+    # A library may refuse a damaged file with any error, but one that fsrun's own code raises is a bug.
+    if error and error.__cause__:
+        raised_in = Path(traceback.extract_tb(error.__cause__.__traceback__)[-1].filename)
+        assert not raised_in.is_relative_to(Path(fsrun.__file__).parent), repr(error.__cause__)
 
 
 @settings(max_examples=100)

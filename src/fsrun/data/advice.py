@@ -24,11 +24,8 @@ def as_yaml(value: Any) -> str:
         return "{" + ", ".join(f"{key}: {as_yaml(item)}" for key, item in value.items()) + "}"
     if not isinstance(value, str):
         return json.dumps(value)
-    if re.fullmatch(r"[A-Za-z][\w./-]*( [\w./-]+)*", value) and value.lower() not in (
-        "true",
-        "false",
-        "null",
-    ):
+    is_plain = re.fullmatch(r"[A-Za-z][\w./-]*( [\w./-]+)*", value)
+    if is_plain and value.lower() not in ("true", "false", "null"):
         return value
     return json.dumps(value, ensure_ascii=not value.isprintable())
 
@@ -39,3 +36,8 @@ def setting(key: str, value: Any) -> str:
 
 def all_settings(lines: dict[str, Any]) -> str:
     return " and ".join(setting(key, value) for key, value in lines.items())
+
+
+def added(spec: object, key: str, *values: Any) -> str:
+    """The setting of a list, with `values` after those that it already has."""
+    return setting(key, [*getattr(spec, key), *values])

@@ -24,6 +24,10 @@ class Cut:
             return self.value
         return float(np.quantile(training_values, self.quantile))
 
+    def classes(self, values: Array) -> Array:
+        """The class of each value, when all of them are training values."""
+        return (values >= self.threshold(values)).astype(int)
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, setting
+from fsrun.data.advice import Undecided, added, setting
 from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.values import NO_LABEL
 from fsrun.data.spec import DataSpec
@@ -16,6 +17,7 @@ from fsrun.wording import count, quoted, quoted_list
 FEW_LEVELS = 10
 MOST_LEVELS = 50  # Unless the config or the file says that the column is categorical.
 MOST_UNSEEN = 0.1  # A larger share of new levels means another coding, not rare cases.
+Levels = Mapping[str, Sequence[str]]  # The labels of each categorical column.
 
 
 @dataclass(frozen=True)
@@ -23,18 +25,11 @@ class Features:
     X: Array
     names: list[str]
     levels: dict[str, tuple[str, ...]]  # Of the categorical ones.
-    crowded: tuple[str, ...] = ()  # Left out so far, for they hold too many texts for a category.
+    crowded: tuple[str, ...] = ()  # Left out so far, because they hold too many texts for a category.
 
     @property
     def categorical(self) -> list[int]:
         return [number for number, name in enumerate(self.names) if name in self.levels]
-
-    def without(self, names: Collection[str]) -> "Features":
-        kept = [number for number, name in enumerate(self.names) if name not in names]
-        levels = {name: found for name, found in self.levels.items() if name not in names}
-        if not names:
-            return self
-        return Features(self.X.take(kept, axis=1), [self.names[n] for n in kept], levels, self.crowded)
 
 
 def read_features(
@@ -64,36 +59,34 @@ def read_features(
                 raise InputError(
                     f"{table.source}: the labels of {quoted(name)} differ only in case: "
                     f"{quoted_list(sorted(texts))}. "
-                    f"Add `match_case: true` if case matters, or {setting('drop', [*spec.drop, name])}."
+                    f"Add `match_case: true` if case matters, or {added(spec, 'drop', name)}."
                 )
             respelt.append(name)
     if respelt:
-        notes.append(
-            f"Took labels that differ only in case as one, in {quoted_list(respelt)} (see `match_case`)."
-        )
+        notes.append(f"Ignored letter case in the labels of {quoted_list(respelt)} (see `match_case`).")
     if marked:
         notes.append(f"Took the label {quoted_list(sorted(marked))} as a missing value (see `not_missing`).")
-    otherwise = "name {} in `categorical` or `drop`"
     names = [name for name in names if name not in crowded]
-    return Features(_matrix(table, names, codes, otherwise), names, levels, tuple(crowded))
+    return Features(
+        table.numbers(names, "name {} in `categorical` or `drop`", codes), names, levels, tuple(crowded)
+    )
 
 
 def without_constants(features: Features, notes: list[str]) -> Features:
     low, high = np.fmin.reduce(features.X), np.fmax.reduce(features.X)
-    dropped = set()
     for kind, found in (("empty", np.isnan(low)), ("constant", low == high)):
-        if names := [features.names[number] for number in np.flatnonzero(found)]:
+        if names := list(compress(features.names, found)):
             notes.append(f"Dropped {count(len(names), f'{kind} column')}: {quoted_list(names)}.")
-            dropped.update(names)
-    return features.without(dropped)
+    varies = low < high
+    if varies.all():
+        return features
+    names = list(compress(features.names, varies))
+    levels = {name: features.levels[name] for name in names if name in features.levels}
+    return Features(features.X.compress(varies, axis=1), names, levels, features.crowded)
 
 
 def read_like(
-    table: RawTable,
-    names: Sequence[str],
-    levels: Mapping[str, Sequence[str]],
-    width: int | None,
-    notes: list[str],
+    table: RawTable, names: Sequence[str], levels: Levels, width: int | None, notes: list[str]
 ) -> Array:
     """Another file's columns, in any order, encoded as the training file's were."""
     if width and table.width and table.width != width:
@@ -105,35 +98,24 @@ def read_like(
     if absent := [name for name in names if found[name] is None]:
         if len(absent) == 1:
             table.find(absent[0], "feature")
-        raise InputError(
-            f"{table.source} lacks {count(len(absent), 'column')} that it needs: {quoted_list(absent)}."
-        )
+        n_absent = count(len(absent), "column")
+        raise InputError(f"{table.source} lacks {n_absent} that it needs: {quoted_list(absent)}.")
     codes = {}
     for name, known in levels.items():
         column = str(found[name])
-        own_codes, own_levels = table.labels(column)
-        numbers = {table.key(level): number for number, level in enumerate(known)}
-        mapped = [numbers.get(table.key(level), -1) for level in own_levels]
-        codes[column] = np.array([*mapped, -1])[own_codes]
-        unseen = (codes[column] < 0) & (own_codes >= 0)
-        if not unseen.any():
-            continue
-        new = [level for level, number in zip(own_levels, mapped, strict=True) if number < 0]
+        codes[column], unseen, new = table.labels_among(column, known)
         if unseen.mean() > MOST_UNSEEN:
             raise InputError(
                 f"{table.at(np.argmax(unseen), column)}: the training rows have {quoted_list(known)}, "
                 f"but never {quoted_list(new)}. Correct it, or add "
-                f"{setting('missing_values', [*table.options.missing_values, *new[:20]])}."
+                f"{added(table.options, 'missing_values', *new[:20])}."
             )
-        notes.append(
-            f"Took {quoted_list(new)} in {quoted(column)} of {table.source} as missing, for no training "
-            f"row has it: {table.where(unseen)}."
-        )
-    return _matrix(table, [str(found[name]) for name in names], codes, "")
-
-
-def _matrix(table: RawTable, names: Sequence[str], codes: dict[str, Array], otherwise: str) -> Array:
-    return table.numbers(names, otherwise, {name: np.where(c < 0, np.nan, c) for name, c in codes.items()})
+        if new:
+            notes.append(
+                f"Took {quoted_list(new)} in {quoted(column)} of {table.source} as missing, because no "
+                f"training row has it: {table.where(unseen)}."
+            )
+    return table.numbers([str(found[name]) for name in names], codes=codes)
 
 
 def require_few_texts(table: RawTable, features: Features, spec: DataSpec) -> None:
@@ -144,7 +126,7 @@ def require_few_texts(table: RawTable, features: Features, spec: DataSpec) -> No
     raise Undecided(
         f"{table.source}: {quoted(name)} holds {len(levels)} different texts "
         f"({', '.join(map(quoted, levels[:3]))}, ...), too many for a category.",
-        f"Add {setting('group', name)} if it names subjects, or {setting('drop', [*spec.drop, name])}, "
-        f"or {setting('categorical', [*spec.categorical, name])} to use it anyway.",
+        f"Add {setting('group', name)} if it names subjects, or {added(spec, 'drop', name)}, "
+        f"or {added(spec, 'categorical', name)} to use it anyway.",
         {"drop": [*spec.drop, name]} if spec.group or table.labels(name)[0].min() < 0 else {"group": name},
     )

@@ -20,9 +20,7 @@ def id_column(table: RawTable, name: str | None) -> str:
     return table.find(name, "id")
 
 
-def join(
-    table: RawTable, own_id: str, response: RawTable, names: Iterable[str], notes: list[str]
-) -> RawTable:
+def join(table: RawTable, own_id: str, response: RawTable, names: Iterable[str]) -> RawTable:
     """The rows of `table` that `response` knows, with its columns `names` and any that may be ids."""
     stated = response.options.id
     their_id = id_column(response, stated) if stated else response.lookup(own_id) or id_column(response, None)
@@ -30,11 +28,8 @@ def join(
     counts = np.bincount(their_codes[their_codes >= 0], minlength=1)
     if counts.max() > 1:
         level = int(counts.argmax())
-        raise InputError(
-            f"{response.source}: the id {quoted(their_ids[level])} is in "
-            f"{response.where(their_codes == level)}. "
-            "Leave one row for each sample."
-        )
+        place = f"{quoted(their_ids[level])} is in {response.where(their_codes == level)}"
+        raise InputError(f"{response.source}: the id {place}. Leave one row for each sample.")
     rows = {table.key(their_ids[code]): row for row, code in enumerate(their_codes.tolist()) if code >= 0}
     codes, ids = table.labels(own_id)
     partners = np.array([*(rows.get(table.key(label), -1) for label in ids), -1])[codes]
@@ -49,19 +44,11 @@ def join(
     note += f"{response.source}, by {quoted(their_id)}."
     if lost := [label for label in ids if table.key(label) not in rows]:
         note += f" Dropped, because the other file has no such id: {quoted_list(lost)}."
-    notes.append(note)
+    table.notes.append(note)
     table, response = table.take(matched), response.take(partners[matched])
-    others = (
-        name
-        for name, cells in response.columns.items()
-        if name != their_id
-        and not table.lookup(name)
-        and (response.is_text(name) or not (cells % 1 > 0).any())
-    )
+    unused = (name for name in response.columns if name != their_id and not table.lookup(name))
+    others = (name for name in unused if response.is_text(name) or not (response.columns[name] % 1 > 0).any())
     added = {name: response.columns[name] for name in (*names, *islice(others, MOST_JOINED))}
-    return replace(
-        table,
-        columns=table.columns | added,
-        declared=table.declared | (response.declared & added.keys()),
-        origins=dict.fromkeys(added, response),
-    )
+    declared = table.declared | (response.declared & added.keys())
+    origins = dict.fromkeys(added, response)
+    return replace(table, columns=table.columns | added, declared=declared, origins=origins)

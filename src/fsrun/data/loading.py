@@ -8,7 +8,7 @@ import pandas as pd
 
 from fsrun.arrays import Array
 from fsrun.data import features, target
-from fsrun.data.advice import Undecided, setting
+from fsrun.data.advice import Undecided, added, setting
 from fsrun.data.builtin import bundled, gdsc
 from fsrun.data.builtin.catalogue import BUILT_IN, DownloadListener
 from fsrun.data.checks import ids, repeats, subjects
@@ -16,12 +16,15 @@ from fsrun.data.checks.copies import first_copies
 from fsrun.data.checks.giveaways import giveaways
 from fsrun.data.checks.groups import read_groups, stated_groupings
 from fsrun.data.checks.ranges import Ranges, check_scale
+from fsrun.data.checks.subjects import Suspect
 from fsrun.data.dataset import Dataset
+from fsrun.data.features import Features
 from fsrun.data.join import id_column, join
 from fsrun.data.reading.files import read_table
 from fsrun.data.reading.formats import from_frame
 from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import CutSpec, DataSpec
+from fsrun.data.target import Target
 from fsrun.errors import InputError
 from fsrun.wording import count, quoted, quoted_list
 
@@ -32,15 +35,17 @@ def load(
     spec: DataSpec, folder: Path, progress: DownloadListener | None, frame: pd.DataFrame | None
 ) -> Dataset:
     if spec.name is None:
-        return _Study(spec, *_read_files(spec, folder, frame)).dataset()
+        return _DatasetBuilder(spec, *_read_files(spec, folder, frame)).build()
     source = BUILT_IN[spec.name]
     frame, notes = gdsc.read(spec.drug, progress) if spec.name == "gdsc" else getattr(bundled, spec.name)()
-    defaults = {"target": source.target, "duplicates": spec.duplicates or "keep"}
-    filled = spec.model_copy(update=defaults)
+    defaults: dict[str, object] = {"target": source.target, "duplicates": spec.duplicates or "keep"}
     if source.sides and spec.cut is None and spec.task != "regression":
-        filled = filled.model_copy(update={"cut": CutSpec(quantile=0.5)})
+        defaults["cut"] = CutSpec(quantile=0.5)
+    if spec.task != "regression":
+        defaults["positive"] = spec.positive or source.positive
     table = replace(from_frame(spec.display_name, frame, spec), notes=notes)
-    return replace(_Study(filled, table).dataset(), credit=source.credit, restricted=source.restricted)
+    dataset = _DatasetBuilder(spec.model_copy(update=defaults), table).build()
+    return replace(dataset, credit=source.credit, restricted=source.restricted)
 
 
 def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> list[RawTable]:
@@ -63,14 +68,12 @@ def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> lis
         if not tables[0].lookup(name) and (group := response.lookup(name)):
             names.append(group)
     if clash := [name for name in names if tables[0].lookup(name)]:
-        raise InputError(
-            f"{quoted(clash[0])} is in both {tables[0].source} and {response.source}. Rename one."
-        )
-    return [join(table, id_column(table, spec.id), response, names, table.notes) for table in tables]
+        raise InputError(f"{quoted(clash[0])} is in {tables[0].source} and in {response.source}. Rename one.")
+    return [join(table, id_column(table, spec.id), response, names) for table in tables]
 
 
-class _Study:
-    """Decides what each column and row is for. Only the main table has a say; a test table follows it."""
+class _DatasetBuilder:
+    """Decides what each column and row is for. Only the main table decides; a test table follows it."""
 
     def __init__(self, spec: DataSpec, table: RawTable, test: RawTable | None = None) -> None:
         self.spec = spec
@@ -83,49 +86,42 @@ class _Study:
         self.groupings = stated_groupings(table, spec)
         self.group_columns = [grouping.column for grouping in self.groupings]
         self.id = id_column(table, spec.id) if spec.id or spec.response else None
-        for role, name in (*(("group", name) for name in self.group_columns), ("id", self.id)):
-            if name == self.target:
-                raise InputError(
-                    f"{table.source}: {quoted(name)} cannot be both the target and the `{role}`."
-                )
+        if self.target in (*self.group_columns, self.id):
+            role = "group" if self.target in self.group_columns else "id"
+            raise InputError(f"{table.source}: the target {quoted(self.target)} cannot also be the `{role}`.")
         self.stated = {
             key: {table.find(name, f"`{key}`") for name in getattr(spec, key)}
             for key in ("drop", "keep", "categorical")
         }
         if spec.drop_classes and not self.numeric:
             home = table.home(self.target)
-            classes = home.labels(self.target)[1] + (
-                test.labels(self._in(test, self.target))[1] if test else ()
-            )
+            classes = home.labels(self.target)[1]
+            classes += test.labels(test.find(self.target, "target"))[1] if test else ()
             for label in spec.drop_classes:
                 target.class_number(home, label, classes, "drop_classes")
         self.table = self._labelled(table)
         self.test = self._labelled(test) if test else None
+        self.groups = read_groups([self.table], self.groupings)  # Of the main table.
 
-    def dataset(self) -> Dataset:
+    def build(self) -> Dataset:
         table, test = self.table, self.test
         sides = (self.built_in and self.built_in.sides) or target.SIDES
         answers = target.read_target(table.home(self.target), self.target, self.numeric, self.spec, sides)
         found, id_columns = self._features()
-        X, y, groups = found.X, answers.y, read_groups([table], self.groupings)
+        X, y, groups = found.X, answers.y, self.groups
+        settled = {self.target}.union(*self.stated.values())
         candidates = []
         if not self.built_in:
-            settled = {self.target}.union(*self.stated.values())
             candidates = subjects.suspects(table, found, id_columns, self.group_columns, settled)
-            self._require_grouped(candidates, X, y, groups)
+            self._require_grouped(candidates, X, answers)
         features.require_few_texts(table, found, self.spec)
         if not found.names:
-            raise InputError(
-                " ".join([f"{table.source} has no column left to use as a feature.", *self.notes])
-            )
+            raise InputError(" ".join([f"{table.source} has no column left as a feature.", *self.notes]))
         if not self.built_in:
-            self._require_no_giveaway(found, y, groups)
+            self._require_no_giveaway(found, answers)
         if test:
-            name = self._in(test, self.target)
-            X = np.vstack([X, features.read_like(test, found.names, found.levels, table.width, self.notes)])
-            y = np.concatenate([y, target.read_like(test.home(name), name, answers)])
-            self._require_same_scale(test, found, X, y)
-            external = self._external_rows(test, candidates, X, y)
+            X, y = self._with_test_rows(test, found, answers)
+            external = self._external_rows(test, candidates, X, replace(answers, y=y))
             self.test = test.take(external)
             rows = np.concatenate([np.ones(len(table), dtype=bool), external])
             X, y, groups = X[rows], y[rows], read_groups([table, self.test], self.groupings)
@@ -140,7 +136,7 @@ class _Study:
             target=self.target,
             categories={n: found.levels[name] for n, name in enumerate(found.names) if name in found.levels},
             classes=answers.classes,
-            positive=self._positive(answers),
+            positive=target.positive_class(table, answers, self.spec.positive, self.notes),
             cut=answers.cut,
             groups=groups,
             n_external=int(kept[len(table) :].sum()),
@@ -149,21 +145,17 @@ class _Study:
             id_column=self.id or next(iter([*id_columns, *self.group_columns]), None),
         )
 
-    def _in(self, table: RawTable, name: str) -> str:
-        return table.find(name, "target")
-
     def _labelled(self, table: RawTable) -> RawTable:
-        name = self._in(table, self.target)
+        name = table.find(self.target, "target")
         return table.take(target.usable_rows(table.home(name), name, self.numeric, self.spec, self.notes))
 
-    def _features(self) -> tuple[features.Features, list[str]]:
+    def _features(self) -> tuple[Features, list[str]]:
         """The features, and the id columns whose repeats the config has not yet accounted for."""
         table, spec = self.table, self.spec
         dropped, asked = self.stated["drop"], self.stated["keep"] | self.stated["categorical"]
         if dropped:
-            self.notes.append(
-                f"Dropped as the config asks: {quoted_list(n for n in table.columns if n in dropped)}."
-            )
+            in_order = (name for name in table.columns if name in dropped)
+            self.notes.append(f"Dropped as the config asks: {quoted_list(in_order)}.")
         aside = dropped | {self.target, self.id, *self.group_columns, *table.origins}
         names = [name for name in table.columns if name not in aside]
         id_columns = [] if self.built_in else ids.find_ids(table, [n for n in names if n not in asked], spec)
@@ -172,61 +164,56 @@ class _Study:
             id_columns.insert(0, str(self.id))
         if id_columns:
             self.notes.append(f"Left out as an id or row number: {quoted_list(id_columns)}.")
-        categorical = self.stated["categorical"] | {
-            name for name in self.stated["keep"] if table.share_of_numbers(name) <= 0.5
-        }
+        kept_texts = {name for name in self.stated["keep"] if table.share_of_numbers(name) <= 0.5}
+        categorical = self.stated["categorical"] | kept_texts
         found = features.read_features(table, names, categorical, spec, self.notes)
         if not self.built_in:  # These keep their documented shape.
             found = features.without_constants(found, self.notes)
         return found, id_columns
 
-    def _require_grouped(
-        self, candidates: list[subjects.Suspect], X: Array, y: Array, groups: Array | None
-    ) -> None:
+    def _require_grouped(self, candidates: list[Suspect], X: Array, answers: Target) -> None:
         """Rows of one subject must not fall on both sides of a split."""
-        table = self.table
+        table, y, groups = self.table, answers.y, self.groups
         units = np.arange(len(y)) if groups is None else groups
         if self.spec.duplicates == "drop":
             own = first_copies(X, y) == np.arange(len(y))
             table, X, y, units = table.take(own), X[own], y[own], units[own]
-        findings = repeats.repeated_ids(table, candidates, units)
-        findings += subjects.alike([table], candidates, X, y, not self.numeric, units)
-        if findings and self.spec.duplicates is None and not self.test:
+        signs = repeats.repeated_ids(table, candidates, units)
+        signs += subjects.alike([table], candidates, X, replace(answers, y=y), units)
+        if signs and self.spec.duplicates is None and not self.test:
             self._rows_to_keep(X, y, groups)  # Copies of whole rows may be why an id repeats.
-        repeats.stop_at_repeats(table, findings, units, self.groupings, self.spec)
+        repeats.stop_at_repeats(table, signs, units, self.groupings, self.spec)
 
-    def _require_same_scale(self, test: RawTable, found: features.Features, X: Array, y: Array) -> None:
-        n, same = len(self.table), self.spec.same_scale
-        check_scale(test, found.names, X[n:], Ranges.of(X[:n], found.categorical), same, self.notes)
+    def _with_test_rows(self, test: RawTable, found: Features, answers: Target) -> tuple[Array, Array]:
+        """X and y of both files, once the test file is known to be on the training file's scale."""
+        name, same = test.find(self.target, "target"), self.spec.same_scale
+        X = features.read_like(test, found.names, found.levels, self.table.width, self.notes)
+        y = target.read_like(test.home(name), name, answers)
+        check_scale(test, found.names, X, Ranges.of(found.X, found.categorical), same, self.notes)
         if self.numeric:
-            name = self._in(test, self.target)
-            check_scale(test.home(name), [name], y[n:, None], Ranges.of(y[:n, None]), same, self.notes)
+            check_scale(test.home(name), [name], y[:, None], Ranges.of(answers.y[:, None]), same, self.notes)
+        return np.vstack([found.X, X]), np.concatenate([answers.y, y])
 
-    def _external_rows(self, test: RawTable, candidates: list[subjects.Suspect], X: Array, y: Array) -> Array:
-        table = self.table
-        files = np.arange(len(y)) >= len(table)
-        findings = subjects.alike([table, test], candidates, X, y, not self.numeric, files)
-        groupings = [*self.groupings, *repeats.shared_ids(table, test, candidates)]
+    def _external_rows(self, test: RawTable, candidates: list[Suspect], X: Array, answers: Target) -> Array:
+        in_test = np.arange(len(X)) >= len(self.table)
+        signs = subjects.alike([self.table, test], candidates, X, answers, in_test)
+        groupings = [*self.groupings, *repeats.shared_ids(self.table, test, candidates)]
         # Only the likeliest: a patient's age is alike across the files too, but others share it.
-        for finding in sorted(findings, key=lambda found: -found.weight)[:1]:
-            groupings.append(finding.grouping)
-        return repeats.external_rows(table, test, groupings, self.spec, self.notes)
+        groupings += [sign.grouping for sign in sorted(signs, key=lambda sign: -sign.weight)[:1]]
+        return repeats.external_rows(self.table, test, groupings, self.spec, self.notes)
 
-    def _require_no_giveaway(self, found: features.Features, y: Array, groups: Array | None) -> None:
-        ways = giveaways(found.X, y, self.numeric, set(found.categorical), groups)
-        leaking = {
-            found.names[n]: way for n, way in ways.items() if found.names[n] not in self.stated["keep"]
-        }
-        if not leaking:
+    def _require_no_giveaway(self, found: Features, answers: Target) -> None:
+        ways = giveaways(found.X, answers, set(found.categorical), self.groups)
+        leaks = {found.names[n]: way for n, way in ways.items() if found.names[n] not in self.stated["keep"]}
+        if not leaks:
             return
-        way = next(iter(leaking.values()))
-        names = [name for name in leaking if leaking[name] == way]
-        drop, keep = [*self.spec.drop, *names], [*self.spec.keep, *names]
-        finding = (
-            f"{self.table.source}: {quoted_list(names)} gives the target {quoted(self.target)} away, {way}."
-        )
-        fix = f"{setting('drop', drop)}, or {setting('keep', keep)} if it is truly known beforehand."
-        if groups is None and ids.named_like_subject(names[0]):
+        way = next(iter(leaks.values()))
+        names = [name for name in leaks if leaks[name] == way]
+        finding = f"{self.table.source}: {quoted_list(names)} gives the target {quoted(self.target)} away"
+        finding += f", {way}."
+        drop = [*self.spec.drop, *names]
+        fix = f"{setting('drop', drop)}, or {added(self.spec, 'keep', *names)} if it is known beforehand."
+        if self.groups is None and ids.named_like_subject(names[0]):
             group = setting("group", names[0])
             raise Undecided(finding, f"Add {group} if it names subjects, or {fix}", {"group": names[0]})
         raise Undecided(finding, f"Add {fix}", {"drop": drop})
@@ -244,7 +231,7 @@ class _Study:
             if table is self.test:
                 finding += f" or of rows in {self.table.source}"
             if self.spec.duplicates is None and leaking[rows].mean() > MOST_COPIES:
-                # With few possible rows, different subjects are bound to coincide.
+                # With few possible rows, different subjects will have equal rows by chance.
                 variety = sum(np.log(len(np.unique(column))) for column in X[:n_own, :100].T)
                 raise Undecided(
                     f"Found {finding} ({copies[rows].mean():.0%}; {table.where(copies[rows])}), so a row "
@@ -256,13 +243,3 @@ class _Study:
                 raise InputError(f"Every row of {table.source} copies one of {self.table.source}.")
             self.notes.append(f"{'Dropped' if drop else 'Kept'} {finding}: {table.where(copies[rows])}.")
         return ~copies if drop else np.ones_like(copies)
-
-    def _positive(self, answers: target.Target) -> int | None:
-        if len(answers.classes) != 2:
-            if self.spec.positive is not None:
-                self.notes.append("`positive` is not used, for it needs exactly two classes.")
-            return None
-        label = self.spec.positive or (self.built_in and self.built_in.positive)
-        if label:
-            return target.class_number(self.table, label, answers.classes, "positive")
-        return target.default_positive(answers)

@@ -21,8 +21,7 @@ def shuffled(data: Dataset, seed: int) -> Dataset:
     generator = np.random.default_rng(seed)
     y = data.y.copy()
     for rows in _parts(data):
-        kind = _kind(data, rows)
-        if kind == "rows":
+        if (kind := _kind(data, rows)) == "rows":
             y[rows] = generator.permutation(y[rows])
         else:
             y[rows] = _swap_groups(y[rows], _members(data, rows), kind in ANY_SIZE, generator)
@@ -35,8 +34,7 @@ def shuffle_kinds(data: Dataset) -> list[Shuffle]:
 
 
 def _parts(data: Dataset) -> list[Array]:
-    parts = np.split(np.arange(len(data.y)), [len(data.y) - data.n_external])
-    return [rows for rows in parts if len(rows)]
+    return [rows for rows in np.split(np.arange(len(data.y)), [data.n_own]) if len(rows)]
 
 
 def _members(data: Dataset, rows: Array) -> Array:
@@ -49,9 +47,8 @@ def _kind(data: Dataset, rows: Array) -> Shuffle:
     sizes = np.bincount(members)
     if sizes.max() == 1:
         return "rows"
-    if data.cut is not None:
-        y = (y >= data.cut.threshold(y)).astype(int)
-    values = np.eye(len(data.classes))[y] if data.classes else y[:, None]
+    y = data.cut.classes(y) if data.cut else y
+    values = np.eye(len(data.classes))[y] if data.kind.has_classes else y[:, None]
     if _share_explained(values, sizes[members]) <= MOST_LEFT_IN_PLACE:
         return "within_groups" if len(np.unique(sizes)) == len(sizes) else "equal_groups"
     first_rows = np.unique(members, return_index=True)[1]

@@ -66,7 +66,7 @@ class FileSpec(Frozen):
     ragged: bool = False  # Lines may leave off their last, empty cells.
     samples_in: Literal["rows", "columns"] = "rows"
     missing_values: Texts = ()
-    not_missing: Texts = ()  # Labels, such as NA, that would pass for a missing value.
+    not_missing: Texts = ()  # Labels, such as NA, that would be read as a missing value.
     match_case: bool = False
 
     @field_validator("separator")
@@ -102,7 +102,7 @@ class DataSpec(FileSpec):
     target: Text | None = None
     response: FileSpec | None = None  # A second file that holds the target, joined by `id`.
     test: Text | None = None
-    same_scale: Texts = ()  # Columns of the test file whose scale is as meant, or "all".
+    same_scale: Texts = ()  # Columns of the test file whose scale is intended, or "all".
     drop: Texts = ()
     keep: Texts = ()  # Features to use although they look like an id or give the target away.
     categorical: Texts = ()

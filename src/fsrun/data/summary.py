@@ -35,19 +35,14 @@ class DataSummary(BaseModel):
     n_complete: int | None = None  # Rows with no missing value.
     complete_counts: list[int] = []  # Those rows by class, like `class_counts`.
     shuffles: list[Shuffle] = []  # How a permutation test treats the main file, then any test file.
-
-    @property
-    def kind(self) -> TargetKind:
-        return kind_of(self.classes, self.positive)
-
     positive: int | None = None
     notes: list[str] = []
     credit: str = ""
     restricted: bool = False
 
-
-def _class_counts(dataset: Dataset, y: Array) -> list[int]:
-    return dataset.kind.counts(y) if dataset.cut is None else []
+    @property
+    def kind(self) -> TargetKind:
+        return kind_of(self.classes, self.positive)
 
 
 def summarise(dataset: Dataset) -> DataSummary:
@@ -59,14 +54,12 @@ def summarise(dataset: Dataset) -> DataSummary:
     complete = ~gaps.any(axis=1)
     features = []
     for column, (name, count) in enumerate(zip(dataset.features, missing.tolist(), strict=True)):
+        feature = FeatureSummary(name=name, kind="numeric", missing=count)
         if column in dataset.categories:
-            levels = list(dataset.categories[column])
-            features.append(FeatureSummary(name=name, kind="categorical", missing=count, levels=levels))
-            continue
-        low, high, mean = [None] * 3 if dataset.restricted or count == len(X) else ranges[column]
-        features.append(
-            FeatureSummary(name=name, kind="numeric", missing=count, minimum=low, maximum=high, mean=mean)
-        )
+            feature.kind, feature.levels = "categorical", list(dataset.categories[column])
+        elif count < len(X) and not dataset.restricted:
+            feature.minimum, feature.maximum, feature.mean = ranges[column]
+        features.append(feature)
     return DataSummary(
         name=dataset.name,
         target=dataset.target,
@@ -76,9 +69,9 @@ def summarise(dataset: Dataset) -> DataSummary:
         n_groups=None if dataset.groups is None else len(np.unique(dataset.groups)),
         features=features,
         classes=list(dataset.classes),
-        class_counts=_class_counts(dataset, dataset.y),
+        class_counts=[] if dataset.cut else dataset.kind.counts(dataset.y),
         n_complete=int(complete.sum()),
-        complete_counts=_class_counts(dataset, dataset.y[complete]),
+        complete_counts=[] if dataset.cut else dataset.kind.counts(dataset.y[complete]),
         shuffles=shuffle_kinds(dataset),
         positive=dataset.positive,
         notes=list(dataset.notes),

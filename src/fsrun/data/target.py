@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, setting
+from fsrun.data.advice import Undecided, added, setting
 from fsrun.data.dataset import Cut
 from fsrun.data.reading.table import RawTable
+from fsrun.data.reading.values import folded
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError, unknown
+from fsrun.targets import TargetKind, kind_of
 from fsrun.wording import count, quoted, quoted_list
 
 SURELY_CLASSES = 10  # Up to this many whole numbers are classes,
@@ -26,8 +28,9 @@ class Target:
     cut: Cut | None = None
 
     @property
-    def is_numeric(self) -> bool:
-        return self.cut is not None or not self.classes
+    def kind(self) -> TargetKind:
+        """Of `y` itself, which holds numbers until a split applies any `cut`."""
+        return kind_of(() if self.cut else self.classes)
 
 
 def is_numeric(table: RawTable, name: str, spec: DataSpec) -> bool:
@@ -61,18 +64,15 @@ def usable_rows(table: RawTable, name: str, numeric: bool, spec: DataSpec, notes
     else:
         _require_clear_marks(table, name)
         codes, levels = table.labels(name)
-        dropped = [
-            n for n, level in enumerate(levels) if table.key(level) in map(table.key, spec.drop_classes)
-        ]
+        unwanted_keys = {table.key(label) for label in spec.drop_classes}
+        dropped = [n for n, level in enumerate(levels) if table.key(level) in unwanted_keys]
         unlabelled, unwanted = codes < 0, np.isin(codes, dropped)
         if dropped:
             classes = quoted_list(levels[number] for number in dropped)
             notes.append(f"Dropped {count(unwanted.sum(), 'row')} of {table.source} in the class {classes}.")
     if unlabelled.any():
-        notes.append(
-            f"Dropped {count(unlabelled.sum(), 'row')} of {table.source} with no {quoted(name)}: "
-            f"{table.where(unlabelled)}."
-        )
+        n_rows = count(unlabelled.sum(), "row")
+        notes.append(f"Dropped {n_rows} of {table.source} with no {quoted(name)}: {table.where(unlabelled)}.")
     if (unlabelled | unwanted).all():
         raise InputError(f"{table.source}: no row with a value of {quoted(name)} is left.")
     return ~(unlabelled | unwanted)
@@ -89,7 +89,7 @@ def read_target(table: RawTable, name: str, numeric: bool, spec: DataSpec, sides
         if not y.min() < cut.threshold(y) <= y.max():
             raise InputError(
                 f"{table.source}: cutting {quoted(name)} at {cut.threshold(y):g} leaves one side "
-                f"empty, for it runs from {y.min():g} to {y.max():g}. Move the `cut`."
+                f"empty, because it runs from {y.min():g} to {y.max():g}. Move the `cut`."
             )
         return Target(y, sides, cut)
     codes, levels = table.labels(name)
@@ -106,16 +106,15 @@ def read_target(table: RawTable, name: str, numeric: bool, spec: DataSpec, sides
 
 def read_like(table: RawTable, name: str, known: Target) -> Array:
     """A test file's target, numbered as the training file's is."""
-    if known.is_numeric:
+    if not known.kind.has_classes:
         return table.numbers([name])[:, 0]
-    codes, levels = table.labels(name)
-    numbers = {table.key(label): number for number, label in enumerate(known.classes)}
-    if new := [level for level in levels if table.key(level) not in numbers]:
+    codes, _, new = table.labels_among(name, known.classes)
+    if new:
         raise InputError(
             f"{table.source} has the class {quoted_list(new)}, but the training file has only "
             f"{quoted_list(known.classes)}. Correct it, or add {setting('drop_classes', new)}."
         )
-    return np.array([numbers[table.key(level)] for level in levels])[codes]
+    return codes
 
 
 def class_number(table: RawTable, label: str, classes: tuple[str, ...], key: str) -> int:
@@ -125,8 +124,14 @@ def class_number(table: RawTable, label: str, classes: tuple[str, ...], key: str
     return keys.index(table.key(label))
 
 
-def default_positive(target: Target) -> int:
-    """The high side of a cut, else 1, true or yes, else the rarer class."""
+def positive_class(table: RawTable, target: Target, stated: str | None, notes: list[str]) -> int | None:
+    """The stated class, else the high side of a cut, else 1, true or yes, else the rarer class."""
+    if len(target.classes) != 2:
+        if stated:
+            notes.append("`positive` is not used, because it needs exactly two classes.")
+        return None
+    if stated:
+        return class_number(table, stated, target.classes, "positive")
     if target.cut is not None:
         return 1
     for number, label in enumerate(target.classes):
@@ -137,15 +142,15 @@ def default_positive(target: Target) -> int:
 
 
 def _require_clear_marks(table: RawTable, name: str) -> None:
-    """Among words, NA may be a class. To guess would lose its rows, or invent a class."""
+    """Among words, NA may be a class. A guess could lose its rows, or invent a class."""
     if table.share_of_numbers(name) > 0.5:
         return
-    decided = {mark.casefold() for mark in (*table.options.missing_values, *table.options.not_missing)}
+    decided = folded(table.options.missing_values + table.options.not_missing)
     codes, texts = table.texts(name)
     for number, text in enumerate(texts):
         if text.casefold() in {"na", "null"} - decided:
             raise InputError(
                 f"{table.at(np.argmax(codes == number), name)}: {quoted(text)} may be a class or a missing "
-                f"label. Add {setting('not_missing', [*table.options.not_missing, text])} for a class, or "
-                f"{setting('missing_values', [*table.options.missing_values, text])} to drop those rows."
+                f"label. Add {added(table.options, 'not_missing', text)} for a class, or "
+                f"{added(table.options, 'missing_values', text)} to drop those rows."
             )

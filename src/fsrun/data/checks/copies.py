@@ -8,16 +8,12 @@ from fsrun.arrays import Array
 def copies_of_target(X: Array, y: Array, numeric: bool) -> list[int]:
     """Columns that are the target under other labels, or in other units."""
     probe = np.linspace(0, len(y) - 1, min(len(y), 64), dtype=int)
-    suspects = np.flatnonzero(_in_step(X[probe], y[probe], numeric))
     copies = []
-    for column in suspects.tolist():
+    for column in np.flatnonzero(_in_step(X[probe], y[probe], numeric)).tolist():
         known = ~np.isnan(X[:, column])
         values, answers = X[known, column], y[known]
-        if (
-            2 * known.sum() > len(y)
-            and len(np.unique(values)) == len(np.unique(answers)) > 1
-            and _in_step(values[:, None], answers, numeric)[0]
-        ):
+        one_to_one = len(np.unique(values)) == len(np.unique(answers)) > 1
+        if 2 * known.sum() > len(y) and one_to_one and _in_step(values[:, None], answers, numeric)[0]:
             copies.append(column)
     return copies
 

@@ -8,6 +8,7 @@ from scipy.special import gammaln, logsumexp
 
 from fsrun.arrays import Array
 from fsrun.data.checks.copies import copies_of_target
+from fsrun.data.target import Target
 
 PROBE_ROWS = 64  # Nearly every column is ruled out on this many rows.
 CHANCE = 1e-4  # A pattern counts only if chance would give it this rarely in a whole table.
@@ -17,10 +18,9 @@ MOST_LEVELS = 50
 MOST_BANDS = 10
 
 
-def giveaways(
-    X: Array, y: Array, numeric: bool, categorical: Collection[int], groups: Array | None
-) -> dict[int, str]:
+def giveaways(X: Array, target: Target, categorical: Collection[int], groups: Array | None) -> dict[int, str]:
     """Such columns, each with the way in which it gives the target away."""
+    y, numeric = target.y, not target.kind.has_classes
     found = dict.fromkeys(copies_of_target(X, y, numeric), "value for value")
     units = np.arange(len(y)) if groups is None else groups
     limit = np.log(CHANCE / max(X.shape[1], 1))
@@ -40,19 +40,15 @@ def giveaways(
         if few_genes or len(pd.unique(answers)) < 2:
             continue
         if by_level[column] and _log_chance_of_pure_levels(values, answers, members) < limit:
-            found[column] = "for each of its values goes with one value of the target"
-        elif not by_order[column]:
-            continue
-        elif numeric:
-            if is_category and len(pd.unique(values)) > MOST_BANDS:
-                continue
+            found[column] = "because each of its values goes with one value of the target"
+        elif by_order[column] and numeric and not (is_category and len(pd.unique(values)) > MOST_BANDS):
             if _follows(_level_means(values, answers) if is_category else values, answers, members, limit):
-                found[column] = "for one can be computed from the other"
-        elif not is_category and _separates(values, answers, members, limit, is_wide):
-            found[column] = "for its ranges separate the classes without a single error"
+                found[column] = "because one can be computed from the other"
+        elif by_order[column] and not is_category and _separates(values, answers, members, limit, is_wide):
+            found[column] = "because its ranges separate the classes without a single error"
     if not numeric and not (is_wide and len(y) <= SMALL_STUDY):
         for column in _filled_by_class(X, y, units, probe, limit, is_wide):
-            found.setdefault(column, "for whether it is filled in depends on the class")
+            found.setdefault(column, "because whether it is filled in depends on the class")
     return dict(sorted(found.items()))
 
 
@@ -62,9 +58,8 @@ def _probe(y: Array, numeric: bool) -> Array:
     if numeric:
         return order[:PROBE_ROWS]
     classes = np.unique(y)
-    return np.concatenate(
-        [order[y[order] == label][: max(PROBE_ROWS // len(classes), 3)] for label in classes]
-    )
+    n_each = max(PROBE_ROWS // len(classes), 3)
+    return np.concatenate([order[y[order] == label][:n_each] for label in classes])
 
 
 def _level_means(codes: Array, y: Array) -> Array:

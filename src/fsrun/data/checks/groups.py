@@ -44,10 +44,10 @@ class Grouping:
         matches = map(re.compile(self.pattern).search, texts)
         return codes, [match[1] or None if match else None for match in matches]
 
-    def keys(self, table: RawTable) -> Array:
-        """For each row a text that is the same for all spellings of its label, or None."""
+    def keys(self, table: RawTable, exact: bool = False) -> Array:
+        """For each row a text that is the same for all spellings of its label (unless `exact`), or None."""
         codes, labels = self.labels(table)
-        key = table.home(table.find(self.column, "group")).key
+        key = str if exact else table.home(table.find(self.column, "group")).key
         return np.array([*(label and key(label) for label in labels), None], dtype=object)[codes]
 
     def label_at(self, table: RawTable, row: int | np.integer) -> str:
@@ -102,10 +102,8 @@ def _required_keys(table: RawTable, grouping: Grouping) -> Array:
         name, row = table.find(grouping.column, "group"), missing.argmax()
         home = table.home(name)
         codes, texts = home.texts(name)
-        if grouping.pattern and texts[codes[row]]:
-            raise InputError(
-                f"{home.at(row, name)}: `group_pattern` finds no group in {quoted(texts[codes[row]])}. "
-                "Correct the id or the pattern."
-            )
-        raise InputError(f"{home.at(row, name)}: the group is missing. Give every row one.")
+        fault = "the group is missing. Give every row one."
+        if grouping.pattern and (text := texts[codes[row]]):
+            fault = f"`group_pattern` finds no group in {quoted(text)}. Correct the id or the pattern."
+        raise InputError(f"{home.at(row, name)}: {fault}")
     return keys

@@ -44,10 +44,10 @@ def follow_up_times(dataset: Dataset) -> list[str]:
         values, answers = X[known, column], y[known]
         if len(np.unique(values)) <= 5 or not 0 <= values.min() < FIRST_YEAR:
             continue
-        if is_sure or (is_bare and is_event and dataset.classes):
+        if is_sure or (is_bare and is_event and dataset.kind.has_classes):
             found.append(name)
         elif dataset.positive is not None and not _BEFOREHAND.search(text):
-            shorter = -_correlations(values[:, None], answers == dataset.positive)[0]
+            shorter = -_correlations(pd.DataFrame(values).rank().to_numpy(), answers == dataset.positive)[0]
             evidence = abs(shorter) if is_bare or is_event else shorter
             if evidence > max(0.2, 3 / np.sqrt(len(values))):
                 found.append(name)
@@ -57,14 +57,11 @@ def follow_up_times(dataset: Dataset) -> list[str]:
 def strongest(dataset: Dataset, count: int = 3) -> list[str]:
     """The features that say most about the target on their own, by rank correlation."""
     X, y = _sample(dataset)
-    labels, sizes = np.unique(y, return_counts=True)
-    sides = [
-        (y == label, size / len(y)) for label, size in zip(labels, sizes, strict=True) if dataset.classes
-    ]
     ranks = pd.DataFrame(X).rank().to_numpy()
+    sides = [(y == label, size / len(y)) for label, size in enumerate(dataset.kind.counts(y)) if size]
     strength = np.zeros(X.shape[1])
     for side, share in sides or [(pd.Series(y).rank().to_numpy(), 1.0)]:
-        explained = _correlations(ranks, side, ranked=True) ** 2
+        explained = _correlations(ranks, side) ** 2
         for column in dataset.categories:
             means = pd.Series(side, dtype=float).groupby(np.nan_to_num(X[:, column], nan=-1))
             by_chance = (means.ngroups - 2) / len(y)  # Each further level explains a little of anything.
@@ -75,13 +72,12 @@ def strongest(dataset: Dataset, count: int = 3) -> list[str]:
 
 def _sample(dataset: Dataset) -> tuple[Array, Array]:
     """Rows of the training file, with a `cut` target as its two classes."""
-    rows = np.random.default_rng(0).permutation(len(dataset.y) - dataset.n_external)[:MOST_ROWS]
+    rows = np.random.default_rng(0).permutation(dataset.n_own)[:MOST_ROWS]
     y = dataset.y[rows]
-    return dataset.X[rows], y if dataset.cut is None else (y >= dataset.cut.threshold(y)).astype(int)
+    return dataset.X[rows], dataset.cut.classes(y) if dataset.cut else y
 
 
-def _correlations(X: Array, y: Array, ranked: bool = False) -> Array:
-    ranks = X if ranked else pd.DataFrame(X).rank().to_numpy()
+def _correlations(ranks: Array, y: Array) -> Array:
     middle = (np.count_nonzero(~np.isnan(ranks), axis=0) + 1) / 2
     centred, answers = np.nan_to_num(ranks - middle), y - y.mean()
     return answers @ centred / np.maximum(np.linalg.norm(centred, axis=0) * np.linalg.norm(answers), 1e-12)

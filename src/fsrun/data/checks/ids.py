@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, setting
+from fsrun.data.advice import Undecided, added, all_settings
 from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import DataSpec
 from fsrun.wording import quoted, quoted_list
@@ -44,7 +44,7 @@ def named_like_category(name: str) -> bool:
 
 
 def find_ids(table: RawTable, names: Sequence[str], spec: DataSpec) -> list[str]:
-    """Those of `names` that are ids. Stops at one that may as well be a measurement."""
+    """Those of `names` that are ids. Stops at one that could equally be a measurement."""
     ids, distinct_integers = [], {}
     for name in names:
         if table.is_text(name) and named_like_id(name) and len(set(table.columns[name][:FEW]) - {""}) > 1:
@@ -57,7 +57,7 @@ def find_ids(table: RawTable, names: Sequence[str], spec: DataSpec) -> list[str]
         text = words(name)
         by_name = _SURE_NAME.fullmatch(text) or _LIKELY_NAME.fullmatch(text)
         if not by_name and len(set(values[:FEW].tolist())) < min(len(values), FEW) / 2:
-            continue  # Spares most columns a full count.
+            continue  # Most columns need no full count.
         count = len(pd.unique(values))
         unique = count == len(values) and 2 * count > len(table)
         if (by_name and count > (1 if _SURE_NAME.fullmatch(text) else FEW)) or (
@@ -81,12 +81,12 @@ def _require_measurement(table: RawTable, name: str, values: Array, spec: DataSp
         sign = "they are equally long"
     else:
         return
+    as_id = {"drop": [*spec.drop, name]} if spec.id else {"id": name}
     raise Undecided(
-        f"{table.source}: {quoted(name)} may be an id, for it holds different whole numbers "
+        f"{table.source}: {quoted(name)} may be an id, because it holds different whole numbers "
         f"(such as {quoted_list(map(int, values[:3]))}) and {sign}.",
-        f"Add {setting('drop', [*spec.drop, name]) if spec.id else setting('id', name)} if it is one, "
-        f"or {setting('keep', [*spec.keep, name])} if it is a measurement.",
-        {"drop": [*spec.drop, name]} if spec.id else {"id": name},
+        f"Add {all_settings(as_id)} if it is one, or {added(spec, 'keep', name)} if it is a measurement.",
+        as_id,
     )
 
 

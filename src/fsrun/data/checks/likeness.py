@@ -1,7 +1,7 @@
 """Measure whether rows that share a value are alike, as the rows of one subject are.
 
 Rows of the same age are alike too, but no more than rows that are one year apart. So each pair of rows that
-share a value is set against a pair with neighbouring values. Only a value that names something passes.
+share a value is compared with a pair with neighbouring values. Only a value that names something passes.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
+from fsrun.targets import TargetKind
 
 MOST_CELLS = 300_000
 MOST_COLUMNS = 300
@@ -32,13 +33,13 @@ class Likeness:
     fixes_target: bool = False  # Equal values always agree on the target, where neighbours often do not.
 
 
-class Rows:
+class ComparableRows:
     """The rows of a table, ready to be compared."""
 
-    def __init__(self, X: Array, y: Array, has_classes: bool) -> None:
+    def __init__(self, X: Array, y: Array, kind: TargetKind) -> None:
         n_columns = min(X.shape[1], MOST_COLUMNS, max(MOST_CELLS // len(X), 30))
         self.columns = np.linspace(0, X.shape[1] - 1, n_columns, dtype=int)
-        self.X, self.y, self.has_classes = X[:, self.columns], y, has_classes
+        self.X, self.y, self.kind = X[:, self.columns], y, kind
 
     def likeness(self, codes: Array, units: Array, own_column: int | None) -> Likeness:
         """`codes` number the sorted values (-1 if missing). Rows of one unit are never compared."""
@@ -78,7 +79,7 @@ class Rows:
 
     def _target_likeness(self, row: Array, same: Array, near: Array) -> float:
         y = self.y
-        if self.has_classes:
+        if self.kind.has_classes:
             chance = 1 - ((np.bincount(y) / len(y)) ** 2).sum()
             return float(1 - (y[row] != y[same]).mean() / chance) if chance * len(row) >= 6 else 0.0
         return float((((y[row] - y[near]) ** 2).mean() - ((y[row] - y[same]) ** 2).mean()) / (2 * y.var()))
@@ -87,7 +88,7 @@ class Rows:
     def _scores(self) -> Array:
         """Ranks with a variance of 1, less the class means: rows of one class are alike anyway."""
         ranks = pd.DataFrame(self.X).rank()
-        ranks -= ranks.groupby(self.y).transform("mean") if self.has_classes else ranks.mean()
+        ranks -= ranks.groupby(self.y).transform("mean") if self.kind.has_classes else ranks.mean()
         centred = ranks.fillna(0).to_numpy()
         return centred / np.maximum(centred.std(axis=0), 1e-9)
 
@@ -110,7 +111,6 @@ def _pairs(codes: Array, units: Array) -> tuple[Array, Array, Array]:
     chosen = rng.permutation(np.flatnonzero(place < max(PAIRS_PER_VALUE, 200 // len(sizes))))[:MOST_PAIRS]
     row, same = row[chosen], same[chosen]
     step = rng.choice([-1, 1], len(row))
-    neighbour = codes[row] + np.where(
-        (codes[row] + step < 0) | (codes[row] + step >= len(sizes)), -step, step
-    )
+    past_an_end = (codes[row] + step < 0) | (codes[row] + step >= len(sizes))
+    neighbour = codes[row] + np.where(past_an_end, -step, step)
     return row, same, order[starts[neighbour] + rng.integers(sizes[neighbour])]

@@ -1,4 +1,4 @@
-"""Set new rows against the training rows' ranges, to find values and columns on another scale."""
+"""Compare new rows with the training rows' ranges, to find values and columns on another scale."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -13,10 +13,10 @@ from fsrun.data.reading.table import RawTable
 from fsrun.errors import InputError
 from fsrun.wording import count, quoted, quoted_list
 
-FEWEST_VALUES = 3  # One or two values may be slips, and say nothing about their column.
+FEWEST_VALUES = 3  # One or two values may be typing errors, and say nothing about their column.
 FEWEST_FOR_SIZES = 8  # Values other than zero that it takes to estimate their usual size.
 SIZE_GAP = 3  # Cohorts overlap. A factor this large between their usual sizes means another unit.
-WIDE = 100  # Among more columns than this, a few differ between honest cohorts,
+WIDE = 100  # Among more columns than this, a few differ between cohorts on the same scale,
 MOST_RESCALED = 0.1  # but not a larger share than this.
 TABLE_GAP = 20  # Sequencing depths differ severalfold, but counts and their logarithms by more than this.
 MOST_SORTED = 2000  # Rows enough for a percentile.
@@ -79,7 +79,7 @@ class Ranges:
         # One extreme training value widens a range enough to hide another unit, but not the usual sizes.
         small, large = _usual_sizes(X)
         rescaled = mostly_far | (small > SIZE_GAP * self.large) | (SIZE_GAP * large < self.small)
-        # Small counts are much like their logarithms, so in a sparse table only the largest columns tell.
+        # Small counts are much like their logarithms, so in a sparse table only the largest columns show it.
         known = ~np.isnan(large + self.large)
         if X.shape[1] > WIDE and known.sum() >= WIDE / 2:
             ratio = np.quantile(large[known], 0.95) / np.quantile(self.large[known], 0.95)
@@ -105,12 +105,25 @@ def check_scale(
         rescaled = []
     accepted = {table.lookup(name) for name in same_scale}
     rescaled = [column for column in rescaled if table.lookup(names[column]) not in accepted]
+    suspects = [names[column] for column in rescaled]
     if len(rescaled) > (MOST_RESCALED * len(names) if len(names) > WIDE else 0):
-        raise InputError(_refusal(table, names, X, ranges, rescaled, same_scale))
+        first, stated = rescaled[0], [*same_scale, *suspects]
+        message = (
+            f"{table.source}: {quoted(suspects[0])} seems to be on another scale than in the training rows. "
+            f"Here it runs from {np.nanmin(X[:, first]):.4g} to {np.nanmax(X[:, first]):.4g}"
+        )
+        if ranges.shown:
+            message += f", and in training from {ranges.low[first]:.4g} to {ranges.high[first]:.4g}"
+        if suspects[1:]:
+            message += f". The same holds for {quoted_list(suspects[1:])}"
+        raise InputError(
+            f"{message}. Use the training file's units, and any transformation such as a logarithm. If the "
+            f"scale is already the same, add {setting('same_scale', stated if len(stated) <= 5 else 'all')}."
+        )
     if rescaled:
         notes.append(
             f"{count(len(rescaled), 'column')} of {table.source} may be on another scale than in the "
-            f"training rows: {quoted_list(names[column] for column in rescaled)}."
+            f"training rows: {quoted_list(suspects)}."
         )
     far = ranges.far(X)
     rows = np.asarray(far.any(axis=1))
@@ -122,31 +135,6 @@ def check_scale(
             "Predictions for such rows may be wrong."
         )
     return far
-
-
-def _refusal(
-    table: RawTable,
-    names: Sequence[str],
-    X: Array,
-    ranges: Ranges,
-    rescaled: list[int],
-    same_scale: Sequence[str],
-) -> str:
-    first, *others = rescaled
-    message = (
-        f"{table.source}: {quoted(names[first])} seems to be on another scale than in the training rows. "
-        f"Here it runs from {np.nanmin(X[:, first]):.4g} to {np.nanmax(X[:, first]):.4g}"
-    )
-    if ranges.shown:
-        message += f", and in training from {ranges.low[first]:.4g} to {ranges.high[first]:.4g}"
-    if others:
-        message += f". The same holds for {quoted_list(names[column] for column in others)}"
-    accepted = [*same_scale, *(names[column] for column in rescaled)]
-    fix = setting("same_scale", accepted if len(accepted) <= 5 else "all")
-    return (
-        f"{message}. Use the training file's units, and any transformation such as a logarithm. "
-        f"If the scale is already the same, add {fix}."
-    )
 
 
 def _usual_sizes(X: Array) -> tuple[Array, Array]:

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, all_settings, setting
+from fsrun.data.advice import Undecided, added, all_settings
 from fsrun.data.checks import ids
 from fsrun.data.checks.groups import Grouping, linked
-from fsrun.data.checks.subjects import Finding, Suspect
+from fsrun.data.checks.subjects import RepeatSign, Suspect
 from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import DataSpec
 from fsrun.wording import count
 
 
-def repeated_ids(table: RawTable, candidates: Iterable[Suspect], units: Array) -> list[Finding]:
+def repeated_ids(table: RawTable, candidates: Iterable[Suspect], units: Array) -> list[RepeatSign]:
     """Ids that repeat across `units`. Their name is evidence enough."""
-    findings = []
+    signs = []
     for suspect in candidates:
         name = suspect.grouping.column
         if not _is_named_id(table, suspect) or ids.plainly_distinct(table.columns[name]):
@@ -29,47 +29,42 @@ def repeated_ids(table: RawTable, candidates: Iterable[Suspect], units: Array) -
         is_subject = ids.named_like_subject(name) and len(levels) > ids.FEW
         if (suspect.is_id or is_small or is_subject) and _split_values(codes, units).any():
             weight = 0.1 * np.log(len(levels)) + 0.3 * is_subject
-            findings.append(Finding(suspect.grouping, weight=weight))
-    return findings
+            signs.append(RepeatSign(suspect.grouping, weight=weight))
+    return signs
 
 
 def stop_at_repeats(
-    table: RawTable, findings: Sequence[Finding], units: Array, stated: Sequence[Grouping], spec: DataSpec
+    table: RawTable, signs: Sequence[RepeatSign], units: Array, stated: Sequence[Grouping], spec: DataSpec
 ) -> None:
-    if not findings:
+    if not signs:
         return
-    finding = max(findings, key=lambda found: found.weight)
-    grouping, name = finding.grouping, finding.grouping.column
+    sign = max(signs, key=lambda found: found.weight)
+    grouping, name = sign.grouping, sign.grouping.column
     home = table.home(name)
     codes = pd.factorize(grouping.keys(table))[0]
     rows = codes == _split_values(codes, units).argmax()
     example = f"{grouping.label_at(table, rows.argmax())} is in {home.where(rows)}"
-    seen = (
-        f"rows with the same {grouping} are much alike, as the rows of one subject are"
-        if finding.alike
-        else f"the id {grouping} repeats"
-    )
+    seen = f"the id {grouping} repeats"
+    if sign.alike:
+        seen = f"rows with the same {grouping} are much alike, as the rows of one subject are"
     text = f"{home.source}: {seen} ({example}), so one subject could be both trained and tested on."
     drop = {"drop": [*spec.drop, name]}
-    as_meant = f"{all_settings(drop)} if they are unrelated"
+    otherwise = f"{all_settings(drop)} if they are unrelated"
     if not grouping.pattern and name not in table.origins:
-        key = "keep" if finding.alike else "categorical"
-        as_meant += f", or {setting(key, [*getattr(spec, key), name])} if it is a feature"
-    is_subject = finding.alike or ids.named_like_subject(name)
+        key = "keep" if sign.alike else "categorical"
+        otherwise += f", or {added(spec, key, name)} if it is a feature"
+    is_subject = sign.alike or ids.named_like_subject(name)
     if not stated:
-        fix = f"Add {all_settings(grouping.settings())} to keep such rows together, or {as_meant}."
+        fix = f"Add {all_settings(grouping.settings())} to keep such rows together, or {otherwise}."
         if codes.min() < 0 and is_subject:
             raise Undecided(text, f"Fill its empty cells ({home.where(codes < 0)}). {fix}")
         is_enough = codes.min() >= 0 and codes.max() >= (5 if is_subject else ids.FEW)
         raise Undecided(text, fix, grouping.settings() if is_enough else drop)
     better = _regrouped(grouping, codes, units, stated) if is_subject and codes.min() >= 0 else None
-    if better is None:
-        raise Undecided(
-            text, f"Those rows differ in `group`. Add {all_settings(drop)} if that is as meant.", drop
-        )
-    raise Undecided(
-        text, f"Those rows differ in `group`. Write {all_settings(better)}, or add {as_meant}.", better
-    )
+    fix = f"Add {all_settings(drop)} if that is intended."
+    if better:
+        fix = f"Write {all_settings(better)}, or add {otherwise}."
+    raise Undecided(text, f"Those rows differ in `group`. {fix}", better or drop)
 
 
 def shared_ids(table: RawTable, test: RawTable, candidates: Iterable[Suspect]) -> list[Grouping]:
@@ -95,9 +90,7 @@ def external_rows(
         rows = keys.isin(grouping.keys(table)) & keys.notna()
         if rows.any() and not finding:
             name, row = test.find(grouping.column, "id"), rows.argmax()
-            kind = (
-                "group" if any(table.lookup(n) == grouping.column for n in spec.group_columns) else "subject"
-            )
+            kind = "group" if grouping.column in map(table.lookup, spec.group_columns) else "subject"
             finding = (
                 f"{test.home(name).at(row, name)}: the {kind} {grouping.label_at(test, row)} is also in "
                 f"{table.source}, so the test would not be external."
@@ -105,19 +98,14 @@ def external_rows(
         shared |= rows
     if not shared.any():
         return ~shared
-    as_meant = "`shared_subjects: keep` if that is as meant, or if equal ids are different subjects"
+    otherwise = "`shared_subjects: keep` if that is intended, or if equal ids are different subjects"
     if shared.all() and spec.shared_subjects != "keep":
-        raise Undecided(
-            f"{finding} This holds for every row of {test.source}.",
-            f"Remove `test`, or add {as_meant}.",
-            {"test": None},
-        )
+        finding += f" This holds for every row of {test.source}."
+        raise Undecided(finding, f"Remove `test`, or add {otherwise}.", {"test": None})
     if spec.shared_subjects is None:
-        raise Undecided(
-            f"{finding} This holds for {shared.sum()} of its {len(test)} rows.",
-            f"Add `shared_subjects: drop` to test on the others, or {as_meant}.",
-            {"shared_subjects": "drop"},
-        )
+        finding += f" This holds for {shared.sum()} of its {len(test)} rows."
+        fix = f"Add `shared_subjects: drop` to test on the others, or {otherwise}."
+        raise Undecided(finding, fix, {"shared_subjects": "drop"})
     drop = spec.shared_subjects == "drop"
     notes.append(
         f"{'Dropped' if drop else 'Kept'} {count(shared.sum(), 'row')} of {test.source} whose id is "

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsrun.data.advice import Undecided, setting
+from fsrun.data.advice import Undecided, all_settings
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
 from fsrun.splits import SplitDesign
@@ -13,22 +13,16 @@ def require_splittable(dataset: Dataset, split: SplitDesign, inner_folds: int) -
     """Stop unless every class can reach each test set, and each inner fold of each training set."""
     if split.needs_test_file and not dataset.n_external:
         raise InputError(f"{dataset.name}: the split {split.name} needs `test: FILE` under `dataset`")
-    rows = slice(len(dataset.y) - dataset.n_external)
-    y = dataset.y[rows]
-    members = np.arange(len(y)) if dataset.groups is None else dataset.groups[rows]
+    y = dataset.y[: dataset.n_own]
+    members = np.arange(len(y)) if dataset.groups is None else dataset.groups[: dataset.n_own]
     unit = "rows" if dataset.groups is None else "groups"
     purpose = f"the split {split.name}" + (f" with {inner_folds} inner folds" if inner_folds else "")
     fewer = "fewer folds" + (" (`search: {folds: N}` sets the inner ones)" if inner_folds else "")
+    fix = f"{fewer} or a more even split."
     needed = split.fewest_members(inner_folds)
     if (count := len(np.unique(members))) < needed:
-        raise InputError(
-            f"{dataset.name} has {count} {unit}, and {purpose} needs {needed}. "
-            f"Use {fewer} or a more even split."
-        )
-    if not dataset.classes:
-        return
-    if dataset.cut is not None:
-        y = y >= dataset.cut.threshold(y)
+        raise InputError(f"{dataset.name} has {count} {unit}, and {purpose} needs {needed}. Use {fix}")
+    y = dataset.cut.classes(y) if dataset.cut else y
     counts = {name: len(np.unique(members[y == number])) for number, name in enumerate(dataset.classes)}
     if rare := {name: count for name, count in counts.items() if count < needed}:
         sizes = ", ".join(f"{quoted(name)} has {count}" for name, count in rare.items())
@@ -36,8 +30,6 @@ def require_splittable(dataset: Dataset, split: SplitDesign, inner_folds: int) -
         if dataset.cut is not None:
             raise InputError(f"{finding} Move the `cut`, or use {fewer}.")
         if len(counts) - len(rare) < 2:
-            raise InputError(f"{finding} Use {fewer} or a more even split.")
-        fix = (
-            f"Add {setting('drop_classes', list(rare))} under `dataset`, or use {fewer} or a more even split."
-        )
-        raise Undecided(finding, fix, {"drop_classes": list(rare)})
+            raise InputError(f"{finding} Use {fix}")
+        drop = {"drop_classes": list(rare)}
+        raise Undecided(finding, f"Add {all_settings(drop)} under `dataset`, or use {fix}", drop)

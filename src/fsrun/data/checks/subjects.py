@@ -9,9 +9,10 @@ import pandas as pd
 from fsrun.arrays import Array
 from fsrun.data.checks import ids
 from fsrun.data.checks.groups import LAST_CHARACTERS, Grouping, id_patterns
-from fsrun.data.checks.likeness import FEWEST_VALUES, Likeness, Rows
+from fsrun.data.checks.likeness import FEWEST_VALUES, ComparableRows, Likeness
 from fsrun.data.features import Features
 from fsrun.data.reading.table import RawTable
+from fsrun.data.target import Target
 
 MOST_ROWS = 10_000  # A random sample of this size still holds many pairs of a subject's rows.
 MOST_WHOLE_COLUMNS = 100  # More make a table of counts, where an id stands at one end or has a name.
@@ -28,18 +29,16 @@ class Suspect:
 
 
 @dataclass(frozen=True)
-class Finding:
+class RepeatSign:
+    """Evidence that a grouping names subjects with several rows."""
+
     grouping: Grouping
     alike: bool = False  # Whether the rows themselves show it, rather than the column's name.
-    weight: float = 0.0  # Of several findings, the heaviest is the likeliest to be the subject.
+    weight: float = 0.0  # Of several signs, the heaviest is the likeliest to be the subject.
 
 
 def suspects(
-    table: RawTable,
-    found: Features,
-    id_columns: Sequence[str],
-    groups: Sequence[str],
-    settled: Collection[str],
+    table: RawTable, found: Features, id_columns: list[str], groups: list[str], settled: Collection[str]
 ) -> list[Suspect]:
     """Ids and their parts, the response file's columns, and features of text or whole numbers."""
     listed = [Suspect(Grouping(name), is_id=True) for name in id_columns]
@@ -60,21 +59,17 @@ def suspects(
 
 
 def alike(
-    tables: Sequence[RawTable],
-    candidates: Sequence[Suspect],
-    X: Array,
-    y: Array,
-    has_classes: bool,
-    units: Array,
-) -> Iterator[Finding]:
+    tables: Sequence[RawTable], candidates: Sequence[Suspect], X: Array, target: Target, units: Array
+) -> Iterator[RepeatSign]:
     """The candidates under which rows of different `units` are as alike as the rows of one subject."""
+    y = target.y
     if len(y) > MOST_ROWS:
         sample = np.zeros(len(y), dtype=bool)
         sample[np.random.default_rng(0).choice(len(y), MOST_ROWS, replace=False)] = True
         parts = np.split(sample, np.cumsum([len(table) for table in tables])[:-1])
         tables = [table.take(np.flatnonzero(part)) for table, part in zip(tables, parts, strict=True)]
         X, y, units = X[sample], y[sample], units[sample]
-    rows = Rows(X, y, has_classes)
+    rows = ComparableRows(X, y, target.kind)
     seen = set()
     for suspect in candidates:
         grouping = suspect.grouping
@@ -99,7 +94,7 @@ def alike(
             is_label = suspect.feature is None or np.ptp(np.nan_to_num(X[:, suspect.feature])) < len(sizes)
             weight = likeness.overall + 0.1 * np.log(len(sizes)) + 0.1 * is_label + 0.2 * suspect.is_id
             weight -= 0.2 * bool(grouping.pattern)
-            yield Finding(grouping, True, weight - 0.2 * ids.named_like_category(grouping.column))
+            yield RepeatSign(grouping, True, weight - 0.2 * ids.named_like_category(grouping.column))
 
 
 def _is_subject(suspect: Suspect, likeness: Likeness, sizes: Array, n_features: int) -> bool:
@@ -129,11 +124,8 @@ def _sorted_codes(tables: Sequence[RawTable], suspect: Suspect, X: Array) -> Arr
     if suspect.feature is not None:
         return pd.factorize(X[:, suspect.feature], sort=True)[0]
     grouping = suspect.grouping
-    if grouping.pattern:  # Most parts are tried in vain, so their spellings are not compared.
-        labelled = map(grouping.labels, tables)
-        keys = [np.array(labels, dtype=object)[codes] for codes, labels in labelled]
-    else:
-        keys = [grouping.keys(table) for table in tables]
+    # Most parts of an id name no subject, so to save time their spellings are not compared.
+    keys = [grouping.keys(table, exact=bool(grouping.pattern)) for table in tables]
     codes, levels = pd.factorize(np.concatenate(keys))
     if len(levels) in (0, len(codes)):
         return codes

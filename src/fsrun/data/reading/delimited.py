@@ -1,4 +1,4 @@
-"""Delimited text: CSV, TSV and their kin. A worksheet is read as such text too."""
+"""Delimited text: CSV, TSV and the like. A worksheet is read as such text too."""
 
 import csv
 import io
@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import setting
+from fsrun.data.advice import added
 from fsrun.data.limits import require_shape
 from fsrun.data.reading import layout
 from fsrun.data.reading.layout import Row
 from fsrun.data.reading.table import RawTable, column_names, columns_of, is_blank
 from fsrun.data.reading.text_lines import Lines
-from fsrun.data.reading.values import NO_NUMBER, name_key
+from fsrun.data.reading.values import NO_NUMBER, folded, name_key
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError
 from fsrun.wording import quoted, quoted_list
@@ -28,27 +28,13 @@ _SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average):?", re.IGNOREC
 
 
 def read_lines(
-    source: str,
-    lines: Lines,
-    options: FileSpec,
-    wanted: Collection[str],
-    verbatim: Collection[str],
-    every_row: bool = False,
+    source: str, lines: Lines, options: FileSpec, wanted: set[str], verbatim: Collection[str], every_row: bool
 ) -> RawTable:
-    """`wanted` names help to find the header. `verbatim` columns stay text, as an id such as 007 must.
-
-    With `every_row`, a row of empty cells is a row too, and so is a blank line in a table of one column.
-    """
-    wanted = {name_key(name) for name in wanted}
-    if (
-        every_row
-        and options.separator is None
-        and name_key(lines[1].strip('"')) in wanted
-        and len(wanted) == 1
-    ):
-        # Under a lone name, a comma or a space is part of the value.
+    """`wanted` holds name keys. `read_table` describes the other arguments."""
+    if every_row and options.separator is None and wanted == {name_key(lines[1].strip('"'))}:
+        # Under a single name, a comma or a space is part of the value.
         options = options.model_copy(update={"separator": "\t"})
-    text = _Text(source, lines, options, every_row)
+    text = _TextTable(source, lines, options, every_row)
     text.skip_surroundings(wanted)
     if options.samples_in == "columns":
         text.transpose()
@@ -63,8 +49,8 @@ def as_lines(rows: Iterable[Sequence[str]], separator: str) -> Lines:
     return Lines(text.getvalue().encode())
 
 
-class _Text:
-    """A file's lines on their way to a RawTable."""
+class _TextTable:
+    """Finds the table among a file's lines, and parses it."""
 
     def __init__(self, source: str, lines: Lines, options: FileSpec, every_row: bool) -> None:
         self.source, self.lines, self.options, self.every_row = source, lines, options, every_row
@@ -93,13 +79,10 @@ class _Text:
             line = self.lines[number]
             first, *rest = next(layout.rows_of([line], self.separator))[1]
             is_remark = line.startswith("#") or not (any(rest) or layout.is_numeral(first.strip()))
-            if (
-                sum(map(bool, names)) < 3
-                or line.count('"') % 2
-                or not is_remark
-                or any(rest[len(names) - 2 :])
-                or (self.every_row and self._could_be_row(number, first, rest, self.rows[titles + 1 :]))
-            ):
+            is_row = not is_remark or line.count('"') % 2 or any(rest[len(names) - 2 :])
+            if is_row or sum(map(bool, names)) < 3:
+                break
+            if self.every_row and self._could_be_row(number, first, rest, self.rows[titles + 1 :]):
                 break
             skipped.append(number)
             self.lines.skip(range(above + 1, number))  # Empty rows around a remark only set it apart.
@@ -107,9 +90,8 @@ class _Text:
                 self.lines.skip(range(number, len(self.lines) + 1))
         if skipped:
             self.lines.skip(skipped)
-            self.notes.append(
-                f"Skipped text around the table in {self.source}: line {quoted_list(sorted(skipped))}."
-            )
+            where = f"line {quoted_list(sorted(skipped))}"
+            self.notes.append(f"Skipped text around the table in {self.source}: {where}.")
             self.rows = layout.sample_rows(self.lines, self.separator)
 
     def _could_be_row(self, line: int, first: str, rest: list[str], body: list[Row]) -> bool:
@@ -153,9 +135,8 @@ class _Text:
         places = lines = places[places >= body[0][0]]
         require_shape(self.source, len(places), width)
         keys = {key for name in verbatim for key in (name_key(name), f"column {name}")}
-        text = layout.text_columns(body) | {
-            n for n, name in enumerate(names) if keys and name_key(name) in keys
-        }
+        text = layout.text_columns(body)
+        text |= {n for n, name in enumerate(names) if keys and name_key(name) in keys}
         frame = self._read(places, width, len(titles), text)
         one_line_each = len(frame) == len(places)
         if not one_line_each:
@@ -167,8 +148,7 @@ class _Text:
                 columns[name], used = cells, position + 1
         if not columns:
             raise InputError(f"{self.source} holds no table.")
-        table = RawTable(self.source, columns, places, self.options, self.unit)
-        table.notes.extend(self.notes)
+        table = RawTable(self.source, columns, places, self.options, self.unit, notes=self.notes)
         # pandas pads a short line, which hides a lost cell that shifts the rest.
         padded = table.places[is_blank(columns[names[used - 1]])]
         short = (count < used - 1 for count in self.lines.counts(padded, self.separator))
@@ -205,7 +185,7 @@ class _Text:
                 )
 
     def _read(self, places: Array, width: int, expected: int, text: set[int]) -> pd.DataFrame:
-        kept = {mark.casefold() for mark in self.options.not_missing}
+        kept = folded(self.options.not_missing)
         marks = {form for mark in NO_NUMBER - kept for form in (mark, mark.upper(), mark.title())} | {"NaN"}
         # Where NA may be a label it must stay text. Marks by column do that, but slowly in a wide table;
         # there a converter hides it from pandas behind a space.
@@ -216,7 +196,7 @@ class _Text:
             own_marks = {n: () if n in text else marks for n in range(width)}
             as_text = {"na_values": own_marks, "dtype": dict.fromkeys(text, object)}
         try:
-            # `thousands` is left to a stricter reader, for pandas would take 1,5 as 15.
+            # `thousands` is left to a stricter reader, because pandas would take 1,5 as 15.
             return pd.read_csv(
                 self.lines.stream(places),
                 sep=r"\s+" if self.separator == " " else self.separator,
@@ -257,18 +237,17 @@ class _Text:
             fix = "Add `ragged: true` if lines leave off their last, empty cells"
         return InputError(
             f"{self.source}, line {line}: {count} cells where the table has {width} columns. {fix}, "
-            f"or correct the line, or add {setting('skip_lines', [*self.options.skip_lines, line])}."
+            f"or correct the line, or add {added(self.options, 'skip_lines', line)}."
         )
 
     def _refuse_summary(self, table: RawTable) -> None:
-        """A spreadsheet's closing "Total" row would pass for a sample."""
+        """A spreadsheet's closing "Total" row would be read as a sample."""
         cells = next(iter(table.columns.values()))
         last = str(cells[-1]).strip()
         if self.unit == "line" and _SUMMARY.fullmatch(last) and (cells == cells[-1]).sum() == 1:
-            skip = setting("skip_lines", [*self.options.skip_lines, int(table.places[-1])])
-            raise InputError(
-                f"{self.source}, line {table.places[-1]}: {quoted(last)} is no sample. Add {skip}."
-            )
+            line = int(table.places[-1])
+            skip = added(self.options, "skip_lines", line)
+            raise InputError(f"{self.source}, line {line}: {quoted(last)} is not a sample. Add {skip}.")
 
     def _all_rows(self, places: Array) -> Iterable[Row]:
         rows = layout.rows_of((self.lines[line] for line in places), self.separator)

@@ -14,6 +14,7 @@ from fsrun.data.reading import formats
 from fsrun.data.reading.delimited import read_lines
 from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.text_lines import Lines
+from fsrun.data.reading.values import name_key
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError, unknown
 from fsrun.wording import quoted_list
@@ -35,10 +36,11 @@ def read_table(
     verbatim: Collection[str] = (),
     every_row: bool = False,
 ) -> RawTable:
-    """`wanted` names help to find the header and the sheet. `verbatim` columns stay text.
+    """`wanted` names help to find the header and the sheet. `verbatim` columns stay text, as 007 must.
 
-    Empty rows are left out, unless `every_row` is set.
+    With `every_row`, a row of empty cells is a row too, and so is a blank line in a table of one column.
     """
+    keys = {name_key(name) for name in wanted}
     path = Path(str(options.path))
     source = path.name if path.is_absolute() else str(options.path)  # Notes end up in shared reports.
     try:
@@ -46,15 +48,15 @@ def read_table(
         _refuse_unused_keys(source, suffix, options)
         with warnings.catch_warnings(action="ignore"):  # Such as openpyxl's, about styles.
             if suffix in WORKBOOKS:
-                return formats.read_workbook(source, content, suffix, options, wanted, verbatim, every_row)
+                return formats.read_workbook(source, content, suffix, options, keys, verbatim, every_row)
             if suffix == ".mat":
                 return formats.read_matlab(source, content, options)
-            if suffix == ".arff":
-                return formats.read_arff(source, _utf8(source, content, options.encoding).decode(), options)
-            if suffix in TYPED:
+            if suffix in (".parquet", ".pq"):
                 return formats.read_parquet(source, content, options)
             content = _utf8(source, content, options.encoding)
-            return read_lines(source, Lines(content), options, wanted, verbatim, every_row)
+            if suffix == ".arff":
+                return formats.read_arff(source, content.decode(), options)
+            return read_lines(source, Lines(content), options, keys, verbatim, every_row)
     except InputError:
         raise
     except MemoryError:
@@ -68,9 +70,8 @@ def _content(source: str, path: Path) -> tuple[str, bytes]:
     """The suffix that gives the format, and the bytes after decompression."""
     if not path.exists():
         neighbours = [file.name for file in path.parent.glob("*") if file.is_file()]
-        raise InputError(
-            f"{source} is not in {path.parent.absolute()}: {unknown('file', path.name, neighbours)}"
-        )
+        hint = unknown("file", path.name, neighbours)
+        raise InputError(f"{source} is not in {path.parent.absolute()}: {hint}")
     if not path.is_file():
         raise InputError(f"{source} is not a file.")
     require_bytes(source, path.stat().st_size)
@@ -85,9 +86,7 @@ def _content(source: str, path: Path) -> tuple[str, bytes]:
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1:
-            raise InputError(
-                f"{source} must hold one file, not {len(names)}: {quoted_list(names)}. Unpack it."
-            )
+            raise InputError(f"{source} holds {len(names)} files, not one: {quoted_list(names)}. Unpack it.")
         size = archive.getinfo(names[0]).file_size
         require_bytes(source, size)
         with archive.open(names[0]) as member:
@@ -116,9 +115,7 @@ def _utf8(source: str, content: bytes, encoding: str) -> bytes:
 
 
 def _refuse_unused_keys(source: str, suffix: str, options: FileSpec) -> None:
-    unused = (
-        (*LAYOUT_KEYS, "sheet") if suffix in TYPED else ("separator" if suffix in WORKBOOKS else "sheet",)
-    )
-    for key in unused:
+    unused = ["separator"] if suffix in WORKBOOKS else ["sheet"]
+    for key in [*LAYOUT_KEYS, *unused] if suffix in TYPED else unused:
         if getattr(options, key) != FileSpec.model_fields[key].default:
             raise InputError(f"`{key}` does not apply to the format of {source}. Remove it.")

@@ -3,7 +3,7 @@
 import io
 import math
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -71,9 +71,7 @@ def read_matlab(source: str, content: bytes, options: FileSpec) -> RawTable:
     shapes = {name: shape for name, shape, _ in whosmat(io.BytesIO(content))}
     names = [name for letter in "XY" for name in shapes if name.upper() == letter]
     if [name.upper() for name in names] not in (["X", "Y"], ["X"]):
-        raise InputError(
-            f"{source} must hold the variables X and Y, but holds {quoted_list(shapes) or 'none'}."
-        )
+        raise InputError(f"{source} needs the variables X and Y, but holds {quoted_list(shapes) or 'none'}.")
     for name in names:
         require_shape(source, math.prod(shapes[name][:-1]), shapes[name][-1] if name == names[0] else 1)
     variables = loadmat(io.BytesIO(content), variable_names=names, simplify_cells=False)
@@ -83,9 +81,7 @@ def read_matlab(source: str, content: bytes, options: FileSpec) -> RawTable:
     columns = {f"X{number}": column for number, column in enumerate(X.astype(float).T, 1)}
     for y in Y:
         if y.size != len(X):
-            raise InputError(
-                f"{source}: X has {len(X)} rows, but Y has {y.size} values. Give each sample a row."
-            )
+            raise InputError(f"{source}: X has {len(X)} rows, but Y has {y.size}. Give each sample a row.")
         labels = [np.squeeze(cell).item() for cell in y.flat]  # A cell array wraps each label in an array.
         columns["Y"] = columns_of(pd.DataFrame(labels))[0]
     if not X.size:
@@ -98,44 +94,35 @@ def read_workbook(
     content: bytes,
     suffix: str,
     options: FileSpec,
-    wanted: Collection[str],
+    wanted: set[str],
     verbatim: Collection[str],
     every_row: bool = False,
 ) -> RawTable:
     """A sheet becomes text, so that its titles, header and marks are judged as in a CSV file."""
     sheets = _old_sheets(content) if suffix == ".xls" else _sheets(source, content, every_row)
-    n_sheets = len(sheets)
     name, sheet = _choose_sheet(source, sheets, options.sheet, wanted)
     decimal = options.decimal or ("," if options.thousands == "." else ".")
-
-    n_rows = 0  # Rows further down have a format at most.
-
-    def rows() -> Iterator[list[str]]:
-        nonlocal n_rows
-        widest = 0
-        for number, row in enumerate(sheet, 1):
-            if any(cell is not None for cell in row):
-                n_rows = number
-            cells = ["" if cell is None else str(cell) for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                widest = max(widest, len(cells))
-                require_shape(source, number, widest)
-            yield [
-                text.replace(".", decimal) if isinstance(cell, float) else text
-                for text, cell in zip(cells, row, strict=False)
-            ]
-
-    grid = list(rows())
-    width = max(map(len, grid), default=0)
+    grid, n_rows, width = [], 0, 0
+    for number, row in enumerate(sheet, 1):
+        if any(cell is not None for cell in row):
+            n_rows = number  # Rows further down have only a format.
+        cells = [_cell_text(cell, decimal) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            width = max(width, len(cells))
+            require_shape(source, number, width)
+        grid.append(cells)
     padded = (row + [""] * (width - len(row)) if row or every_row else row for row in grid[:n_rows])
-    lines = as_lines(padded, "\t")
     as_text = options.model_copy(update={"separator": "\t", "decimal": decimal})
-    table = read_lines(source, lines, as_text, wanted, verbatim, every_row)
-    if n_sheets > 1 and options.sheet is None:
+    table = read_lines(source, as_lines(padded, "\t"), as_text, wanted, verbatim, every_row)
+    if len(sheets) > 1 and options.sheet is None:
         table.notes.insert(0, f"Read the sheet {quoted(name)} of {source}.")
     return table
+
+
+def _cell_text(cell: Any, decimal: str) -> str:
+    return "" if cell is None else str(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)
 
 
 def _sheets(source: str, content: bytes, every_row: bool) -> dict[str, Sheet]:
@@ -168,7 +155,6 @@ def _choose_sheet(
             if name_key(name) == name_key(stated):
                 return name, sheet
         raise InputError(f"{source}: {unknown('sheet', stated, sheets)}")
-    keys = {name_key(name) for name in wanted}
     used, likely = [], []
     for name in sheets:
         rows = iter(sheets[name])
@@ -176,7 +162,7 @@ def _choose_sheet(
         sheets[name] = chain(top, rows)
         if any(cell not in (None, "") for row in top for cell in row):
             used.append(name)
-        if any(name_key(str(cell)) in keys for row in top for cell in row):
+        if any(name_key(str(cell)) in wanted for row in top for cell in row):
             likely.append(name)
     choices = likely or used or list(sheets)[:1]
     if len(choices) != 1:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -12,17 +12,10 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import setting
+from fsrun.data.advice import added
 from fsrun.data.limits import LARGEST_NUMBER
-from fsrun.data.reading.values import (
-    NO_LABEL,
-    NO_NUMBER,
-    label_key,
-    name_key,
-    number_reader,
-    other_notation,
-    tidy,
-)
+from fsrun.data.reading import values
+from fsrun.data.reading.values import NO_LABEL, NO_NUMBER, name_key, number_reader, tidy
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError, unknown
 from fsrun.wording import quoted, quoted_list
@@ -49,6 +42,7 @@ class RawTable:
     width: int | None = None  # Set when there is no header, so that columns go by position.
     origins: dict[str, "RawTable"] = field(default_factory=dict)  # Of columns joined from another file.
     notes: list[str] = field(default_factory=list)
+    _texts: dict[str, tuple[Array, list[str]]] = field(default_factory=dict, init=False)  # A cache.
 
     def __len__(self) -> int:
         return len(self.places)
@@ -56,7 +50,7 @@ class RawTable:
     def take(self, rows: Array) -> Self:
         if rows.dtype == bool and rows.all():
             return self
-        columns = {name: values[rows] for name, values in self.columns.items()}
+        columns = {name: cells[rows] for name, cells in self.columns.items()}
         origins = {name: table.take(rows) for name, table in self.origins.items()}
         return replace(self, columns=columns, places=self.places[rows], origins=origins)
 
@@ -86,9 +80,7 @@ class RawTable:
         key = name_key(name)
         found = self._names.get(key) or self._names.get(f"column {key}") or []
         if len(found) > 1:
-            raise InputError(
-                f"{self.source}: {name!r} could be any of {quoted_list(found)}. Write it exactly."
-            )
+            raise InputError(f"{self.source}: {name!r} may mean {quoted_list(found)}. Write it exactly.")
         return found[0] if found else None
 
     def find(self, name: str, role: str) -> str:
@@ -130,28 +122,33 @@ class RawTable:
         levels = tuple(spellings[key].most_common(1)[0][0] for key in order)
         return np.array([-1 if key is None else number[key] for key in keys], dtype=np.intp)[codes], levels
 
+    def labels_among(self, name: str, known: Sequence[str]) -> tuple[Array, Array, list[str]]:
+        """Each row's place in `known` (or -1), which rows have another label, and those labels."""
+        codes, levels = self.labels(name)
+        numbers = {self.key(label): number for number, label in enumerate(known)}
+        places = np.array([*(numbers.get(self.key(level), -1) for level in levels), -1])[codes]
+        return places, (places < 0) & (codes >= 0), [x for x in levels if self.key(x) not in numbers]
+
     def key(self, label: str) -> str:
-        return label_key(tidy(label), self.options.match_case)
+        return values.label_key(tidy(label), self.options.match_case)
 
     def is_missing(self, text: str, marks: frozenset[str]) -> bool:
-        folded = text.casefold()
-        return not text or folded in self._extra_marks or (folded in marks and folded not in self._not_marks)
+        folded, options = text.casefold(), self.options
+        is_usual_mark = folded in marks and folded not in values.folded(options.not_missing)
+        return not text or is_usual_mark or folded in values.folded(options.missing_values)
 
     def share_of_numbers(self, name: str) -> float:
         """Among the first thousand cells that hold anything."""
-        cells = self.columns[name]
-        if not self.is_text(name):
-            return 1.0
-        counts = Counter(_first_filled(cells))
-        held = {cell: n for cell, n in counts.items() if not self.is_missing(tidy(cell), NO_NUMBER)}
-        numbers = sum(n for cell, n in held.items() if self._is_number(tidy(cell)))
-        return numbers / max(sum(held.values()), 1)
+        return self._share(name, self._is_number) if self.is_text(name) else 1.0
 
     def holds_amounts(self, name: str) -> bool:
-        """Whether a text column is mostly numbers, if only with a unit or a sign such as % or <."""
-        cells = self.columns[name]
-        texts = [text for cell in _first_filled(cells) if not self.is_missing(text := tidy(cell), NO_NUMBER)]
-        return 2 * sum(bool(_AMOUNT.fullmatch(text)) for text in texts) > len(texts)
+        """Whether a text column is mostly numbers, perhaps with a unit or a sign such as % or <."""
+        return self._share(name, _AMOUNT.fullmatch) > 0.5
+
+    def _share(self, name: str, test: Callable[[str], object]) -> float:
+        counts = Counter(islice(filter(None, self.columns[name]), 1000))
+        held = {cell: n for cell, n in counts.items() if not self.is_missing(tidy(cell), NO_NUMBER)}
+        return sum(n for cell, n in held.items() if test(tidy(cell))) / max(sum(held.values()), 1)
 
     def numbers(self, names: Sequence[str], otherwise: str = "", codes: Mapping[str, Array] = {}) -> Array:
         """Rows x `names`, as floats.
@@ -159,7 +156,8 @@ class RawTable:
         `otherwise` is one more fix to offer, with {} for the column. `codes` stand in for some columns.
         """
         X = np.empty((len(self), len(names)))
-        columns = [codes[name] if name in codes else self._numbers(name, otherwise) for name in names]
+        coded = {name: np.where(numbers < 0, np.nan, numbers) for name, numbers in codes.items()}
+        columns = [coded[name] if name in coded else self._numbers(name, otherwise) for name in names]
         for start in range(0, len(self) if names else 0, 2048):  # Keeps the transposition in the cache.
             block = np.array([column[start : start + 2048] for column in columns], dtype=float)
             np.add(block.T, 0.0, out=X[start : start + 2048])  # No -0.0, so equal rows have equal bytes.
@@ -170,7 +168,7 @@ class RawTable:
             value = str(X[row, column])
             raise InputError(
                 f"{self.at(row, names[column])}: {value} is too large to compute with. Correct it, or add "
-                f"{setting('missing_values', [*self.options.missing_values, value])}."
+                f"{added(self.options, 'missing_values', value)}."
             )
         return X
 
@@ -179,31 +177,27 @@ class RawTable:
             return self.columns[name]
         read = number_reader(self.options.decimal, self.options.thousands)
         codes, texts = self.texts(name)
-        values = [np.nan if self.is_missing(text, NO_NUMBER) else read(text) for text in texts]
-        if None not in values:
-            return np.array(values, dtype=float)[codes]
-        stray = values.index(None)
+        numbers = [np.nan if self.is_missing(text, NO_NUMBER) else read(text) for text in texts]
+        if None not in numbers:
+            return np.array(numbers, dtype=float)[codes]
+        stray = numbers.index(None)
         row, text = np.argmax(codes == stray), texts[stray]
         fault = f"{self.at(row, name)}: {quoted(text)} is not a number"
-        if ways := other_notation(text):
+        if ways := values.other_notation(text):
             raise OtherNotation(f"{fault} in the notation being read. Add {', or '.join(ways)}.")
-        words = list(dict.fromkeys(text for text, value in zip(texts, values, strict=True) if value is None))
+        words = list(dict.fromkeys(text for text, value in zip(texts, numbers, strict=True) if value is None))
         fixes = ["Correct it" if len(words) == 1 else f"Correct it and the {len(words) - 1} others like it"]
         if len(words) <= 5:
-            fixes.append(f"add {setting('missing_values', [*self.options.missing_values, *words])}")
+            fixes.append(f"add {added(self.options, 'missing_values', *words)}")
         if self.unit == "line" and row in (0, len(self) - 1):
-            lines = [*self.options.skip_lines, int(self.places[row])]
-            fixes.append(f"add {setting('skip_lines', lines)} if that line is not a sample")
+            skip = added(self.options, "skip_lines", int(self.places[row]))
+            fixes.append(f"add {skip} if that line is not a sample")
         if otherwise:
             fixes.append(otherwise.format(quoted(name)))
         raise InputError(f"{fault}. {', or '.join(fixes)}.")
 
     def _is_number(self, text: str) -> bool:
-        return number_reader(".", None)(text) is not None or bool(other_notation(text))
-
-    @cached_property
-    def _texts(self) -> dict[str, tuple[Array, list[str]]]:
-        return {}
+        return number_reader(".", None)(text) is not None or bool(values.other_notation(text))
 
     @cached_property
     def _names(self) -> dict[str, list[str]]:
@@ -213,19 +207,12 @@ class RawTable:
         return names
 
     @cached_property
-    def _extra_marks(self) -> set[str]:
-        return {tidy(mark).casefold() for mark in self.options.missing_values}
-
-    @cached_property
     def _missing_codes(self) -> list[float]:
         """The extra marks that are numbers: in the file's notation, or else with a decimal point."""
         own, plain = number_reader(self.options.decimal, self.options.thousands), number_reader(".", None)
-        codes = (plain(text) if own(text) is None else own(text) for text in self._extra_marks)
+        marks = values.folded(self.options.missing_values)
+        codes = (plain(text) if own(text) is None else own(text) for text in marks)
         return [code for code in codes if code is not None]
-
-    @cached_property
-    def _not_marks(self) -> set[str]:
-        return {tidy(mark).casefold() for mark in self.options.not_missing}
 
 
 def column_names(source: str, header: Iterable[object]) -> list[str]:
@@ -264,10 +251,6 @@ def _with_blanks(cells: Array, before: Array) -> Array:
     if cells.dtype.kind in "iu":  # As floats, long whole numbers would lose digits.
         cells = cells.astype(str).astype(object)
     return np.insert(cells, before, "" if cells.dtype == object else np.nan)
-
-
-def _first_filled(cells: Array) -> list[str]:
-    return list(islice(filter(None, cells), 1000))
 
 
 def is_blank(cells: Array) -> Array:

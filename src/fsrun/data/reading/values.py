@@ -22,6 +22,11 @@ def tidy(cell: object) -> str:
     return " ".join(text.split())
 
 
+@cache
+def folded(marks: tuple[str, ...]) -> set[str]:
+    return {tidy(mark).casefold() for mark in marks}
+
+
 def label_key(label: str, match_case: bool = False) -> str:
     """The same for all spellings of one tidy label: "Yes" and "yes.", or "01", "1" and "1.0"."""
     if whole := _WHOLE.fullmatch(label):
