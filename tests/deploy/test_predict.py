@@ -111,7 +111,7 @@ def test_a_far_value_is_flagged_in_its_row(model):
     new.loc[3, "albumin"], new.loc[7, ["albumin", "platelets"]] = 35, [0.3, 9]
     result = fsrun.predict(model, new)
     assert result[FAR].tolist() == [""] * 3 + ["albumin"] + [""] * 3 + ["albumin; platelets"] + [""] * 4
-    assert "rows 4, 8" in result.attrs["notes"][0]
+    assert "rows 4 and 8" in result.attrs["notes"][0]
     assert fsrun.predict(model, new[3:4])[FAR].tolist() == ["albumin"]
 
 

@@ -5,7 +5,6 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.data.shuffle import Shuffle, shuffle_kinds
 from fsrun.metrics import Task
