@@ -215,7 +215,7 @@ def test_an_interrupted_run_gets_a_report(stores, finished):
     report.write(study, study.folder)
     assert len(pd.read_csv(study.folder / "cells.csv")) == finished
     screen = terminal(study, 200)
-    assert f"{4 - finished} of 4 cells failed or did not finish" in screen
+    assert f"{4 - finished} of 4 results failed or did not finish" in screen
     assert ("Figure curves was not drawn" in screen) == (finished < 2)
 
 

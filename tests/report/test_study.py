@@ -48,7 +48,7 @@ def test_a_pivot_agrees_with_pandas_and_says_what_it_averages(stores):
     frame = study.tables["t"]
     for (selector, split), row in expected.iterrows():
         assert frame.loc[selector, split].tolist() == pytest.approx(row.tolist())
-    assert "over 2 classifiers and 3 repeats (6 cells)" in notes(study, "t")
+    assert "over 2 classifiers and 3 repeats (6 results)" in notes(study, "t")
     assert "Positive class: ill" in notes(study, "t")
 
 
@@ -78,7 +78,7 @@ def test_undefined_is_blank_and_a_failure_is_a_gap(stores):
     methods = [stores.method(selector) for selector in ("all", "pso", "gwo", "de")]
     study = stores.study(methods, change=change, repeats=2, tables=[{"name": "t", "metrics": "precision"}])
     assert list(texts(study, "t").values()) == [[""], ["1.000†"], ["n/a"], ["n/a"]]
-    for expected in ("a class is never predicted", "1 of 2", "4 of 8 cells failed or did not finish"):
+    for expected in ("a class is never predicted", "1 of 2", "4 of 8 results failed or did not finish"):
         assert expected in notes(study, "t")
     assert {cause: len(cells) for cause, cells in study.failures.items()} == {"out of memory": 2}
     assert len(study.cells) == 4
@@ -215,7 +215,7 @@ def test_panels_rankings_and_ensembles(stores):
         ["x3", "2", "0.500", "0.700"],
         ["x1", "2", "0.100", "0.300"],
     ]
-    assert "out-of-bag error 0.200" in notes(study, "ranking")
+    assert "out-of-bag error of 0.200" in notes(study, "ranking")
     assert list(texts(study, "ensemble").values()) == [["0.700 ± 0.000", "0.800 ± 0.000", "0.100 ± 0.000"]]
     assert study.tables["search"]["Stability"].squeeze() == 1
     assert study.frequencies[["feature", "chosen"]].to_numpy().tolist() == [["x1", 2], ["x3", 2]]

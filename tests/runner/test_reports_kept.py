@@ -164,7 +164,6 @@ def test_mappings_share_a_folder_only_if_one_extends_the_other(planted):
     assert shown() == "nb lr"
 
 
-@pytest.mark.parametrize(("classifiers", "folder"), [("nb, lr", "study"), ("lr", "study-2")])
-def test_a_cloned_report_that_names_no_study_is_known_by_its_cells(classifiers, folder):
-    Folder(OUT).replace({"cells.csv": b"dataset,method\nwdbc,all+nb\n"}, "run", "fingerprint")
-    assert run(config(classifiers=classifiers)).folder.name == folder
+def test_a_report_that_names_no_study_is_left_alone():
+    Folder(OUT).replace({"report.html": b"earlier"}, "run", "fingerprint")
+    assert (run(config()).folder.name, shown()) == ("study-2", "earlier")

@@ -23,7 +23,39 @@ _MOST_LISTED = 10
 
 
 class Study(Catalogue):
-    """The results of a run: `cells`, `comparisons` and `tables` as data frames, and the `verdict`."""
+    """The results of a run. `fsrun.run` returns one, and `Study.load(folder)` reads one from disk.
+
+    Parameters
+    ----------
+    folder : Path
+        The output folder.
+    run : Run
+        The stored config, with a summary of each data set.
+
+    Attributes
+    ----------
+    cells : DataFrame
+        A row for each finished cell, as in cells.csv.
+    comparisons : DataFrame
+        A row for each selector and baseline, as in comparisons.csv.
+    frequencies : DataFrame
+        How often each method chose each feature.
+    tables : dict of str to DataFrame
+        Every table by name, without rounding.
+    verdict : list of str
+        Sentences that say whether selection helped.
+    failures : dict of str to list of str
+        The cells that failed, by cause.
+    report_folder : Path
+        Where the report's files are.
+
+    Examples
+    --------
+    >>> import fsrun
+    >>> study = fsrun.run({"dataset": "wdbc", "classifiers": ["nb"]}, "results/nb", jobs=0)
+    >>> study.cells["n_features"].tolist(), study.failures
+    ([30], {})
+    """
 
     def __init__(self, folder: Path, run: Run) -> None:
         super().__init__(run)
@@ -62,7 +94,7 @@ class Study(Catalogue):
         self.series = [found[key] for key in sorted(found)]
 
     def _count(self, series: Series, cell: Cell, record: Record | None, cause: str | None) -> None:
-        # With its timings, a record computed afresh differs from the one that a committed report shows.
+        # The timing tells a result that was computed again from the one that the report already shows.
         self._digest.update(repr((cell.key, record.fit_seconds if record else cause)).encode())
         self.finished_counts[series.data.name, cell.split, series.method.name] += record is not None
         if record:
@@ -136,19 +168,19 @@ class Study(Catalogue):
         """Departures from the plain protocol, advice, and the libraries' warnings."""
         warned = [f"Warning, {count(times, 'time')}: {text}" for text, times in self.warnings.most_common()]
         advice = [*notes.protocol_notes(self.series), *notes.width_advice(self.series)]
-        return [*advice, *_first_of(warned, "rarer warning")]
+        return [*advice, *_first_of(warned, "less frequent warning")]
 
     @property
     def failure_notes(self) -> list[str]:
         """Failed cells, grouped by cause."""
         causes = sorted(self.failures.items(), key=lambda pair: -len(pair[1]))
         texts = [
-            f"{count(len(cells), 'cell')} failed: {cause.rstrip('.')}. In {listed(cells, 3)}."
+            f"{count(len(cells), 'result')} failed: {cause.rstrip('.')}. This affects {listed(cells, 3)}."
             for cause, cells in causes
         ]
-        return _first_of(texts, "rarer cause")
+        return _first_of(texts, "less frequent cause")
 
 
 def _first_of(texts: list[str], noun: str) -> list[str]:
     rest = len(texts) - _MOST_LISTED
-    return texts if rest <= 0 else [*texts[:_MOST_LISTED], f"And {count(rest, noun)}."]
+    return texts if rest <= 0 else [*texts[:_MOST_LISTED], f"Not shown: {count(rest, noun)}."]

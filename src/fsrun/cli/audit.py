@@ -30,10 +30,10 @@ def audit(
     ] = None,
     positive: Annotated[str | None, typer.Option(metavar="CLASS", help="Its positive class.")] = None,
     class_counts: Annotated[
-        str | None, typer.Option(metavar="POS,NEG", help="Or the positives and negatives of the whole data.")
+        str | None, typer.Option(metavar="POS,NEG", help="The number of positives and negatives in all rows.")
     ] = None,
     test_counts: Annotated[
-        str | None, typer.Option(metavar="POS,NEG", help="Or those of the one test set.")
+        str | None, typer.Option(metavar="POS,NEG", help="The same numbers for the one test set.")
     ] = None,
     split: Annotated[
         str | None, typer.Option(metavar="80-20", help="The split, if the table has no column for it.")

@@ -19,9 +19,8 @@ LOG_SECONDS = 30
 
 def _describe(event: "Event") -> str:
     if event.stage == "download":
-        return f"Downloading: {event.done / 1e6:.0f} MB" + (
-            f" of {event.total / 1e6:.0f}" if event.total else ""
-        )
+        total = f" of {event.total / 1e6:.0f}" if event.total else ""
+        return f"Downloading: {event.done / 1e6:.0f} MB{total}"
     if event.stage == "report":
         return "Writing tables and figures"
     text = f"{event.done:,} of {event.total:,} cells" + (f" ({event.text})" if event.text else "")
@@ -35,7 +34,7 @@ def _announcement(event: "Event") -> str:
         assert event.total is not None
         return f"{event.total:,} cells: {event.done:,} stored, {event.total - event.done:,} to compute."
     if event.stage == "compile":
-        return f"Compiling the fast path for {event.text}; later runs reuse it."
+        return f"Compiling fast code for {event.text}. Later runs will not need this step."
     return event.text if event.stage in ("download", "note") else ""
 
 

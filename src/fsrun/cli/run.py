@@ -24,7 +24,7 @@ def run(
         int | None, typer.Option(min=0, metavar="N", help="Worker processes.  [default: one for each core]")
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Check the config; list the grid and what is stored.")
+        bool, typer.Option("--dry-run", help="Check the config, and list what a run would compute.")
     ] = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster instead of this machine.")
@@ -57,7 +57,7 @@ def run(
     except KeyboardInterrupt as stop:
         if folder is not None:
             stop.add_note(
-                f"Finished cells are kept. Run the same command to go on, "
+                f"The finished results are kept. Run the same command to continue, "
                 f"or `fsrun report {folder}` to see them."
             )
             if Path(folder, "report.html").exists():
@@ -86,7 +86,7 @@ def _finish(study: "Study") -> None:
     if study.report_folder != study.folder:
         say(f"This run is incomplete, so the report of an earlier run was kept in {study.folder}")
     if not study.is_latest:
-        say("These are an earlier run's results. The latest run stopped before any of its cells finished.")
+        say("These are an earlier run's results, because the latest run stopped before it had any.")
     if len(study.failures):
-        say("Some cells failed. Running the config again retries only those.")
+        say("Some results failed. Run the same command again to retry only those.")
         raise typer.Exit(CELLS_FAILED)

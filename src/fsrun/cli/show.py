@@ -31,14 +31,14 @@ def show(study: "Study", console: Console) -> None:
     folder = Folder(study.report_folder)
     drawn = [path.stem for path in folder.paths() if path.suffix == ".png"]
     empty = [
-        f"Figure {spec.name} was not drawn: no finished cells have anything for kind: {spec.kind}."
+        f"Figure {spec.name} was not drawn, because the run has no results for kind: {spec.kind}."
         for spec in study.experiment.figures
         if not any(name.startswith(spec.name) for name in drawn)
     ]
     _section(console, "Notes", [*(note for note in study.notes if note not in said), *empty, *folder.notes()])
     shown = {table.name for table in study.main_tables}
     if more := [path.stem for path in folder.paths() if path.suffix == ".md" and path.stem not in shown]:
-        console.print(styled(f"More tables beside report.html: {', '.join(more)}.", "dim"))
+        console.print(styled(f"More tables are in the output folder: {', '.join(more)}.", "dim"))
     _section(console, "Failed", study.failure_notes, "red")
     _section(console, "Verdict", study.verdict)
 

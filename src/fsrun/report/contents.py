@@ -61,7 +61,7 @@ def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Pic
         count(len(study.experiment.methods), "method"),
         listed(study.experiment.splits),
         count(study.experiment.repeats, "repeat"),
-        count(sum(len(series.finished) for series in study.series), "cell"),
+        count(sum(len(series.finished) for series in study.series), "result"),
     ]
     return environment.get_template("page.html.jinja").render(
         title=title,

@@ -108,7 +108,7 @@ class Folder:
 
     def notes(self) -> list[str]:
         diverted = [
-            f"{theirs} is not as fsrun wrote it, so it was left alone; the current one is {ours}."
+            f"{theirs} was edited, or is not from fsrun, so it was kept; the current one is {ours}."
             for theirs, ours in self.manifest.diverted.items()
         ]
         return diverted + [

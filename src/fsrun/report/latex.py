@@ -40,11 +40,8 @@ def _text(text: str) -> str:
 
 
 def _entry(entry: Entry) -> str:
-    return (
-        re.sub(r"(^|\} ?|, )-(?=\d)", r"\1$-$", _text(entry.text))
-        if not entry.is_words
-        else _text(entry.text)
-    )
+    text = _text(entry.text)
+    return text if entry.is_words else re.sub(r"(^|\} ?|, )-(?=\d)", r"\1$-$", text)
 
 
 def _stacked(heading: str) -> str:
@@ -68,7 +65,7 @@ def _header(table: Table) -> Iterator[str]:
 
 
 def _tabular(table: Table) -> Iterator[str]:
-    longest = [max(len(entries[i].text) for _, entries in table.rows) for i in range(len(table.columns))]
+    longest = [max(len(entry.text) for entry in table.column(i)) for i in range(len(table.columns))]
     kinds = [
         "p{10cm}" if length > _WRAP_AT else "l" if wordy else "r"
         for length, wordy in zip(longest, table.wordy(), strict=True)

@@ -17,9 +17,9 @@ from fsrun.wording import count, listed
 
 _MOST = 30
 _MISSING = {
-    "mean": "missing values took the mean (the mode for categories)",
-    "median": "missing values took the median (the mode for categories)",
-    "drop": "incomplete training rows were dropped (missing values in test rows took the mean)",
+    "mean": "missing values were replaced by the mean (the mode for categories)",
+    "median": "missing values were replaced by the median (the mode for categories)",
+    "drop": "incomplete training rows were dropped (in test rows, the mean replaced missing values)",
 }
 _SCALE = {
     "standard": "features were standardised",
@@ -94,7 +94,8 @@ def _protocol(study: Study) -> Iterator[str]:
 
 def _preprocessing(series: Series, has_gaps: bool) -> str:
     settings = series.method.recipe.preprocess
-    steps = [*[_MISSING[settings.missing]] * has_gaps, _SCALE[settings.scale]]
+    steps = [_MISSING[settings.missing]] if has_gaps else []
+    steps.append(_SCALE[settings.scale])
     if settings.bins:
         steps.append(f"numeric features were cut into {settings.bins} {settings.binning} bins")
     if settings.balance != "none":
@@ -119,14 +120,14 @@ def _classifier_text(series: Series) -> str:
     classifier, shown = series.method.recipe.classifier, series.method.classifier
     label = MODELS[classifier.type].label if classifier.type in MODELS else classifier.type
     shown = label if shown == classifier.type else shown
-    return _named(shown, label * (shown != label), notes.settings_text(classifier.params))
+    return _named(shown, label if shown != label else "", notes.settings_text(classifier.params))
 
 
 def _search_text(series: Series) -> str:
-    if not series.mean("evaluations") > 0:
+    if not series.searched:
         return ""
     search, kind = series.method.recipe.search, SELECTORS.get(series.method.recipe.selector.type)
-    swarm = f" with a population of {search.population}" * (kind is None or isinstance(kind, Swarm))
+    swarm = f" with a population of {search.population}" if kind is None or isinstance(kind, Swarm) else ""
     limit = f", and kept at most {search.max_features} features" if search.max_features else ""
     return (
         f"the search scored up to {search.evaluations:,} subsets{swarm} "
@@ -172,7 +173,7 @@ def _statistics(study: Study) -> Iterator[str]:
         yield from repeated_splits(compared)
         yield from confounding(compared)
     if any(series.outcomes for series in study.series):
-        yield "Scores on one test set have 95% intervals: Wilson's for proportions, else the bootstrap's."
+        yield "On one test set, 95% intervals are Wilson's for proportions, and from a bootstrap otherwise."
     if any(series.selects and len(series.finished) > 1 for series in study.series):
         yield "The stability of selection is the estimator of Nogueira et al. (2018)."
     if len(group_by(study.series, "dataset")) > len(by_target_kind(study.series)):

@@ -53,7 +53,7 @@ def _word_cell(text: str, align: str, span: int = 1, rule: str = "", bold: bool 
     return (
         f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/>{border}</w:tcPr><w:p><w:pPr><w:spacing w:before="20" '
         f'w:after="20"/><w:jc w:val="{align}"/></w:pPr><w:r>'
-        f'<w:rPr>{"<w:b/>" * bold}<w:sz w:val="16"/></w:rPr>'
+        f'<w:rPr>{"<w:b/>" if bold else ""}<w:sz w:val="16"/></w:rPr>'
         f'<w:t xml:space="preserve">{escape(one_line(text))}</w:t></w:r></w:p></w:tc>'
     )
 
@@ -69,7 +69,7 @@ def _word_rows(table: Table) -> Iterator[str]:
     yield repeated + "".join(_word_cell(text, side, rule="bottom", bold=True) for text, side in headings)
     for labels, entries, opens in table.sparse_rows():
         texts = zip([*labels, *(entry.text for entry in entries)], sides, strict=True)
-        yield "".join(_word_cell(text, side, rule="top" * opens) for text, side in texts)
+        yield "".join(_word_cell(text, side, rule="top" if opens else "") for text, side in texts)
 
 
 def _word_widths(table: Table) -> list[int]:
@@ -105,9 +105,9 @@ def tables_word(tables: Sequence[Table], title: str) -> bytes:
     for position, table in enumerate(each.abridged() for each in tables):
         for part, block in enumerate(table.blocks(lambda block: sum(_word_widths(block)) <= _PAGE_WIDTH)):
             caption = document.add_paragraph()
-            caption.add_run(one_line(table.title) + " (continued)" * bool(part)).bold = True
+            caption.add_run(one_line(f"{table.title} (continued)" if part else table.title)).bold = True
             layout = caption.paragraph_format
-            layout.keep_with_next, layout.space_before = True, Pt(12 * bool(part))
+            layout.keep_with_next, layout.space_before = True, Pt(12 if part else 0)
             layout.page_break_before = bool(position and not part)
             caption._p.addnext(_word_table(block))
         notes = document.add_paragraph()

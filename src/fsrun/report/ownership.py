@@ -1,6 +1,5 @@
 """Which study an output folder belongs to, so that no study replaces another's files."""
 
-import csv
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -90,7 +89,7 @@ class Owner:
             same_run = manifest.run == content_hash(self._run_text().encode())
             if same_run or not manifest.files:
                 return True
-            return not manifest.study and (self.run is None or _may_have_written(self.run, folder))
+            return not manifest.study and self.run is None
         if self.run is None:
             return config != "" or named
         if self.config is None or config == "":
@@ -115,17 +114,6 @@ def _config_file(folder: Path, config: str) -> Path:
 def _whose(folder: Path) -> str:
     config, _ = _stored(folder)
     return f", {_config_file(folder, config)}" if config else ""
-
-
-def _may_have_written(run: Run, folder: Path) -> bool:
-    """For a report that does not name its study: whether it has one of the run's data sets and methods."""
-    try:
-        with (folder / "cells.csv").open(encoding="utf-8-sig", newline="") as file:
-            shown = {(row.get("dataset"), row.get("method")) for row in csv.DictReader(file)}
-    except (OSError, ValueError, csv.Error):
-        return True
-    pairs = product(run.datasets, run.experiment.methods)
-    return not shown or any((data.name, method.name) in shown for data, method in pairs)
 
 
 def _resembles(run: Run, earlier: Run, named: bool) -> bool:

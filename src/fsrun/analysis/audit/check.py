@@ -11,9 +11,7 @@ from fsrun.analysis.audit import possible
 from fsrun.analysis.audit.possible import Finding, Printed
 from fsrun.analysis.audit.printed import SPAN, Line, PrintedTable, squeezed
 from fsrun.analysis.prose.wording import HEADER_JOIN
-from fsrun.config.outputs import canonical
 from fsrun.errors import InputError
-from fsrun.metrics import METRICS
 from fsrun.splits import Cohort, HoldOut, SplitDesign, parse_split
 
 Sizes = tuple[int, ...]  # Rows of each class.
@@ -69,17 +67,12 @@ def _checks(line: Line, printed: dict[str, Printed], population: Population) -> 
         total = sum(sizes)
         counts = None if positive is None else (sizes[positive], total - sizes[positive])
         if counts is None or not possible.can_list(counts):
-            yield Audited(
-                line, possible.check(printed, n_rows=total), f"identities, and accuracy on {total} rows"
-            )
+            finding = possible.check(printed, n_rows=total)
+            yield Audited(line, finding, f"identities, and accuracy on {total} rows")
             continue
         if len(sizes) > 2:  # One class against the rest says nothing of the overall accuracy.
-            rates = METRICS["classification"]
-            printed = {
-                name: each
-                for name, each in printed.items()
-                if getattr(rates.get(canonical(name)), "per_class", 0)
-            }
+            per_class = [name for name in printed if any(each.per_class for each in possible.meanings(name))]
+            printed = {name: printed[name] for name in per_class}
         yield Audited(line, possible.check(printed, counts), f"{counts[0]} positives, {counts[1]} negatives")
 
 
@@ -90,10 +83,8 @@ def _labels(line: Line, dimension: str) -> list[str]:
 
 
 def _class_in(line: Line, population: Population) -> int | None:
-    named = (
-        population.classes.index(label) for label in _labels(line, "class") if label in population.classes
-    )
-    return next(named, None)
+    named = [label for label in _labels(line, "class") if label in population.classes]
+    return population.classes.index(named[0]) if named else None
 
 
 def _split_in(line: Line) -> SplitDesign | None:

@@ -9,12 +9,11 @@ import numpy as np
 from fsrun.analysis.prose.wording import decimals
 from fsrun.arrays import Array
 from fsrun.config.outputs import canonical
-from fsrun.metrics import METRICS, Metric
+from fsrun.metrics import METRICS, Metric, get_metric
 
 MOST_MATRICES = 25_000_000
 _AT_ONCE = 250_000
 _SLACK = 1e-9  # For binary fractions.
-_RATES = METRICS["classification"]
 
 
 @dataclass(frozen=True)
@@ -71,24 +70,23 @@ def check(
     if counts is None or not listed or not can_list(counts):
         share = printed.get("accuracy")
         if n_rows and share and np.floor(share.high * n_rows) < np.ceil(share.low * n_rows):
-            reasons[f"accuracy is no whole number of {n_rows} rows"] = {"accuracy"}
+            reasons[f"no whole number of correct rows out of {n_rows} gives this accuracy"] = {"accuracy"}
         return Finding(reasons)
     matrix, excess = _nearest_matrix(listed, *counts)
     if excess > _SLACK:
-        reasons[f"no confusion matrix of {counts[0]} positives and {counts[1]} negatives gives these"] = set(
-            listed
-        )
+        reason = f"no confusion matrix of {counts[0]} positives and {counts[1]} negatives gives these figures"
+        reasons[reason] = set(listed)
     (tp, fn), (fp, tn) = matrix.tolist()
     return Finding(reasons, (tp, fn, fp, tn), {name: float(_score(name, matrix)) for name in listed})
 
 
 def _from_counts(name: str) -> bool:
-    return canonical(name) in _RATES and _RATES[canonical(name)].from_counts
+    return any(metric.from_counts for metric in meanings(name))
 
 
 def _score(name: str, matrices: Array) -> Array:
     # Papers follow scikit-learn, which gives 0 for an undefined rate.
-    return _RATES[canonical(name)].score_counts(matrices, 0, fill=0.0)
+    return get_metric(name, "classification").score_counts(matrices, 0, fill=0.0)
 
 
 def _nearest_matrix(printed: Mapping[str, Printed], positives: int, negatives: int) -> tuple[Array, float]:

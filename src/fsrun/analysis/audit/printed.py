@@ -72,10 +72,9 @@ def read_table(path: Path) -> PrintedTable:
             )
             if (metric := _metric(heading)) is None or row[column].casefold() in _NOT_PRINTED:
                 continue
-            named = {
-                **{label: row[label] for label in labels},
-                **({SPAN: HEADER_JOIN.join(parts)} if parts else {}),
-            }
+            named = {label: row[label] for label in labels}
+            if parts:
+                named[SPAN] = HEADER_JOIN.join(parts)
             line = lines.setdefault((None if in_rows else number, *named.values()), Line(named))
             if is_spread:
                 line.averaged = True

@@ -39,8 +39,8 @@ def undefined_scores(many: Sequence[Series], comparisons: Sequence[Comparison]) 
         always_defined = next(name for name in kind.usual_metrics if kind.metric(name).is_row_mean)
         yield (
             f"{metric.label} is undefined in {shares} splits ({names}), where "
-            f"{metric.undefined_when}. No conclusion is drawn from "
-            f"so few scores: use larger test sets (fewer folds), or `search: {{metric: {always_defined}}}`."
+            f"{metric.undefined_when}. That leaves too few scores for a conclusion. "
+            f"Use larger test sets (fewer folds), or `search: {{metric: {always_defined}}}`."
         )
 
 

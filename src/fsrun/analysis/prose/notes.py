@@ -1,4 +1,4 @@
-"""What a reader must know to trust a number: nothing is silent."""
+"""Notes on what a reader must know before trusting a number."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -62,7 +62,7 @@ def class_notes(many: Sequence[Series], metrics: Sequence[str]) -> Iterator[str]
         yield f"Positive class: {listed(positives, 20)}."
     if macro := [f"{len(data.classes)} classes{of(data)}" for data in classified if data.positive is None]:
         names = listed([labels[0], *map(in_sentence, labels[1:])], 10)
-        yield f"{names}: each class against the rest, averaged with equal weight over {listed(macro)}."
+        yield f"{names}: each class is scored against the rest, then averaged over {listed(macro)}."
 
 
 def protocol_notes(many: Sequence[Series]) -> Iterator[str]:
@@ -71,15 +71,15 @@ def protocol_notes(many: Sequence[Series]) -> Iterator[str]:
         scope = "" if len(leaky) == len(many) else f" for {listed(series.method.name for series in leaky)}"
         yield (
             f"Scaling and imputation were fitted on all rows, test rows included{scope} (fit_on: all_rows), "
-            "to follow a published protocol. This leaks, and can flatter the scores."
+            "to follow a published protocol. This leaks test data into training, so the scores may be too good."
         )
-    stand_ins = {
+    search_models = {
         (series.method.classifier, settings_text(series.method.recipe.classifier.search_params))
         for series in many
-        if series.method.recipe.classifier.search_params and series.mean("evaluations") > 0
+        if series.method.recipe.classifier.search_params and series.searched
     }
-    for classifier, settings in sorted(stand_ins):
-        yield f"{classifier} searched with a stand-in ({settings}); its test scores are the full model's."
+    for classifier, settings in sorted(search_models):
+        yield f"{classifier} used other settings during the search ({settings}), but not for its test scores."
     yield from _dropped_rows(many)
 
 
@@ -136,7 +136,7 @@ def gap_notes(many: Sequence[Series]) -> Iterator[str]:
     planned = sum(len(series.places) for series in many)
     if missing := planned - sum(len(series.finished) for series in many):
         methods = listed(series.method.name for series in many if len(series.finished) < len(series.places))
-        yield f"{missing:,} of {count(planned, 'cell')} failed or did not finish, and left gaps: {methods}."
+        yield f"{missing:,} of {count(planned, 'result')} failed or did not finish. This affects {methods}."
 
 
 def cells_text(many: Sequence[Series]) -> str:
@@ -154,18 +154,12 @@ def cells_text(many: Sequence[Series]) -> str:
 def width_advice(many: Sequence[Series]) -> Iterator[str]:
     """Say when a search has ended near the half of the columns that it started from."""
     for (dataset,), some in group_by(many, "dataset").items():
-        stuck = [
-            series
-            for series in some
-            if series.width >= WIDE
-            and series.method.recipe.selector.type != "random"
-            and series.mean("evaluations") > 0
-            and 0.3 <= series.mean("n_features") / series.width <= 0.7
-        ]
-        if stuck:
+        wide = [each for each in some if each.width >= WIDE and each.searched]
+        swarms = [each for each in wide if each.method.recipe.selector.type != "random"]
+        if stuck := [each for each in swarms if 0.3 <= each.mean("n_features") / each.width <= 0.7]:
             sizes = span(np.round([series.mean("n_features") for series in stuck]))
             yield (
                 f"{listed(series.method.selector for series in stuck)} kept {sizes} of {dataset}'s "
-                f"{stuck[0].width} features. On data this wide a swarm stays near the half that it starts "
-                "from: use the selector 'auto', set 'max_features', or run it 'after' a ranker."
+                f"{stuck[0].width} features. With so many features, a swarm stays near the random half that "
+                "it starts from. Use the selector 'auto', set 'max_features', or run it 'after' a ranker."
             )

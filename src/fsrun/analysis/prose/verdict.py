@@ -28,12 +28,12 @@ _FINDINGS = (*_RESULTS, *(f"{result}, {WITH_OTHER_CHANGES}" for result in _RESUL
 def verdict(many: Sequence[Series], comparisons: Sequence[Comparison]) -> list[str]:
     planned, finished = sum(len(each.places) for each in many), sum(len(each.finished) for each in many)
     if not finished:
-        return ["No cell has finished, so there is nothing to conclude."]
+        return ["No result is ready, so there is nothing to conclude."]
     with_all = [each for each in comparisons if not each.against_random]
     with_random = [each for each in comparisons if each.against_random]
     sentences = [_headline(many, with_all)]
     if finished < planned:
-        sentences.append(f"This rests on the {finished:,} of {planned:,} cells that finished.")
+        sentences.append(f"This is based on only {finished:,} of the {planned:,} planned results.")
     sentences += _each_selector(many, with_all)
     if with_random:
         sentences.append(f"Against random search: {_tally(with_random, many)}.")
@@ -102,7 +102,9 @@ def _each_selector(many: Sequence[Series], with_all: Sequence[Comparison]) -> li
         by_selector.setdefault((each.ours.method.selector, each.ours.primary.name + unit), []).append(each)
     groups = list(by_selector.values())
     shown = [_one(some[0], many) if len(some) == 1 else _several(some) for some in groups[:MOST_SENTENCES]]
-    return shown + ["comparisons.csv holds the rest."] * (len(groups) > MOST_SENTENCES)
+    return (
+        [*shown, "The other comparisons are in comparisons.csv."] if len(groups) > MOST_SENTENCES else shown
+    )
 
 
 def _one(comparison: Comparison, many: Sequence[Series]) -> str:
@@ -117,7 +119,7 @@ def _one(comparison: Comparison, many: Sequence[Series]) -> str:
     factor, digits, unit = _scale(ours.primary, [result.value, result.low, result.high])
     change = f"{kept}; {label} changed by {result.value * factor:+z.{digits}f}{unit}"
     if np.isnan(result.p_value):
-        return f"{change}: no test, as {_why_no_test(comparison)}."
+        return f"{change}. There is no test, because {_why_no_test(comparison)}."
     low, high = fixed(result.low * factor, digits), fixed(result.high * factor, digits)
     sentence = f"{change} (95% interval {low} to {high}): {comparison.result}"
     if comparison.result in ("better", "worse"):
@@ -135,15 +137,14 @@ def _why_no_test(comparison: Comparison) -> str:
         return f"the rarest class has only one test {'group' if comparison.n_groups else 'row'}"
     if comparison.n_pairs < 2 and not comparison.ours.one_test_set:
         return "only one distinct split has both scores"
-    return "this never varied"
+    return "the difference never varied"
 
 
 def _several(comparisons: Sequence[Comparison]) -> str:
     first = comparisons[0].ours
     sizes = span(each.ours.mean("n_features") for each in comparisons)
-    sentence = (
-        f"{first.method.selector} kept {sizes} of {span(each.ours.width for each in comparisons)} features"
-    )
+    widths = span(each.ours.width for each in comparisons)
+    sentence = f"{first.method.selector} kept {sizes} of {widths} features"
     changes = defined([each.difference.value for each in comparisons])
     if not len(changes):
         return f"{sentence}."
@@ -156,24 +157,14 @@ def _several(comparisons: Sequence[Comparison]) -> str:
 
 
 def _optimism(many: Sequence[Series]) -> Iterator[str]:
-    searched = [
-        each
-        for each in many
-        if each.mean("evaluations") > 0
-        and not (each.primary.has_units or each.mostly_undefined(each.primary.name))
-    ]
-    for metric in dict.fromkeys(series.primary for series in searched):
-        gaps = [
-            each.values("search_score") - each.values(metric.name)
-            for each in searched
-            if each.primary == metric
-        ]
-        gap = mean_of(np.concatenate(gaps)) * (-1 if metric.lower_is_better else 1)
+    searched = [each for each in many if each.searched and not each.mostly_undefined(each.primary.name)]
+    for metric in dict.fromkeys(each.primary for each in searched if not each.primary.has_units):
+        gap = mean_of(np.concatenate([each.optimism for each in searched if each.primary == metric]))
         factor, digits, unit = _scale(metric, [gap])
         if round(gap * factor, digits) > 0:
             yield (
                 f"The searches' own {in_sentence(metric.label)} was {fixed(gap * factor, digits)}{unit} "
-                "better than on test rows, on average: report the test score."
+                "better than on test rows, on average. Report the test score, not the search score."
             )
 
 
@@ -183,12 +174,10 @@ def _ranks(many: Sequence[Series]) -> Iterator[str]:
             continue
         best = min(ranks.mean_ranks.values())
         leaders = listed((method for method, rank in ranks.mean_ranks.items() if rank == best), 3)
-        finding = (
-            "the methods differ" if ranks.p_value < ALPHA else "no detectable difference between methods"
-        )
+        finding = "the methods differ" if ranks.p_value < ALPHA else "there is no detectable difference"
         yield (
             f"Over {ranks.n_datasets} data sets at {ranks.split}, {leaders} had the best mean rank "
-            f"({best:.1f} of {len(ranks.mean_ranks)}); Friedman's test: {finding} "
+            f"({best:.1f} of {len(ranks.mean_ranks)}). By Friedman's test, {finding} "
             f"({p_equals(ranks.p_value)})."
         )
 
@@ -214,6 +203,6 @@ def _caveat(comparisons: Sequence[Comparison]) -> Iterator[str]:
         rows = span(series.mean("n_test") for series in single)
         which = "Each comparison" if len(single) == len(comparisons) else "A hold-out comparison"
         yield (
-            f"{which} rests on one test set of {rows} rows, and another split could rank the methods "
+            f"{which} is based on one test set of {rows} rows, and another split could rank the methods "
             "differently. Set repeats to 10 or more to compare them."
         )

@@ -79,7 +79,7 @@ def _search_differences(ours: Series, random: Series) -> Iterator[str]:
         yield "the size cap"
     if ours.primary != random.primary:
         yield "the search metric"
-    if not ours.mean("evaluations") > 0:  # A ranker has no budget and no inner folds.
+    if not ours.searched:  # A ranker has no budget and no inner folds.
         return
     if first.search.evaluations != second.search.evaluations:
         yield f"budget ({first.search.evaluations:,} evaluations against {second.search.evaluations:,})"

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from fsrun.analysis.statistics import significance
 from fsrun.arrays import Array
 from fsrun.config.experiment import Method
 from fsrun.config.outputs import canonical
@@ -22,6 +23,9 @@ from fsrun.splits import parse_split
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 FEW_CASES = 50  # A class with fewer test rows is rare, if another class has RARE_RATIO times as many.
 RARE_RATIO = 4
+_STORED_MEASURES = (
+    "evaluations", "search_score", "oob_error", "select_seconds", "fit_seconds", "n_train", "n_dropped",
+)  # fmt: skip
 
 
 @dataclass
@@ -128,18 +132,9 @@ class Series:
             self.train_counts.append(record.train_counts)
 
     def _add_measures(self, record: Record) -> None:
-        measures = {
-            "n_features": len(record.features),
-            "evaluations": record.evaluations,
-            "search_score": record.search_score,
-            "oob_error": record.oob_error,
-            "select_seconds": record.select_seconds,
-            "fit_seconds": record.fit_seconds,
-            "seconds": record.select_seconds + record.fit_seconds,
-            "n_train": record.n_train,
-            "n_dropped": record.n_dropped,
-            "n_test": len(record.rows),
-        }
+        measures = {name: getattr(record, name) for name in _STORED_MEASURES}
+        measures["seconds"] = record.select_seconds + record.fit_seconds
+        measures["n_features"], measures["n_test"] = len(record.features), len(record.rows)
         for name, value in measures.items():
             self._measured[name, None].append(np.nan if value is None else value)
 
@@ -204,12 +199,22 @@ class Series:
     def mostly_undefined(self, name: str) -> bool:
         return too_few_scores(self.n_undefined(name), len(self.finished))
 
-    @cached_property
-    def subsets_by_test_set(self) -> list[Array]:
-        """One subset for each distinct split. On one test set, repeats show what the seed changes."""
-        if self.one_test_set:
-            return self.subsets
-        return list(dict(zip(self.test_sets, self.subsets, strict=True)).values())
+    @property
+    def searched(self) -> bool:
+        return self.mean("evaluations") > 0
+
+    @property
+    def optimism(self) -> Array:
+        """How much better the search's own score was than the test score, in each cell."""
+        gaps = self.values("search_score") - self.values(self.primary.name)
+        return -gaps if self.primary.lower_is_better else gaps
+
+    @property
+    def stability(self) -> float:
+        """Equal splits count once. On one test set all repeats count, as they show what the seed changes."""
+        by_split = dict(zip(self.test_sets, self.subsets, strict=True))
+        subsets = self.subsets if self.one_test_set else list(by_split.values())
+        return significance.stability(np.bincount(np.concatenate(subsets)).tolist(), len(subsets), self.width)
 
     @cached_property
     def chosen(self) -> Counter[int]:
@@ -222,7 +227,7 @@ class Series:
 
 
 def too_few_scores(n_undefined: int, n_splits: int) -> bool:
-    """Splits that lack a score are no random sample, so the rest must be most of them to stand for all."""
+    """Scores are not missing at random, so a mean is trusted only if most splits have one."""
     return 2 * n_undefined >= n_splits > 0
 
 
@@ -247,7 +252,10 @@ def spread_of(values: Sequence[float] | Array) -> float:
 
 
 def roc_curve(outcome: Outcome) -> Array | None:
-    """The true positive rate at each of FALSE_POSITIVE_RATES, averaged over classes if none is positive."""
+    """The true positive rate at each of FALSE_POSITIVE_RATES, averaged over classes if none is positive.
+
+    scikit-learn's `roc_curve` gives the same points. It is 16 times slower, and this runs for every cell.
+    """
     if outcome.scores is None:
         return None
     curves = []

@@ -140,8 +140,8 @@ def paired_bootstrap(value: float, resampled: Array, n_units: int, n_differing: 
     resampled = resampled[np.isfinite(resampled)]
     if len(resampled) < 2:
         return result
-    # The bootstrap is too bold when few units tell the methods apart. So the test takes McNemar's continuity
-    # correction, which is one such unit's worth, and claims no more than a sign test of them could.
+    # When the methods differ on only a few units, the bootstrap's p is too small. So the test uses
+    # McNemar's continuity correction, and its p is never below the smallest that a sign test could give.
     result = _with_error(result, float(resampled.std(ddof=1)), n_units - 1, max(n_differing, 1) ** -0.5)
     return replace(result, p_value=float(np.maximum(result.p_value, min(1.0, 2.0 ** (1 - n_differing)))))
 

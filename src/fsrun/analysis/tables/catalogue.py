@@ -1,6 +1,6 @@
 """Which tables a study gets: those that its config names, and one of each other kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeVar, get_args
 
@@ -90,7 +90,9 @@ class Catalogue:
         ]
 
     def _table(self, spec: TableSpec) -> Table | None:
-        many = chosen(self.series, spec)
+        needs = _NEEDS.get(spec.kind, lambda series: True)
+        if not (many := list(filter(needs, chosen(self.series, spec)))):
+            return None
         if spec.kind == "differences":
             return inference.differences_table([each for each in self.compared if each.ours in many], spec)
         if spec.kind == "intervals":
@@ -98,17 +100,26 @@ class Catalogue:
         return _TABLES[spec.kind](many, spec)
 
 
-def _classes_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
-    if not (several := [series for series in many if len(series.data.classes) > 2]):
-        return None
+def _classes_table(many: Sequence[Series], spec: TableSpec) -> Table:
     layout = {
         "title": spec.title or "Test scores for each class",
-        "rows": [*telling_dimensions(several), "class"],
+        "rows": [*telling_dimensions(many), "class"],
         "metrics": ["precision", "recall", "specificity", "f1"],
     }
-    return scores_table(several, spec.model_copy(update=layout))
+    return scores_table(many, spec.model_copy(update=layout))
 
 
+# What a series must have to appear in a table of that kind.
+_NEEDS: dict[str, Callable[[Series], object]] = {
+    "intervals": lambda series: series.outcomes,
+    "permutations": lambda series: series.shuffled,
+    "search": lambda series: series.selects and series.finished,
+    "classes": lambda series: len(series.data.classes) > 2,
+    "features": lambda series: series.selects,
+    "panels": lambda series: series.panels,
+    "ranking": lambda series: series.ranking or series.importance,
+    "ensemble": lambda series: series.members,
+}
 _TABLES = {
     "scores": scores_table,
     "ranks": inference.ranks_table,

@@ -31,40 +31,36 @@ _PROPORTIONS = ("accuracy", "precision", "recall", "specificity")
 
 
 def differences_table(comparisons: Sequence[Comparison], spec: TableSpec) -> Table | None:
+    if not comparisons:
+        return None
     by_series: dict[Series, list[Comparison]] = {}
     for each in comparisons:
         by_series.setdefault(each.ours, []).append(each)
-    if not by_series:
-        return None
     listing = Listing(list(by_series), spec)
-    besides = any(each.difference.test != "McNemar" and not np.isnan(each.mcnemar_p) for each in comparisons)
     for series in listing.series:
         digits = listing.digits(series)
         for each in by_series[series]:
             result = each.difference
-            entries = [
-                number(result.value, digits),
-                interval(result.low, result.high, digits),
-                probability(result.p_value),
-                probability(each.p_adjusted),
-                *[probability(each.mcnemar_p)] * besides,
-                Entry(each.finding),
-            ]
-            listing.add(series, entries, each.baseline.labels[listing.dimensions[-1]])
-    columns = ["Difference", "95% interval", "p", "Adjusted p", *["McNemar p"] * besides, "Finding"]
+            entries = [number(result.value, digits), interval(result.low, result.high, digits)]
+            entries += map(probability, [result.p_value, each.p_adjusted, each.mcnemar_p])
+            listing.add(series, [*entries, Entry(each.finding)], each.baseline.labels[listing.dimensions[-1]])
+    columns = ["Difference", "95% interval", "p", "Adjusted p", "McNemar p", "Finding"]
     remarks = [
         f"{listing.scored_by()} Each difference is the method's test score minus its baseline's.",
-        f"Tested by {listed(TESTS[each.difference.test] for each in comparisons)}. Findings follow p-values "
-        "adjusted by Holm's method within each data set and split; intervals are not adjusted.",
-        *["McNemar p is the exact test of accuracy on the same rows, unadjusted."] * besides,
-        *_pairing_notes(comparisons),
+        f"The test is {listed(TESTS[each.difference.test] for each in comparisons)}. Findings follow the "
+        "p-values after Holm's correction within each data set and split. The intervals are not corrected.",
     ]
+    if any(each.difference.test != "McNemar" and not np.isnan(each.mcnemar_p) for each in comparisons):
+        remarks.append("McNemar p is from the exact test of accuracy on the same rows, without correction.")
+    else:
+        listing.hidden.add("McNemar p")
+    remarks += _pairing_notes(comparisons)
     return listing.table("Each selector against its baselines", columns, remarks, "Baseline")
 
 
 def _pairing_notes(comparisons: Sequence[Comparison]) -> Iterator[str]:
     if any(each.result == "no test" and not each.mostly_undefined for each in comparisons):
-        yield "No test: the difference never varied, or there were fewer than two splits, groups or cases."
+        yield "A test needs a difference that varies, and at least two splits, groups or cases."
     yield from confounding(comparisons)
     yield from undefined_scores([each.ours for each in comparisons], comparisons)
     yield from few_units(comparisons)
@@ -75,37 +71,33 @@ def _pairing_notes(comparisons: Sequence[Comparison]) -> Iterator[str]:
         and each.n_splits - each.n_undefined < len(each.ours.places)
     ]
     if partial:
-        yield f"Over fewer pairs: {listed(partial)}."
+        yield f"These comparisons use fewer splits, as given in brackets: {listed(partial)}."
 
 
 def intervals_table(
     many: Sequence[Series], spec: TableSpec, bounds: Callable[[Series, Metric], tuple[float, float]]
-) -> Table | None:
-    if not (single := [series for series in many if series.outcomes]):
-        return None
-    listing = Listing(single, spec)
-    names = [series.primary.name for series in single]
-    if any(series.data.kind.has_classes for series in single):
-        names += _PROPORTIONS if any(series.data.positive is not None for series in single) else ["accuracy"]
+) -> Table:
+    listing = Listing(many, spec)
+    names = [series.primary.name for series in many]
+    if any(series.data.kind.has_classes for series in many):
+        names += _PROPORTIONS if any(series.data.positive is not None for series in many) else ["accuracy"]
     labels = {name: metric_label(name) for name in names}
     for series in listing.series:
         entries, digits = [], listing.digits(series)
         for name in labels:
             if metric := series.metrics.get(name):
-                entries += [
-                    averaged(series.values(name).tolist(), digits),
-                    interval(*bounds(series, metric), digits),
-                ]
+                entries.append(averaged(series.values(name), digits))
+                entries.append(interval(*bounds(series, metric), digits))
             else:
                 entries += [BLANK, Entry()]
         listing.add(series, entries)
     remarks = [
-        f"{listing.averaging()} Wilson's interval for a proportion of independent rows; otherwise the "
-        "bootstrap's percentiles, left blank if every resample scores the same. They show what another "
-        "sample of test rows could give, not what another training set could.",
-        *notes.class_notes(single, list(labels)),
+        f"{listing.averaging()} The intervals show how much a score could change with other test rows, but "
+        "not with other training rows. They are Wilson's for a proportion of independent rows. Otherwise "
+        "they are bootstrap percentiles, and are blank if every resample has the same score.",
+        *notes.class_notes(many, list(labels)),
     ]
-    if any(series.groups is not None or series.n_rare_units(series.primary) for series in single):
+    if any(series.groups is not None or series.n_rare_units(series.primary) for series in many):
         remarks.append(
             "The bootstrap's intervals are widened where the test set has few groups or few rows of a rare "
             f"class, and left blank if it has fewer than {FEWEST_UNITS_FOR_INTERVAL}."
@@ -115,65 +107,51 @@ def intervals_table(
 
 
 def search_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
-    selecting = [each for each in many if each.selects and each.finished]
-    searched = any(len(defined(each.values("search_score"))) for each in selecting)
-    repeated = any(len(each.finished) > 1 for each in selecting)
+    searched = any(len(defined(each.values("search_score"))) for each in many)
+    repeated = any(len(each.finished) > 1 for each in many)
     if not (searched or repeated):
         return None
-    listing = Listing(selecting, spec)
+    listing = Listing(many, spec)
     for series in listing.series:
         search, test = series.values("search_score"), series.values(series.primary.name)
-        optimism = test - search if series.primary.lower_is_better else search - test
-        subsets = series.subsets_by_test_set
-        stable = significance.stability(
-            np.bincount(np.concatenate(subsets)).tolist(), len(subsets), series.width
-        )
-        scores = [search, test, optimism] if searched else [test]
-        listing.add(
-            series,
-            [
-                averaged(series.values("n_features").tolist(), int(repeated)),
-                *(averaged(values.tolist(), listing.digits(series)) for values in scores),
-                *[number(stable, 2)] * repeated,
-            ],
-        )
-    remarks = [f"{listing.scored_by()} {listing.averaging()}"]
+        scores = listing.scores(series, search, test, series.optimism)
+        size = averaged(series.values("n_features"), 1 if repeated else 0)
+        listing.add(series, [size, *scores, number(series.stability, 2)])
+    topics, remarks = [], [listing.score_note()]
     if searched:
+        topics.append("optimism")
         remarks.append(
-            "The search score is the subset's mean over the inner folds that chose it, so it flatters the "
-            "subset. Optimism is how much better it is than the test score. Both are blank without a search."
+            "The search score comes from the inner folds that chose the features, so it is usually too good. "
+            "Optimism is how much better it is than the test score. Both are blank if there was no search."
         )
+    else:
+        listing.hidden |= {"Search score", "Optimism"}
     if repeated:
+        topics.append("stability")
         remarks.append(
-            "Stability (Nogueira et al. 2018) is 1 if every cell chose the same features and about 0 for "
-            "random choices; it is undefined for one cell, or when every feature is kept. Equal splits "
-            "count once."
+            "Stability (Nogueira et al. 2018) is 1 if every split chose the same features, and about 0 for "
+            "random choices. It is blank for one split, or if all features are kept. Equal splits count once."
         )
-    scored = ["Search score", "Test score", "Optimism"] if searched else ["Test score"]
-    title = listed(["optimism"] * searched + ["stability"] * repeated).capitalize() + " of selection"
-    return listing.table(title, ["Features", *scored, *["Stability"] * repeated], remarks)
+    else:
+        listing.hidden.add("Stability")
+    columns = ["Features", "Search score", "Test score", "Optimism", "Stability"]
+    return listing.table(f"{listed(topics).capitalize()} of selection", columns, remarks)
 
 
-def permutations_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
-    if not (shuffled := [series for series in many if series.shuffled]):
-        return None
-    listing = Listing(shuffled, spec)
+def permutations_table(many: Sequence[Series], spec: TableSpec) -> Table:
+    listing = Listing(many, spec)
     for series in listing.series:
-        (null, p_value), digits = permutation_test(series), listing.digits(series)
-        ours = number(series.mean(series.primary.name), digits)
-        listing.add(
-            series, [ours, averaged(null.tolist(), digits), number(len(null), 0), probability(p_value)]
-        )
+        null, p_value = permutation_test(series)
+        scores = listing.scores(series, [series.mean(series.primary.name)], null)
+        listing.add(series, [*scores, number(len(null), 0), probability(p_value)])
     remarks = [
         f"{listing.scored_by()} The whole pipeline, selection and tuning included, was run again on shuffled "
-        "targets. p is (1 + the shuffles that scored as well) / (1 + the shuffles), unadjusted, and is blank "
-        "until the method's own cells have all finished, or if most of them have no score.",
-        *notes.shuffle_notes(shuffled),
+        "targets. p is (1 + the shuffles that scored at least as well) / (1 + all shuffles), without "
+        "correction. It is blank until all the method's splits have finished, or if most have no score.",
+        *notes.shuffle_notes(many),
     ]
-    if any(series.shuffle_moves_chance for series in shuffled):
-        remarks.append(
-            "That changes the class shares, so p compares each score's lead over its chance level."
-        )
+    if any(series.shuffle_moves_chance for series in many):
+        remarks.append("This changes the class shares, so p compares how far scores are above chance.")
     return listing.table("Permutation test", ["Test score", "Shuffled", "Shuffles", "p"], remarks)
 
 
@@ -189,7 +167,7 @@ def ranks_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
     remarks = ["Rank 1 is the best mean test score. Only methods that finished on every data set are ranked."]
     for ranks in found:
         result = "every method ties" if np.isnan(ranks.p_value) else p_equals(ranks.p_value)
-        rough = ", a rough figure with so few" * (ranks.n_datasets < 10)
+        rough = "; with so few, p is only approximate" if ranks.n_datasets < 10 else ""
         remarks.append(
             f"Friedman's test of {in_sentence(ranks.metric.label)} at {ranks.split}: {result} "
             f"({ranks.n_datasets} data sets{rough})."

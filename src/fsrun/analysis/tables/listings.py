@@ -6,15 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.wording import digits_for
-from fsrun.analysis.statistics.series import Series, mean_of, spread_of, telling_dimensions
+from fsrun.analysis.prose.wording import digits_for, in_sentence
+from fsrun.analysis.statistics.series import Series, mean_of, spread_of, subject, telling_dimensions
 from fsrun.analysis.tables.pivot import HEADINGS, Pivot
 from fsrun.analysis.tables.table import BLANK, Entry, Table, TableRow, number
+from fsrun.arrays import Array
 from fsrun.config.outputs import TableSpec
 from fsrun.wording import listed
 
 MOST_NAMES = 30
 MOST_RANKED = 20
+_IMPORTANCES = {"Ranker's importance": "ranking", "Mean importance in the ensemble": "importance"}
 
 
 class Listing:
@@ -23,16 +25,12 @@ class Listing:
     def __init__(self, many: Sequence[Series], spec: TableSpec) -> None:
         self.spec = spec
         self.dimensions = telling_dimensions(many)
-        orders = [list(dict.fromkeys(each.labels[name] for each in many)) for name in self.dimensions]
-        positions = [{value: place for place, value in enumerate(order)} for order in orders]
-
-        def position(series: Series) -> list[int]:
-            return [
-                known[series.labels[name]] for known, name in zip(positions, self.dimensions, strict=True)
-            ]
-
-        self.series = sorted(many, key=position)
+        orders = {name: list(dict.fromkeys(each.labels[name] for each in many)) for name in self.dimensions}
+        self.series = sorted(
+            many, key=lambda each: [orders[name].index(each.labels[name]) for name in orders]
+        )
         self.rows: list[TableRow] = []
+        self.hidden: set[str] = set()  # The headings of columns to leave out.
 
     def add(self, series: Series, entries: list[Entry], *labels: str) -> None:
         self.rows.append(((*(series.labels[dimension] for dimension in self.dimensions), *labels), entries))
@@ -45,29 +43,29 @@ class Listing:
 
     def table(
         self, title: str, columns: Sequence[str | tuple[str, ...]], remarks: Sequence[str], *stubs: str
-    ) -> Table | None:
-        if not self.rows:
-            return None
+    ) -> Table:
         headings = [(column,) if isinstance(column, str) else column for column in columns]
         footnotes = [*remarks, *notes.gap_notes(self.series), *notes.protocol_notes(self.series)]
         labels = [*(HEADINGS[dimension] for dimension in self.dimensions), *stubs]
-        return Table(self.spec.name, self.spec.title or title, labels, headings, self.rows, footnotes)
+        table = Table(self.spec.name, self.spec.title or title, labels, headings, self.rows, footnotes)
+        return table.take([place for place, column in enumerate(columns) if column not in self.hidden])
 
     def scored_by(self) -> str:
         """Names the primary metrics, with the methods that use the rarer ones."""
         usual, *others = (metric for metric, _ in Counter(each.primary for each in self.series).most_common())
-        several = "dataset" in self.dimensions
-        exceptions = [
-            f"; {metric.label} for "
-            + listed(
-                each.method.name + f" on {each.data.name}" * several
-                for each in self.series
-                if each.primary == metric
-            )
-            for metric in others
-        ]
+        text = f"The score is {in_sentence(usual.label)}"
+        for metric in others:
+            users = (subject(each, self.series) for each in self.series if each.primary == metric)
+            text += f"; it is {in_sentence(metric.label)} for {listed(users)}"
         positive = notes.class_notes(self.series, [metric.name for metric in (usual, *others)])
-        return " ".join([f"Scores: {usual.label}{''.join(exceptions)}.", *positive])
+        return " ".join([f"{text}.", *positive])
+
+    def score_note(self) -> str:
+        return f"{self.scored_by()} {self.averaging()}"
+
+    def scores(self, series: Series, *columns: Sequence[float] | Array) -> list[Entry]:
+        """The mean and standard deviation of each column of scores on the series' primary metric."""
+        return [averaged(values, self.digits(series)) for values in columns]
 
     def averaging(self) -> str:
         single = all(len(series.places) == 1 for series in self.series)
@@ -75,7 +73,7 @@ class Listing:
         return f"{text}{'' if 'split' in self.dimensions else f' ({self.series[0].split})'}."
 
 
-def averaged(values: Sequence[float], digits: int) -> Entry:
+def averaged(values: Sequence[float] | Array, digits: int) -> Entry:
     return number(mean_of(values), digits, spread_of(values))
 
 
@@ -83,49 +81,36 @@ def _names(names: Sequence[str], total: int) -> Entry:
     return Entry(", ".join(names) + (f" and {total - len(names):,} more" if total > len(names) else ""))
 
 
-def features_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
-    selecting = [series for series in many if series.selects]
-    if not selecting:
-        return None
-    listing = Listing(selecting, spec)
+def features_table(many: Sequence[Series], spec: TableSpec) -> Table:
+    listing = Listing(many, spec)
     layout = {"rows": listing.dimensions, "columns": ["metric"], "metrics": spec.metrics or ["n_features"]}
-    pivot = Pivot(selecting, spec.model_copy(update=layout))
+    pivot = Pivot(many, spec.model_copy(update=layout))
     samples = pivot.arranged(listing.dimensions, ["metric"])
-    digits = {name: pivot.digits(name) for name in pivot.metrics}
     for series in listing.series:
         labels = tuple(series.labels[dimension] for dimension in listing.dimensions)
-        found = (samples.get((labels, (name,))) for name in pivot.metrics)
-        entries = [sample.entry(digits[sample.name]) if sample else BLANK for sample in found]
+        entries = [pivot.entry(samples.get((labels, (name,)))) for name in pivot.metrics]
         strength = {column: total for column, (total, _) in series.ranking.items()}
         columns = sorted(series.chosen, key=lambda column: (-series.chosen[column], -strength.get(column, 0)))
         names = series.names(columns[:MOST_NAMES])
         if len(series.finished) > 1:
-            names = [
-                f"{name} ({series.chosen[column]})" for name, column in zip(names, columns, strict=False)
-            ]
+            names = [f"{name} ({series.chosen[columns[place]]})" for place, name in enumerate(names)]
         listing.add(series, [*entries, _names(names, len(columns))])
     remarks = pivot.number_notes()
-    if any(len(series.finished) > 1 for series in selecting):
-        remarks.append("In brackets, the number of cells that chose the feature.")
-    if any(len(series.chosen) > MOST_NAMES for series in selecting):
-        remarks.append("cells.csv names every feature of every cell.")
+    if any(len(series.finished) > 1 for series in many):
+        remarks.append("The number in brackets says in how many splits the feature was chosen.")
+    if any(len(series.chosen) > MOST_NAMES for series in many):
+        remarks.append("cells.csv lists all the features chosen in each split.")
     return listing.table("Selected features", [*map(pivot.label, pivot.metrics), "Selected"], remarks)
 
 
-def ranking_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
+def ranking_table(many: Sequence[Series], spec: TableSpec) -> Table:
     # A ranking seldom depends on the classifier, so it is listed once.
     alike: dict[tuple[object, ...], list[Series]] = {}
     for series in many:
-        if series.ranking or series.importance:
-            totals = (tuple(map(tuple, each.values())) for each in (series.ranking, series.importance))
-            alike.setdefault((series.data.name, series.split, *series.chosen, *totals), []).append(series)
-    if not alike:
-        return None
+        totals = (tuple(map(tuple, each.values())) for each in (series.ranking, series.importance))
+        alike.setdefault((series.data.name, series.split, *series.chosen, *totals), []).append(series)
     listing = Listing([some[0] for some in alike.values()], spec)
-    sources = {"Ranker's importance": "ranking", "Mean importance in the ensemble": "importance"}
-    sources = {
-        label: name for label, name in sources.items() if any(getattr(s, name) for s in listing.series)
-    }
+    sources = {label: name for label, name in _IMPORTANCES.items() if any(getattr(s, name) for s in many)}
     for series in listing.series:
         means = [
             {column: total / n for column, (total, n) in getattr(series, name).items()}
@@ -135,70 +120,55 @@ def ranking_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
         top = sorted(first, key=lambda column: (-series.chosen[column], -first[column]))[:MOST_RANKED]
         digits = [digits_for(each.values()) if spec.digits is None else spec.digits for each in means]
         for rank, (column, name) in enumerate(zip(top, series.names(top), strict=True), 1):
-            values = [
-                number(each.get(column, np.nan), places) for each, places in zip(means, digits, strict=True)
-            ]
+            values = map(number, [each.get(column, np.nan) for each in means], digits)
             listing.add(series, [Entry(name), number(series.chosen[column], 0), *values], str(rank))
     remarks = [
-        f"At most {MOST_RANKED} features, by the number of cells that kept them "
-        f"({notes.cells_text(listing.series)}), then by their mean importance in those cells."
+        f"At most {MOST_RANKED} features are shown, ordered by the number of splits that kept them "
+        f"({notes.cells_text(listing.series)}), then by their mean importance in those splits."
     ]
     for some in alike.values():
-        where = "".join(
-            f", {some[0].labels[name]}" for name in listing.dimensions if name in ("dataset", "split")
-        )
-        error = averaged(some[0].values("oob_error").tolist(), 3).text
-        facts = [f"out-of-bag error {error}"] * bool(error)
-        facts += [f"the same ranking serves {listed(each.method.name for each in some[1:])}"] * (
-            len(some) > 1
-        )
-        if facts and len(remarks) <= MOST_RANKED:
-            remarks.append(f"{some[0].method.name}{where}: {'; '.join(facts)}.")
-    return listing.table("Ranked features", ["Feature", "Cells", *sources], remarks, "Rank")
+        name = subject(some[0], many)
+        if error := averaged(some[0].values("oob_error"), 3).text:
+            remarks.append(f"The forest of {name} had an out-of-bag error of {error}.")
+        if len(some) > 1:
+            remarks.append(
+                f"The ranking of {name} is also that of {listed(s.method.name for s in some[1:])}."
+            )
+    remarks = remarks[: 2 * MOST_RANKED + 1]
+    return listing.table("Ranked features", ["Feature", "Splits", *sources], remarks, "Rank")
 
 
-def ensemble_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
-    if not (ensembles := [series for series in many if series.members]):
-        return None
-    listing = Listing(ensembles, spec)
+def ensemble_table(many: Sequence[Series], spec: TableSpec) -> Table:
+    listing = Listing(many, spec)
     for series in listing.series:
         sign = -1 if series.primary.lower_is_better else 1
         for member, scores in series.members.items():
-            alone, together = (
-                np.array(list(scores.values())),
-                series.values(series.primary.name)[list(scores)],
-            )
-            columns = (alone, together, sign * (together - alone))
-            listing.add(series, [averaged(each.tolist(), listing.digits(series)) for each in columns], member)
-    remarks = [f"{listing.scored_by()} {listing.averaging()}", "A gain above 0 favours the ensemble."]
+            alone = np.array(list(scores.values()))
+            together = series.values(series.primary.name)[list(scores)]
+            listing.add(series, listing.scores(series, alone, together, sign * (together - alone)), member)
+    remarks = [
+        listing.score_note(),
+        "A gain above 0 means that the ensemble did better than that member alone.",
+    ]
     return listing.table(
         "The ensemble's gain over each member", ["Alone", "Ensemble", "Gain"], remarks, "Member"
     )
 
 
-def panels_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
-    if not (with_panels := [series for series in many if series.panels]):
-        return None
-    listing = Listing(with_panels, spec)
+def panels_table(many: Sequence[Series], spec: TableSpec) -> Table:
+    listing = Listing(many, spec)
     for series in listing.series:
         for size, results in sorted(series.panels.items()):
             subset, times = results.subsets.most_common(1)[0]
-            scores = [
-                averaged(each, listing.digits(series))
-                for each in (results.search_scores, results.test_scores)
-            ]
+            scores = listing.scores(series, results.search_scores, results.test_scores)
             names = _names(series.names(subset[:MOST_NAMES]), size)
             if len(series.finished) > 1:
                 names = Entry(f"{names.text} ({times} of {results.subsets.total()})")
             listing.add(series, [*scores, names], str(size))
-    remarks = [f"{listing.scored_by()} {listing.averaging()}"]
-    if any(len(series.finished) > 1 for series in with_panels):
-        remarks.append(
-            "The subset is the commonest, with how many of the cells that reached this size chose it."
-        )
-    remarks.append(
-        "Choose a size by its search score: a size chosen by test score would need a new test set."
-    )
+    remarks = [listing.score_note()]
+    if any(len(series.finished) > 1 for series in many):
+        remarks.append("The most common subset is shown, with the number of splits that chose it.")
+    remarks.append("Choose a size by its search score. Choosing by test score needs a new test set.")
     return listing.table(
         "The best subset at each size", ["Search score", "Test score", "Subset"], remarks, "Size"
     )
@@ -209,25 +179,19 @@ def data_table(many: Sequence[Series], spec: TableSpec) -> Table:
     rows = []
     for data in datasets:
         for feature in data.features:
-            entries = [
-                _measured(each, spec.digits) for each in (feature.minimum, feature.maximum, feature.mean)
-            ]
+            measured = (feature.minimum, feature.maximum, feature.mean)
+            entries = [_measured(each, spec.digits) for each in measured]
             levels = _names(feature.levels[:8], len(feature.levels))
             labels = (data.name, feature.name)[len(datasets) == 1 :]
             rows.append((labels, [Entry(feature.kind), number(feature.missing, 0), *entries, levels]))
-    columns = [
-        ("Kind",),
-        ("Missing",),
-        ("Minimum",),
-        ("Maximum",),
-        ("Mean",),
-        ("Categories",),
-    ]
+    columns = [(heading,) for heading in ("Kind", "Missing", "Minimum", "Maximum", "Mean", "Categories")]
     remarks = [text for data in datasets for text in (notes.describe_data(data), *data.notes)]
-    remarks += [f"The licence of {data.name} keeps its ranges out." for data in datasets if data.restricted]
+    remarks += [
+        f"The licence of {data.name} forbids showing its ranges." for data in datasets if data.restricted
+    ]
     stubs = [HEADINGS["dataset"], "Feature"][len(datasets) == 1 :]
     table = Table(spec.name, spec.title or "Attributes and their ranges", stubs, columns, rows, remarks)
-    return table.take([i for i in range(len(columns)) if any(entries[i].text for _, entries in rows)])
+    return table.take([i for i in range(len(columns)) if any(entry.text for entry in table.column(i))])
 
 
 def _measured(value: float | None, digits: int | None) -> Entry:

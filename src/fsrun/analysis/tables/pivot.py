@@ -37,7 +37,7 @@ def metric_label(name: str) -> str:
     return MEASURES.get(name) or _ALIAS_LABELS.get(name) or meanings(name)[0].label
 
 
-def _listed_labels(names: Sequence[str]) -> str:
+def listed_labels(names: Sequence[str]) -> str:
     first, *rest = map(metric_label, names)
     return listed([first, *map(in_sentence, rest)], 20)
 
@@ -45,10 +45,10 @@ def _listed_labels(names: Sequence[str]) -> str:
 def chosen(many: Sequence[Series], spec: Spec) -> list[Series]:
     """The series that `where` keeps, in the order that it lists them."""
 
-    def position(series: Series) -> list[int]:
-        return [values.index(series.labels[dimension]) for dimension, values in spec.where.items()]
-
-    return sorted((series for series in many if spec.keeps(series.labels)), key=position)
+    kept = [series for series in many if spec.keeps(series.labels)]
+    return sorted(
+        kept, key=lambda each: [order.index(each.labels[name]) for name, order in spec.where.items()]
+    )
 
 
 @dataclass
@@ -76,11 +76,6 @@ class CellScores:
     @cached_property
     def n_defined(self) -> int:
         return len(defined(self.values))
-
-    def entry(self, digits: int) -> Entry:
-        if not self.values:
-            return Entry(GAP, np.nan)
-        return number(self.mean, digits, self.spread, PARTIAL * (self.n_defined < self.planned))
 
 
 class Pivot:
@@ -153,13 +148,26 @@ class Pivot:
         return {tuple(self.part(key, group) for group in groups): each for key, each in self.samples.items()}
 
     def label(self, name: str) -> str:
-        return metric_label(name) + " (%)" * (name in self.spec.percent)
+        return f"{metric_label(name)} (%)" if name in self.spec.percent else metric_label(name)
 
     def shown(self, dimensions: Sequence[str], key: Key) -> Key:
         pairs = zip(dimensions, key, strict=True)
         return tuple(self.label(value) if dimension == "metric" else value for dimension, value in pairs)
 
-    def digits(self, name: str) -> int:
+    @cached_property
+    def digits(self) -> dict[str, int]:
+        """The number of decimals for each metric."""
+        return {name: self._digits(name) for name in self.metrics}
+
+    def entry(self, sample: CellScores | None) -> Entry:
+        if sample is None:
+            return BLANK
+        if not sample.values:
+            return Entry(GAP, np.nan)
+        mark = PARTIAL if sample.n_defined < sample.planned else ""
+        return number(sample.mean, self.digits[sample.name], sample.spread, mark)
+
+    def _digits(self, name: str) -> int:
         samples = [sample for sample in self.samples.values() if sample.name == name]
         if name in ("n_features", "evaluations"):
             return int(name == "n_features" and any(sample.planned > 1 for sample in samples))
@@ -175,16 +183,15 @@ class Pivot:
         if self.spec.title:
             return self.spec.title
         by = listed(HEADINGS[dimension].lower() for dimension in self.dimensions if dimension != "metric")
-        return (
-            f"{_listed_labels(self.metrics) if len(self.metrics) <= 3 else 'Test scores'}{by and f' by {by}'}"
-        )
+        what = listed_labels(self.metrics) if len(self.metrics) <= 3 else "Test scores"
+        return f"{what} by {by}" if by else what
 
     def scope(self) -> str:
         return " ".join([*self._fixed(), *self._averaging()])
 
     def class_notes(self, metrics: Sequence[str]) -> list[str]:
         if "class" in self.dimensions:
-            return ["Each class is scored against the rest."]
+            return ["Each class is scored against all other classes together."]
         return list(notes.class_notes(self.series, metrics))
 
     def number_notes(self) -> list[str]:
@@ -221,7 +228,7 @@ class Pivot:
             over = over or ["the repeats or folds not shown"]
         elif any(len(series.places) > 1 for series in self.series):
             over.append(notes.cells_text(self.series))
-        total = f" ({count(max(sizes), 'cell')})" if len(sizes) == 1 and len(over) > 1 else ""
+        total = f" ({count(max(sizes), 'result')})" if len(sizes) == 1 and len(over) > 1 else ""
         yield f"Mean ± standard deviation over {listed(over)}{total}."
 
     def _sources(self) -> Iterator[str]:
@@ -230,11 +237,11 @@ class Pivot:
         for name in self.metrics:
             sources[listed(each.data.name for each in self.series if self._reads(each, name))].append(name)
         if len(sources) > 1 and "dataset" not in self.dimensions:
-            yield ("; ".join(f"{_listed_labels(names)} from {data}" for data, names in sources.items()) + ".")
+            yield ("; ".join(f"{listed_labels(names)} from {data}" for data, names in sources.items()) + ".")
         if "mae" in self.metrics and any(
             each.data.kind.has_classes and self._reads(each, "mae") for each in self.series
         ):
-            yield "A classifier's MAE is the mean of 1 - p(true class)."
+            yield "For a classifier, MAE is the mean of 1 minus the probability given to the true class."
 
     def _undefined(self) -> Iterator[str]:
         partial = []
@@ -244,13 +251,12 @@ class Pivot:
                 reason = sample.metric.undefined_when if sample.metric else _NOT_MEASURED[sample.name]
                 reasons[metric_label(sample.name)] = reason
             if 0 < sample.n_defined < sample.planned:
-                partial.append(
-                    f"{', '.join(self.shown(self._keyed, key))}: {sample.n_defined} of {sample.planned}"
-                )
+                place = ", ".join(self.shown(self._keyed, key))
+                partial.append(f"{place}: {sample.n_defined} of {sample.planned}")
         for label, reason in reasons.items():
-            yield f"{label} is undefined, and left blank or out of the mean, where {reason}."
+            yield f"{label} is undefined where {reason}. Such values are left blank or out of the mean."
         if partial:
-            yield f"{PARTIAL} Over fewer values. {listed(partial, 8, '; ')}."
+            yield f"{PARTIAL} Some values are missing from this mean. {listed(partial, 8, '; ')}."
 
 
 def _usual_metrics(many: Sequence[Series]) -> list[str]:
@@ -265,12 +271,10 @@ def scores_table(many: Sequence[Series], spec: TableSpec) -> Table:
     pivot = Pivot(many, spec)
     down, across = pivot.layout["rows"], pivot.layout["columns"]
     samples, columns = pivot.arranged(down, across), pivot.levels(across)
-    digits = {name: pivot.digits(name) for name in pivot.metrics}
-    rows = []
-    for row in pivot.levels(down):
-        found = (samples.get((row, column)) for column in columns)
-        entries = [sample.entry(digits[sample.name]) if sample else BLANK for sample in found]
-        rows.append((pivot.shown(down, row) or ("",), entries))
+    rows = [
+        (pivot.shown(down, row) or ("",), [pivot.entry(samples.get((row, column))) for column in columns])
+        for row in pivot.levels(down)
+    ]
     headings = [pivot.shown(across, column) or ("Value",) for column in columns]
     unnamed = [] if "metric" in pivot.dimensions else [pivot.label(pivot.metrics[0]) + "."]
     stubs = [HEADINGS[dimension] for dimension in down] or [""]

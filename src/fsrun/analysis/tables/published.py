@@ -38,14 +38,17 @@ class Claim:
     def reach(self, units: float) -> float:
         """So many units of the last printed digit, or CLOSE if that is more."""
         rate = is_rate(self.sample.name, self.sample.sources[0].data.task)
-        return max(units * possible.last_digit(self.text), CLOSE * self.sample.factor * rate)
+        return max(units * possible.last_digit(self.text), CLOSE * self.sample.factor if rate else 0)
 
     @property
     def printed(self) -> Printed:
         return Printed(self.value / self.sample.factor, self.reach(1) / self.sample.factor)
 
 
-def claims(pivot: Pivot, rows: Sequence[Row]) -> dict[Key, Claim]:
+Claims = dict[Key, Claim]
+
+
+def claims(pivot: Pivot, rows: Sequence[Row]) -> Claims:
     """The published number of each sample that has one, by the sample's key."""
     keys = [column for column in rows[0] if column in GRID]
     by_labels = {tuple(row[key] for key in keys): row for row in rows}
@@ -57,7 +60,7 @@ def claims(pivot: Pivot, rows: Sequence[Row]) -> dict[Key, Claim]:
     return found
 
 
-def _method_rows(found: dict[Key, Claim]) -> dict[tuple[Series, ...], dict[str, Printed]]:
+def _method_rows(found: Claims) -> dict[tuple[Series, ...], dict[str, Printed]]:
     rows: dict[tuple[Series, ...], dict[str, Printed]] = {}
     for claim in found.values():
         if claim.sample.name not in MEASURES:
@@ -65,9 +68,7 @@ def _method_rows(found: dict[Key, Claim]) -> dict[tuple[Series, ...], dict[str, 
     return rows
 
 
-def _findings(
-    found: dict[Key, Claim], others: Sequence[dict[Key, Claim]]
-) -> dict[tuple[Series, ...], possible.Finding]:
+def _findings(found: Claims, others: Sequence[Claims]) -> dict[tuple[Series, ...], possible.Finding]:
     """Audit each published row, with what the paper's other tables add to it without contradiction."""
     elsewhere = [_method_rows(other) for other in others]
     findings = {}
@@ -100,16 +101,13 @@ def _mark(claim: Claim, finding: possible.Finding, spread: Spread) -> str:
     return WITHIN if low - claim.reach(0.5) <= claim.value <= high + claim.reach(0.5) else OUTSIDE
 
 
-def published_table(
-    pivot: Pivot, found: dict[Key, Claim], others: Sequence[dict[Key, Claim]], spread: Spread
-) -> Table:
+def published_table(pivot: Pivot, found: Claims, others: Sequence[Claims], spread: Spread) -> Table:
     """`spread` gives the interval of a sample that has one value."""
     findings = _findings(found, others)
     down = [dimension for dimension in pivot.dimensions if dimension != "metric"]
     metrics = [name for name in pivot.metrics if any(each.sample.name == name for each in found.values())]
     samples = pivot.arranged(down, ["metric"])
     answered = {(pivot.part(key, down), claim.sample.name): claim for key, claim in found.items()}
-    digits = {name: pivot.digits(name) for name in metrics}
     marks: Counter[str] = Counter()
     rows = []
     for labels in pivot.levels(down):
@@ -121,7 +119,7 @@ def published_table(
                 theirs = number(claim.value, decimals(claim.text))
                 mark = _mark(claim, findings.get(tuple(claim.sample.sources), possible.Finding()), spread)
                 marks[mark] += 1
-            entries += [theirs, sample.entry(digits[name]) if sample else BLANK, Entry(mark)]
+            entries += [theirs, pivot.entry(sample), Entry(mark)]
         rows.append((labels or ("",), entries))
     columns = [(pivot.label(name), side) for name in metrics for side in ("Published", "Ours", "Mark")]
     stubs = [HEADINGS[dimension] for dimension in down] or [""]
@@ -130,20 +128,20 @@ def published_table(
     return Table(pivot.spec.name + PUBLISHED_SUFFIX, title, stubs, columns, rows, notes)
 
 
-def _legend(
-    marks: Counter[str], found: dict[Key, Claim], findings: Sequence[possible.Finding]
-) -> Iterator[str]:
+def _legend(marks: Counter[str], found: Claims, findings: Sequence[possible.Finding]) -> Iterator[str]:
     tally = ", ".join(f"{marks[mark]} {mark}" for mark in MARKS if marks[mark])
-    yield f"Of {count(len(found), 'published number')}: {tally or 'none has a result of ours yet'}."
-    meanings = ["Matched: ours rounds to it, or is within 0.02 points."]
+    yield f"Of {count(len(found), 'published number')}: {tally or 'we have no results to compare yet'}."
+    meanings = ["Matched means that our number rounds to the published one, or is within 0.02 points."]
     if marks[WITHIN] or marks[OUTSIDE]:
         kinds = {
-            "the range of our cells" if claim.sample.n_defined > 1 else "the 95% interval on our one test set"
+            "the range of our results"
+            if claim.sample.n_defined > 1
+            else "the 95% interval on our one test set"
             for claim in found.values()
         }
-        meanings.append(f"Spread: {' or '.join(sorted(kinds))}.")
+        meanings.append(f"The spread is {' or '.join(sorted(kinds))}.")
     if marks[DIFFERENT]:
-        meanings.append("Different: one value of ours has no spread to judge it by.")
+        meanings.append("Different means that the numbers differ and we have no spread to judge the gap by.")
     yield " ".join(meanings)
     if marks[IMPOSSIBLE]:
         reasons = [

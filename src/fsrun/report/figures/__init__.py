@@ -19,7 +19,8 @@ from fsrun.report.figures.canvas import Drawing
 from fsrun.runner.backends import Mapper
 
 FEW_DATASETS = 3  # With more, a figure that the config does not name is drawn for the first alone.
-_OF_ONE_SPLIT = {
+_FIGURES = {
+    "frequency": grids.frequency,
     "convergence": curves.convergence,
     "size": curves.size,
     "roc": curves.roc,
@@ -76,17 +77,15 @@ def _drawings(study: Study, spec: FigureSpec, for_every_dataset: bool) -> Iterat
     datasets = group_by(chosen(study.series, spec), "dataset")
     shown = list(datasets.items())[: None if for_every_dataset else 1]
     for (dataset,), many in shown:
-        if spec.kind == "frequency":
-            drawings = grids.frequency(many)
-        elif spec.kind == "differences":
-            kept = set(_fullest_split(many))
-            drawings = curves.differences([each for each in study.compared if each.ours in kept])
-        else:
+        if spec.kind != "frequency":
             many = _fullest_split(many)
-            drawings = _OF_ONE_SPLIT[spec.kind](many)
+        if spec.kind == "differences":
+            drawings = curves.differences([each for each in study.compared if each.ours in many])
+        else:
+            drawings = _FIGURES[spec.kind](many)
         for drawing in drawings:
             caption = " ".join([drawing.caption, *notes.gap_notes(many)])
-            caption += canvas.left_out(len(shown), len(datasets), "data sets have this figure")
+            caption += canvas.left_out(len(shown), len(datasets), "data sets")
             suffix = [dataset] if len(datasets) > 1 else []
             yield replace(drawing, title=spec.title or drawing.title, caption=caption, suffix=suffix)
 

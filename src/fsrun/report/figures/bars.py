@@ -35,7 +35,6 @@ class _Chart:
     def __init__(self, study: Study, pivot: Pivot) -> None:
         self.study, self.pivot = study, pivot
         self.samples = pivot.arranged(*(pivot.layout[key] for key in ("each", "panels", "series", "x")))
-        self.digits = {name: pivot.digits(name) for name in pivot.metrics}
         self.published = {id(claim.sample): claim.value for claim in study.claims(pivot).values()}
 
     def _label(self, place: str, key: Key) -> str:
@@ -57,14 +56,14 @@ class _Chart:
         crowded = max(len(word) for label in labels for word in ["", *label.split()]) > room
         if not crowded:
             labels = [textwrap.fill(label, max(room, 1)) for label in labels]
-        height = 2.0 + 0.03 * max(map(len, labels)) * crowded
+        height = 2.0 + 0.03 * max(map(len, labels)) if crowded else 2.0
         figure, axes = canvas.panels(len(panels), width, height, max(1, int(9 / width)))
         handles: dict[str, Any] = {}
         raised = False
         for panel, ax in zip(panels, axes, strict=True):
             rows = {self._label("series", one): [here.get((panel, one, x)) for x in groups] for one in series}
             raised |= self._draw_panel(ax, rows, handles)
-            ax.set_xticks(range(len(groups)), labels, **canvas.slant(30 * crowded))
+            ax.set_xticks(range(len(groups)), labels, **canvas.slant(30 if crowded else 0))
             parts = [self._label("each", file), self._label("panels", panel)]
             ax.set_title(short(", ".join(filter(None, parts)), 50))
         if "" in handles:
@@ -98,12 +97,11 @@ class _Chart:
         ax.vlines(x, low, high, color="#222222", linewidth=0.6)
         theirs = np.array([self.published.get(id(sample), np.nan) for sample in samples])
         if len(defined(theirs)):
-            (handles["Published"],) = ax.plot(
-                x, theirs, "D", ms=3, c="black", mfc="white", mew=0.7, clip_on=False
-            )
+            diamonds = ax.plot(x, theirs, "D", ms=3, c="black", mfc="white", mew=0.7, clip_on=False)
+            handles["Published"] = diamonds[0]
         for place, sample, top in zip(x, samples, np.fmax.reduce([means, high, theirs]), strict=True):
             if len(rows) == 1 and sample and sample.n_defined:
-                text = fixed(sample.mean, self.digits[sample.name])
+                text = fixed(sample.mean, self.pivot.digits[sample.name])
                 ax.annotate(text, (place, top), (0, 3), textcoords="offset points", ha="center", fontsize=6.5)
         ax.set_xlim(-0.55, n_groups - 0.45)
         return self._set_axes(
@@ -113,10 +111,10 @@ class _Chart:
     def _set_axes(self, ax: Axes, samples: list[CellScores], shown: Array) -> bool:
         names = list(dict.fromkeys(sample.name for sample in samples))
         percent = all(name in self.pivot.spec.percent for name in names)
-        ax.set_ylabel(self.pivot.label(names[0]) if len(names) == 1 else "Score" + " (%)" * percent)
-        ax.set_xlabel(
-            ", ".join(HEADINGS[each] for each in self.pivot.layout["x"] if each not in ("metric", "method"))
-        )
+        shared = "Score (%)" if percent else "Score"
+        ax.set_ylabel(self.pivot.label(names[0]) if len(names) == 1 else shared)
+        across = [HEADINGS[each] for each in self.pivot.layout["x"] if each not in ("metric", "method")]
+        ax.set_xlabel(", ".join(across))
         ax.grid(axis="y")
         ax.margins(y=0.09)
         rates = all(sample.metric and not sample.metric.has_units for sample in samples)
@@ -129,17 +127,15 @@ class _Chart:
 
     def _caption(self, samples: list[CellScores], raised: bool) -> str:
         sources = list(dict.fromkeys(series for sample in samples for series in sample.sources))
-        intervals = any(each.planned == 1 and not np.isnan(self._whisker(each)[0]) for each in samples)
-        parts = [
-            self.pivot.scope(),
-            "A line on one test set's score is its 95% interval." * intervals,
-            "Diamonds are the published numbers." * any(id(sample) in self.published for sample in samples),
-            "The axis does not start at zero." * raised,
-            *self.pivot.class_notes(list(dict.fromkeys(sample.name for sample in samples))),
-            *notes.gap_notes(sources),
-        ]
-        if undefined := [
-            self.pivot.label(each.name) for each in samples if each.n_defined < len(each.values)
-        ]:
-            parts.append(f"{listed(undefined)}: undefined in some cells, which are left out.")
+        parts = [self.pivot.scope()]
+        if any(each.planned == 1 and not np.isnan(self._whisker(each)[0]) for each in samples):
+            parts.append("For scores on one test set, error bars are 95% confidence intervals.")
+        if any(id(sample) in self.published for sample in samples):
+            parts.append("Diamonds are the published numbers.")
+        if raised:
+            parts.append("The axis does not start at zero.")
+        parts += self.pivot.class_notes(list(dict.fromkeys(sample.name for sample in samples)))
+        parts += notes.gap_notes(sources)
+        if undefined := [each.name for each in samples if each.n_defined < len(each.values)]:
+            parts.append(f"Splits with no value for {listed(map(self.pivot.label, undefined))} are left out.")
         return " ".join(filter(None, parts))

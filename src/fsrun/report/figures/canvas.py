@@ -121,15 +121,14 @@ def arrange(many: Sequence[Series]) -> tuple[str, list[tuple[str, dict[str, Seri
     for title, some in groups:
         size = math.ceil(len(some) / math.ceil(len(some) / MOST_LINES))
         for start in range(0, len(some), size):
-            arranged.append(
-                (short(title), {each.labels[dimension]: each for each in some[start : start + size]})
-            )
+            lines = {each.labels[dimension]: each for each in some[start : start + size]}
+            arranged.append((short(title), lines))
     shown = sum(len(lines) for _, lines in arranged[:MOST_PANELS])
     return dimension, arranged[:MOST_PANELS], left_out(shown, len(many), "methods")
 
 
 def left_out(shown: int, total: int, things: str) -> str:
-    return f" The first {shown} of {total:,} {things}; choose others with 'where'." if shown < total else ""
+    return f" {shown} of {total:,} {things} are shown. Choose others with 'where'." if shown < total else ""
 
 
 def render(figure: Figure) -> tuple[bytes, bytes]:

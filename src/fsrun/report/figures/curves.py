@@ -41,13 +41,8 @@ def _lines(
         ax.grid()
         if not common:
             ax.set_xlabel(x)
-            below: dict[str, Any] = {
-                "loc": "upper center",
-                "bbox_to_anchor": (0.5, -0.17),
-                "ncols": 2,
-                "fontsize": 6.5,
-            }
-            ax.legend([handles[label] for label in lines], [short(label, 24) for label in lines], **below)
+            entries = [handles[label] for label in lines], [short(label, 24) for label in lines]
+            ax.legend(*entries, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, fontsize=6.5)
     canvas.label_axes(figure, axes, x if common else "", y)
     if common:
         canvas.legend(figure, handles)
@@ -68,9 +63,7 @@ def convergence(many: Sequence[Series]) -> Iterator[Drawing]:
 
     if searched := [series for series in many if series.curves]:
         figure, _, cut = _lines(many, searched, draw, "Evaluations", "Best fitness (lower is better)")
-        caption = (
-            "The best fitness so far (the inner folds' loss, plus a weight on size), averaged over cells."
-        )
+        caption = "Lines show the mean best fitness so far: the inner folds' error plus a penalty for size."
         yield Drawing(figure, "Convergence of the searches", f"{_over(many)} {caption}{cut}")
 
 
@@ -100,8 +93,11 @@ def size(many: Sequence[Series]) -> Iterator[Drawing]:
     else:
         axes[0].set_xlim(left=0)
         axes[0].xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
-    caption = " Points are means, with one standard deviation." * (len(many[0].places) > 1)
-    caption += " Curves follow the best subset at each size." * any(series.panels for series in scored)
+    caption = ""
+    if len(many[0].places) > 1:
+        caption += " Points are means, and error bars are one standard deviation."
+    if any(series.panels for series in scored):
+        caption += " Curves follow the best subset at each size."
     yield Drawing(figure, "Score against the number of features", f"{_over(many)}{caption}{cut}")
 
 
@@ -116,7 +112,7 @@ def roc(many: Sequence[Series]) -> Iterator[Drawing]:
         figure, _, cut = _lines(
             many, scored, draw, "False positive rate", "True positive rate", sharex=True, sharey=True
         )
-        averaged = ["Curves are averaged vertically over cells."] * (len(many[0].places) > 1)
+        averaged = ["True positive rates are averaged over the splits."] if len(many[0].places) > 1 else []
         caption = " ".join([_over(many), *averaged, *notes.class_notes(scored, ["auc"])])
         yield Drawing(figure, "ROC curves", caption + cut)
 
@@ -141,10 +137,8 @@ def differences(comparisons: Sequence[Comparison]) -> Iterator[Drawing]:
             here = [each for each in alike if each.against_random == against_random and each.ours in shown]
             here = [each for each in here if each.result.startswith(finding)]
             y = [shown.index(each.ours) for each in here]
-            value, low, high = (
-                [getattr(each.difference, name) * factor for each in here]
-                for name in ("value", "low", "high")
-            )
+            bounds = [(each.difference.value, each.difference.low, each.difference.high) for each in here]
+            value, low, high = factor * np.reshape(bounds, (-1, 3)).T
             ax.hlines(y, low, high, color=colour, linewidth=1.2)
             ax.plot(value, y, "o", color=colour, mfc="white" if finding == "no" else colour, markersize=4)
         ax.set_title("Against random search" if against_random else "Against all features")
@@ -156,8 +150,8 @@ def differences(comparisons: Sequence[Comparison]) -> Iterator[Drawing]:
     axes[0].set_ylim(len(shown) - 0.4, -0.6)
     side = "left" if metric.lower_is_better else "right"
     caption = (
-        f"{_over(shown)} Paired differences with 95% intervals; {side} of zero favours the selecting method. "
-        "A filled point is a detectable difference after Holm's correction."
+        f"{_over(shown)} Lines are 95% confidence intervals. A point to the {side} of zero means that the "
+        "selector did better. A filled point is a detectable difference after Holm's correction."
     )
     others = list(confounding([each for each in alike if each.ours in shown]))
     title = "Each method against its baselines" if others else "What selection changed"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import PercentFormatter
@@ -18,6 +19,7 @@ MOST_METHODS = 30
 MOST_MATRICES = 20
 MOST_NUMBERED_CLASSES = 8
 MOST_NAMED_CLASSES = 30
+_COUNT_STYLE: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 7, "in_layout": False}
 
 
 def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
@@ -53,16 +55,13 @@ def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
     )
     bar.set_label("Chosen")
     caption = (
-        f"{many[0].data.name}, {listed(series.split for series in selecting)}. The share of each method's "
-        f"{span(cells)} cell{'s' * (max(cells) > 1)} that kept the feature, most chosen first."
+        f"{many[0].data.name}, {listed(series.split for series in selecting)}. Shading shows the share of "
+        f"splits that kept the feature, out of {span(cells)} for each method. The most often kept come first."
     )
     if len(columns) < many[0].width:
-        caption += f" The top {len(columns)} of {count(many[0].width, 'feature')}."
-    yield Drawing(
-        figure,
-        "How often each feature was chosen",
-        caption + canvas.left_out(len(methods), len(every), "methods"),
-    )
+        caption += f" The top {len(columns)} of {count(many[0].width, 'feature')} are shown."
+    caption += canvas.left_out(len(methods), len(every), "methods")
+    yield Drawing(figure, "How often each feature was chosen", caption)
 
 
 def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
@@ -83,32 +82,19 @@ def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
         ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, rasterized=k > MOST_NAMED_CLASSES)
         for (true, predicted), rows in np.ndenumerate(matrix) if k <= MOST_NUMBERED_CLASSES else []:
             colour = "white" if shares[true, predicted] > 0.6 else "black"
-            ax.text(
-                predicted + 0.5,
-                true + 0.5,
-                str(rows),
-                ha="center",
-                va="center",
-                color=colour,
-                fontsize=7,
-                in_layout=False,
-            )
+            ax.text(predicted + 0.5, true + 0.5, str(rows), color=colour, **_COUNT_STYLE)
         ax.set_title(short(subject(series, shown), int(side * 18)), fontsize=7.5)
-        x, y = (
-            ticks if outer else ticks[:0]
-            for outer in (position // across == (len(shown) - 1) // across, position % across == 0)
-        )
-        ax.set_xticks(x, classes[: len(x)], fontsize=7, **canvas.slant(40 * upright))
+        x = ticks if position // across == (len(shown) - 1) // across else ticks[:0]
+        y = ticks if position % across == 0 else ticks[:0]
+        ax.set_xticks(x, classes[: len(x)], fontsize=7, **canvas.slant(40 if upright else 0))
         ax.set_yticks(y, classes[: len(y)], fontsize=7)
         ax.set_ylim(k, 0)
         ax.tick_params(length=0)
         ax.spines[:].set_visible(False)
-    figure.set_size_inches(
-        figure.get_size_inches() + 0.05 * max(map(len, classes)) * np.array([1, 0.6 * upright])
-    )
+    margin = 0.05 * max(map(len, classes))
+    figure.set_size_inches(figure.get_size_inches() + np.array([margin, 0.6 * margin if upright else 0]))
     canvas.label_axes(figure, axes, "Predicted class", "True class")
-    summed = f", summed over {notes.cells_text(shown)}" * (len(shown[0].places) > 1)
-    caption = (
-        f"{shown[0].data.name}, {shown[0].split}. Test rows{summed}; shading is the share of the true class."
-    )
+    summed = f", summed over {notes.cells_text(shown)}" if len(shown[0].places) > 1 else ""
+    caption = f"{shown[0].data.name}, {shown[0].split}. The numbers count test rows{summed}."
+    caption += " Shading shows their share of the true class."
     yield Drawing(figure, "Confusion matrices", caption + canvas.left_out(len(shown), len(every), "methods"))
