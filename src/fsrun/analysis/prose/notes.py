@@ -71,7 +71,7 @@ def protocol_notes(many: Sequence[Series]) -> Iterator[str]:
         scope = "" if len(leaky) == len(many) else f" for {listed(series.method.name for series in leaky)}"
         yield (
             f"Scaling and imputation were fitted on all rows, test rows included{scope} (fit_on: all_rows), "
-            "to follow a published protocol. This leaks test data into training, so the scores may be too good."
+            "to follow a published protocol. This leaks test data, so the scores may be too good."
         )
     search_models = {
         (series.method.classifier, settings_text(series.method.recipe.classifier.search_params))
