@@ -1,8 +1,6 @@
 """`fsrun.run` and its kin. Nothing here prints: progress goes to a callback."""
 
 import os
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +8,16 @@ import pandas as pd
 
 from fsrun import report
 from fsrun.analysis import Study
+from fsrun.compute import Computation
 from fsrun.config.load import Config, Loaded, load
-from fsrun.data import summarise
-from fsrun.errors import InputError, import_extra
+from fsrun.errors import InputError
 from fsrun.report.folder import Folder as ReportFolder
 from fsrun.report.ownership import Owner
-from fsrun.runner.backends import Backend, Mapper, local_processes, this_process
-from fsrun.runner.execute import compile_kernels, execute
+from fsrun.runner.backends import Mapper
 from fsrun.runner.folder import claim
-from fsrun.runner.history import changes, remember, reported_run, set_reported
+from fsrun.runner.history import changes, reported_run, set_reported
 from fsrun.runner.plan import expand
 from fsrun.runner.progress import Listener, Progress
-from fsrun.runner.records import Run
 from fsrun.runner.store import FILE_NAME, open_store
 
 Folder = str | os.PathLike[str]
@@ -79,30 +75,13 @@ def run(
     if jobs is not None and (jobs < 0 or scheduler is not None):
         raise InputError("jobs must be 0 or more, and has no meaning with a scheduler")
     loaded = _load(config, progress, data)
-    owner, latest = _owner(config, loaded)
-    folder = owner.folder(None if out is None else Path(out))
-    grid = list(expand(loaded))
-    mapper: Mapper = map
-    with claim(folder), loaded.code.in_use(), ExitStack() as workers:
-        with open_store(folder, True, lambda text: progress(Progress("note", text))) as store:
-            finished = store.finished()
-            waiting = [job for _, job in grid if job.key not in finished]
-            changed = changes(store, loaded)
-            owner.sign(folder, store)
-            if store.latest() is None:
-                remember(store, loaded)
-            store.begin(latest, [cell for cell, _ in grid])
-            if waiting and changed:
-                progress(Progress("note", changed))
-            progress(Progress("plan", str(folder), len(grid) - len(waiting), len(grid)))
-            if distinct := list({job.key: job for job in waiting}.values()):
-                backend = workers.enter_context(_backend(loaded, jobs, scheduler, progress))
-                compile_kernels(loaded, distinct, backend, progress)
-                execute(distinct, len(grid), backend, store, progress)
-                mapper = backend.map
-            remember(store, loaded)
-        progress(Progress("report", str(folder)))
-        return _report(Study.load(folder), mapper)
+    with Computation(loaded, progress, jobs, scheduler) as computation:
+        owner = Owner.of(config, computation.run)
+        folder = owner.folder(None if out is None else Path(out))
+        with claim(folder), loaded.code.in_use():
+            study = computation.cells(folder, lambda store: owner.sign(folder, store))
+            computation.final_fits(study)
+            return _report(study, computation.mapper)
 
 
 def plan(config: Config, out: Folder | None = None, *, progress: Listener = _quiet) -> pd.DataFrame:
@@ -132,7 +111,10 @@ def plan(config: Config, out: Folder | None = None, *, progress: Listener = _qui
     0  5-fold     10       0
     """
     loaded = _load(config, progress)
-    folder, finished = _owner(config, loaded)[0].folder(None if out is None else Path(out)), set()
+    folder, finished = (
+        Owner.of(config, Computation(loaded, progress).run).folder(None if out is None else Path(out)),
+        set(),
+    )
     if (folder / FILE_NAME).exists():
         with open_store(folder) as store:
             finished = store.finished()
@@ -203,23 +185,6 @@ def rebuild_report(out: Folder) -> Study:
 
 def _load(config: Config, progress: Listener, frame: Any = None) -> Loaded:
     return load(config, lambda text, done, total: progress(Progress("download", text, done, total)), frame)
-
-
-def _owner(config: Config, loaded: Loaded) -> tuple[Owner, Run]:
-    latest = Run(experiment=loaded.experiment, datasets=[summarise(dataset) for dataset in loaded.datasets])
-    return Owner(None if isinstance(config, Mapping) else Path(config), latest), latest
-
-
-def _backend(
-    loaded: Loaded, jobs: int | None, scheduler: str | None, progress: Listener
-) -> AbstractContextManager[Backend]:
-    if scheduler is not None:
-        return import_extra("fsrun.runner.cluster", "dask", "--scheduler").dask_cluster(
-            loaded, scheduler, progress
-        )
-    if jobs == 0:
-        return this_process(loaded)
-    return local_processes(loaded, jobs)
 
 
 def _report(study: Study, mapper: Mapper = map) -> Study:

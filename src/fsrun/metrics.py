@@ -206,7 +206,8 @@ def _mse(outcome: Outcome) -> Array:
 def _r2(outcome: Outcome) -> Array:
     centred = outcome.truth - outcome.truth.mean()
     square = outcome.mean(centred**2)
-    variance = square - outcome.mean(centred) ** 2
+    # A resample keeps the mean of all rows. Its own would fit it better than any model could know.
+    variance = square if outcome.score_shape else square - outcome.mean(centred) ** 2
     return np.where(variance > 1e-9 * square, 1 - _mse(outcome) / variance, np.nan)
 
 

@@ -9,7 +9,6 @@ from typing import Any
 from fsrun import data
 from fsrun.data.advice import Undecided, all_settings, as_yaml, setting
 from fsrun.data.checks.hindsight import follow_up_times, strongest
-from fsrun.data.checks.splittable import require_splittable
 from fsrun.data.dataset import Dataset
 from fsrun.data.reading.values import name_key
 from fsrun.data.spec import DataSpec
@@ -17,11 +16,8 @@ from fsrun.data.summary import DataSummary
 from fsrun.errors import InputError
 from fsrun.output_files import FilePath, require_free, write
 from fsrun.schemas import validated
-from fsrun.splits import ExternalTest, parse_split
+from fsrun.starter_study import study_lines
 from fsrun.wording import count, quoted, quoted_list
-
-LARGE = 2000  # With more rows, five hold-outs are precise enough and take half the time.
-FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -98,7 +94,7 @@ def init(
         try:
             dataset = data.load(spec, Path())
             _require_no_follow_up(dataset, spec)
-            split, folds = _protocol(dataset)
+            study = study_lines(dataset)
             break
         except Undecided as question:
             written = spec.model_dump(exclude_unset=True)
@@ -117,7 +113,7 @@ def init(
             if not choices:
                 raise
             raise InputError("\n".join([str(error), "This follows from these choices:", *choices])) from error
-    text = _dataset_lines(spec, dataset, path.parent, reasons) + _study_lines(dataset, split, folds)
+    text = _dataset_lines(spec, dataset, path.parent, reasons) + study
     write(path, text.encode(), overwrite)
     return Proposal(path, text, data.summarise(dataset), choices, strongest(dataset))
 
@@ -131,19 +127,6 @@ def _require_no_follow_up(dataset: Dataset, spec: DataSpec) -> None:
             f"If it is known beforehand, move it from `drop` to {setting('keep', [*spec.keep, *names])}.",
             {"drop": [*spec.drop, *names]},
         )
-
-
-def _protocol(dataset: Dataset) -> tuple[str, int]:
-    """The outer split and the number of inner folds: fewer only where the data are too few."""
-    for folds in (FOLDS, 3):
-        split = "80-20" if dataset.n_own > LARGE and folds == FOLDS else f"{folds}-fold"
-        try:
-            require_splittable(dataset, parse_split(split), folds)
-            break
-        except InputError:
-            if folds < FOLDS:
-                raise
-    return split, folds
 
 
 def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict[str, list[str]]) -> str:
@@ -162,23 +145,6 @@ def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict
             lines += textwrap.wrap(printable, 100, initial_indent="  # ", subsequent_indent="  # ")
         lines.append(f"  {key}: {as_yaml(value)}")
     return "\n".join(lines) + "\n"
-
-
-def _study_lines(dataset: Dataset, split: str, folds: int) -> str:
-    splits = as_yaml([split, *[ExternalTest.name] * bool(dataset.n_external)]).replace('"', "")
-    return f"""
-# `all` keeps every feature: the baseline that shows whether selection helps.
-# `fsrun list` names the other selectors and classifiers.
-selectors: [all, auto]
-classifiers:
-  - lr
-  - {{type: rf, search_params: {{n_estimators: 20}}}}  # Fewer trees while selecting only.
-
-# Imputing, scaling and selecting are redone on the training rows of every split.
-splits: {splits}
-repeats: {5 if split == "80-20" else 2}
-search: {{evaluations: 200, folds: {folds}}}  # A quick first look; the default is 1000 evaluations.
-"""
 
 
 def _seen_from(folder: Path, file: str) -> str:

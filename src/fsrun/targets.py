@@ -60,7 +60,7 @@ class Classes(TargetKind):
 
     task = "classification"
     has_classes = True
-    default_metric = "balanced_accuracy"
+    default_metric = "auc"
     usual_metrics = ("accuracy", "precision", "recall", "f1", "auc")
 
     def strata(self, y: Array) -> Array:
@@ -86,6 +86,11 @@ KINDS: dict[Task, type[TargetKind]] = {kind.task: kind for kind in (Classes, Num
 def kind_of(labels: Sequence[Any], positive: int | None = None) -> TargetKind:
     """A target with no labels is a number."""
     return Classes(tuple(labels), positive) if len(labels) else Numbers()
+
+
+def gives_scores(estimator: Any) -> bool:
+    """Whether a classifier ranks rows. One that gives only labels is judged by balanced accuracy."""
+    return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
 
 
 def class_scores(model: Any, X: Any, n_classes: int) -> Array:

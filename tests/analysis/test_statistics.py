@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score, roc_curve
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from fsrun.analysis.statistics import series, significance
+from fsrun.analysis.statistics import significance
 from fsrun.metrics import Outcome, get_metric
+from fsrun.report.figures import curves
 
 
 def paired(both, gained, lost, neither):
@@ -115,12 +116,13 @@ def test_the_bootstrap_of_accuracy_is_near_the_exact_test():
     assert result.p_value == pytest.approx(stats.binomtest(25, 37).pvalue, abs=0.012)
 
 
-def test_roc_agrees_with_scikit_learn_under_ties():
-    generator = np.random.default_rng(7)
-    truth = generator.integers(2, size=61)
-    score = (generator.random(61) + 0.4 * truth).round(1)
-    curve = series.roc_curve(Outcome(truth, truth, np.c_[1 - score, score], 2, 1))
-    assert curve == pytest.approx(np.interp(series.FALSE_POSITIVE_RATES, *roc_curve(truth, score)[:2]))
+def test_the_mean_roc_curve_has_the_mean_area():
+    generator, truth = np.random.default_rng(7), np.arange(60) % 2
+    scores = (generator.random((3, 60)) + 0.4 * truth).round(1)
+    curve = curves.mean_roc([Outcome(truth, truth, np.c_[1 - score, score], 2, 1) for score in scores])
+    assert curve.mean() == pytest.approx(
+        np.mean([roc_auc_score(truth, score) for score in scores]), abs=0.005
+    )
 
 
 def test_the_bootstrap_of_auc_matches_scikit_learn_under_ties():

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.answer import answer_sentences
 from fsrun.analysis.prose.verdict import verdict
 from fsrun.analysis.statistics.series import Series
 from fsrun.analysis.tables import csv_rows
+from fsrun.analysis.tables.answer import ANSWER_COLUMNS, answer_rows
 from fsrun.analysis.tables.catalogue import Catalogue
 from fsrun.config.outputs import Spec
 from fsrun.runner.records import Cell, Record, Run
@@ -76,6 +78,7 @@ class Study(Catalogue):
             study = cls(Path(folder), store.latest_run(number))
             study.is_latest = number in (None, store.latest())
             study._read(store, number)
+            study.finals.update(store.final_fits())
         return study
 
     def _read(self, store: Store, number: int | None) -> None:
@@ -111,12 +114,18 @@ class Study(Catalogue):
             )
 
     def __repr__(self) -> str:
-        return "\n".join([f"Study {self.experiment.name!r} in {self.report_folder}", *self.verdict])
+        return "\n".join(
+            [
+                f"Study {self.experiment.name!r} in {self.report_folder}",
+                *(text for _, texts in self.answer_texts for text in texts),
+                *self.verdict,
+            ]
+        )
 
     @property
     def fingerprint(self) -> str:
         """Changes whenever the config or a stored result does."""
-        return self._digest.hexdigest()
+        return self._digest.hexdigest() + repr(sorted(self.finals))
 
     @cached_property
     def cells(self) -> "pd.DataFrame":
@@ -151,8 +160,27 @@ class Study(Catalogue):
         return {table.name: table.frame() for table in (*self.main_tables, *self.further_tables)}
 
     @cached_property
+    def answer(self) -> "pd.DataFrame":
+        """A row for each data set, as in answer.csv."""
+        import pandas as pd
+
+        return pd.DataFrame(answer_rows(self.answers), columns=ANSWER_COLUMNS)
+
+    @property
+    def answer_texts(self) -> list[tuple[str, list[str]]]:
+        """A heading and the sentences of each answer."""
+        several = len(self.run.datasets) > 1
+        return [
+            (
+                f"Answer for {each.series.data.name}" if several else "Answer",
+                answer_sentences(each, self.compared),
+            )
+            for each in self.answers
+        ]
+
+    @cached_property
     def verdict(self) -> list[str]:
-        return verdict(self.series, self.compared)
+        return verdict(self.series, self.compared, self.answers)
 
     @cached_property
     def notes(self) -> list[str]:

@@ -19,7 +19,7 @@ MOST_CLASSES_SHOWN = 10
 def fit(
     config: Annotated[Path, typer.Argument(metavar="CONFIG", help="The study's YAML file.")],
     method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which method, such as auto+lr, if there are several.")
+        str | None, typer.Option(metavar="NAME", help="A method, such as auto+lr.  [default: the answer]")
     ] = None,
     dataset: Annotated[
         str | None, typer.Option(metavar="NAME", help="Which data set, if there are several.")
@@ -30,9 +30,12 @@ def fit(
     odds_ratios: Annotated[
         Path | None, typer.Option(metavar="CSV", help="For lr: also write odds ratios, intervals and tests.")
     ] = None,
+    results: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The study's output folder, if `run` was given --out.")
+    ] = None,
     force: Force = False,
 ) -> None:
-    """Train one method on all rows, and save it."""
+    """Train the study's answer, or another method, on all rows, and save it."""
     from fsrun.cli.progress import shown_progress
     from fsrun.runner.progress import Progress
 
@@ -45,6 +48,8 @@ def fit(
             dataset=dataset,
             odds_ratios=odds_ratios or False,
             overwrite=force,
+            results=results,
+            progress=listen,
             download=lambda text, done, total: listen(Progress("download", text, done, total)),
         )
     for note in trained.notes:

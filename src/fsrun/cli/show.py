@@ -16,13 +16,21 @@ if TYPE_CHECKING:
     from fsrun.analysis.study import Study
 
 MOST_ROWS = 100
+MOST_FEATURES = 10
+FEW_ANSWERS = 3
 _GAP = "  "
 _WIDEST_STUB = 28
 _NARROWEST_WORDS = 24
 
 
 def show(study: "Study", console: Console) -> None:
-    """The config's tables, what the reader must know, and last the verdict."""
+    """The answer, the config's tables, what the reader must know, and last the verdict."""
+    for heading, sentences in study.answer_texts:
+        _section(console, heading, sentences[: None if len(study.answers) <= FEW_ANSWERS else 2])
+    if study.answer_table and len(study.answers) == 1:
+        features = study.answer_table.abridged(MOST_FEATURES)
+        show_table(features, console)
+        console.print(styled(" ".join(features.notes), "dim"))
     said: set[str] = set()
     for table in study.main_tables:
         show_table(table.abridged(MOST_ROWS), console)

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from fsrun import data
 from fsrun.config.document import Document, read_document
 from fsrun.config.errors import ConfigError
-from fsrun.config.experiment import Experiment
+from fsrun.config.experiment import Experiment, Method
 from fsrun.config.methods import Placed, check_method, spell_out
 from fsrun.config.outputs import check_outputs
 from fsrun.config.schema import ConfigFile
@@ -22,10 +22,12 @@ from fsrun.data.checks.splittable import require_splittable
 from fsrun.data.dataset import Dataset
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError
+from fsrun.models.registry import MODELS, make_estimator
 from fsrun.schemas import explain
 from fsrun.selection.registry import count_searches
 from fsrun.selection.sample import Sample
 from fsrun.splits import ExternalTest, SplitDesign, parse_split
+from fsrun.targets import gives_scores
 from fsrun.user_code import UserCode, plugin_line
 
 MOST_CELLS = 500_000
@@ -57,6 +59,8 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
         splits = _splits(written, specs, len(methods))
         datasets = [data.load(spec, folder, progress, frame=frame) for spec in specs]
         code = _checked_code(methods, folder, lambda: _check_against_data(written, methods, splits, datasets))
+        with code.in_use():
+            ready = [_with_usable_metric(placed.method, datasets[0]) for placed in methods]
         published = check_outputs(written.tables, written.figures, _grid(methods, splits, datasets), folder)
     except ConfigError as error:
         raise document.error(error.place, str(error)) from error
@@ -64,12 +68,23 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
     experiment = Experiment(
         name=name,
         datasets=specs,
-        methods=[placed.method for placed in methods],
+        methods=ready,
         splits=splits,
         published=published,
         **{key: getattr(written, key) for key in passed_on},
     )
     return Loaded(experiment, datasets, folder.resolve(), code)
+
+
+def _with_usable_metric(method: Method, dataset: Dataset) -> Method:
+    """The default metric needs scores, which a user's own classifier may not give."""
+    recipe, classifier = method.recipe, method.recipe.classifier
+    if recipe.search.metric or classifier.type in MODELS or not dataset.kind.has_classes:
+        return method
+    if gives_scores(make_estimator(classifier.type, classifier.params, dataset.kind.task, 0)):
+        return method
+    search = recipe.search.model_copy(update={"metric": "balanced_accuracy"})
+    return method.model_copy(update={"recipe": recipe.model_copy(update={"search": search})})
 
 
 def _checked_code(methods: list[Placed], folder: Path, check: Callable[[], None]) -> UserCode:
@@ -155,7 +170,12 @@ def _check_against_data(
         check_method(placed, Sample.of(dataset, np.arange(1)), has_published)
     recipes = [placed.method.recipe for placed in methods]
     inner_folds = max(
-        (recipe.search.folds for recipe in recipes if count_searches(recipe) or recipe.tune), default=0
+        (
+            recipe.search.folds
+            for recipe in recipes
+            if count_searches(recipe) or recipe.tune or recipe.learns_threshold
+        ),
+        default=0,
     )
     for dataset in datasets:
         for split in splits_of(splits, dataset):

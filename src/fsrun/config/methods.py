@@ -25,6 +25,7 @@ from fsrun.selection.registry import SELECTORS, get_selector
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe, SelectorSettings
 from fsrun.selection.stages import pose
+from fsrun.targets import gives_scores
 
 MOST_METHODS = 20_000
 MOST_CANDIDATES = 10_000
@@ -86,6 +87,7 @@ def _method(entry: MethodEntry, config: ConfigFile) -> Method:
         preprocess=config.preprocess.model_copy(update=entry.preprocess.model_dump(exclude_unset=True)),
         search=config.search.model_copy(update=entry.search.model_dump(exclude_unset=True)),
         tune=entry.tune,
+        threshold=(entry if "threshold" in entry.model_fields_set else config).threshold,
     )
     selector, classifier = (part.name or part.type for part in (entry.selector, entry.classifier))
     return Method(name=entry.name, selector=selector, classifier=classifier, recipe=recipe)
@@ -154,6 +156,8 @@ def _check_parts(recipe: Recipe, placed: Placed, sample: Sample) -> None:
     with _at(placed.classifier):
         if not (is_classifier if sample.kind.has_classes else is_regressor)(estimator):
             raise ValueError(f"{classifier.type!r} is not a scikit-learn estimator for {sample.kind.task}")
+    with _at((*placed.own, "threshold") if placed.entry and placed.entry.threshold else ("threshold",)):
+        _check_threshold(recipe, sample, estimator)
     with _at(placed.setting("preprocess", "balance")):
         if recipe.preprocess.balance != "none" and not sample.kind.has_classes:
             raise ValueError("only classes can be balanced, and this target is a number")
@@ -161,6 +165,17 @@ def _check_parts(recipe: Recipe, placed: Placed, sample: Sample) -> None:
             raise ValueError(
                 f"{classifier.type!r} takes no weights; use `oversample`, `undersample` or `smote`"
             )
+
+
+def _check_threshold(recipe: Recipe, sample: Sample, estimator: Any) -> None:
+    if recipe.threshold is None:
+        return
+    if not sample.kind.has_classes:
+        raise ValueError("a threshold is for classes, and this target is a number")
+    if sample.kind.positive is None and recipe.threshold != "youden":
+        raise ValueError("with more than two classes, the only threshold is `youden`")
+    if not gives_scores(estimator):
+        raise ValueError(f"{recipe.classifier.type!r} gives no probabilities to set a threshold on")
 
 
 def _check_selector(stage: SelectorSettings, place: Place, recipe: Recipe, sample: Sample) -> None:

@@ -29,7 +29,7 @@ PUBLISHED_SUFFIX = "-published"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # No file names on Windows.
-_TAKEN = ("cells", "comparisons", "tables", "readme")
+_TAKEN = ("answer", "answer-features", "cells", "comparisons", "tables", "readme")
 
 Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 TableKind = Literal[

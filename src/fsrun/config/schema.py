@@ -18,7 +18,13 @@ from fsrun.imports import is_import_path
 from fsrun.models.registry import MODELS
 from fsrun.schemas import Frozen
 from fsrun.selection.registry import SELECTORS
-from fsrun.selection.settings import ClassifierSettings, PreprocessSettings, SearchSettings, SelectorSettings
+from fsrun.selection.settings import (
+    ClassifierSettings,
+    PreprocessSettings,
+    SearchSettings,
+    SelectorSettings,
+    Threshold,
+)
 from fsrun.splits import parse_split
 
 
@@ -98,6 +104,7 @@ class MethodEntry(Frozen):
     classifier: ClassifierOrName
     preprocess: PreprocessSettings = PreprocessSettings()
     search: SearchSettings = SearchSettings()
+    threshold: Threshold = None
     tune: Annotated[dict[str, Values], BeforeValidator(_as_python)] = {}
 
 
@@ -115,6 +122,7 @@ class ConfigFile(Frozen):
     repeats: int = Field(1, ge=1)
     seed: int = Field(42, ge=0, le=2**31)
     search: SearchSettings = SearchSettings()
+    threshold: Threshold = None
     permutations: int = Field(0, ge=0)
     time_limit: Annotated[float, Field(gt=0, le=1e6)] | None = None
     tables: Annotated[list[TableSpec], OneOrMore] = []

@@ -1,9 +1,9 @@
 """The description of a data set that is stored with a run, so that reports need no data."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from fsrun.data.dataset import Dataset
 from fsrun.data.shuffle import Shuffle, shuffle_kinds
@@ -38,6 +38,13 @@ class DataSummary(BaseModel):
     notes: list[str] = []
     credit: str = ""
     restricted: bool = False
+    default_metric: str | None = None  # As it was when the run was made.
+
+    @model_validator(mode="after")
+    def _first_default_metric(self) -> Self:
+        """A run that does not state its default metric was made when that was balanced accuracy."""
+        self.default_metric = self.default_metric or ("balanced_accuracy" if self.classes else "r2")
+        return self
 
     @property
     def kind(self) -> TargetKind:
@@ -76,4 +83,5 @@ def summarise(dataset: Dataset) -> DataSummary:
         notes=list(dataset.notes),
         credit=dataset.credit,
         restricted=dataset.restricted,
+        default_metric=dataset.kind.default_metric,
     )

@@ -27,6 +27,7 @@ TRUSTED = frozenset(
     | {
         "fsrun.models.preprocess.Preprocessor",
         "fsrun.models.calibrated.CalibratedClassifier",
+        "fsrun.models.decision.DecisionModel",
         "sklearn.calibration._CalibratedClassifier",
         "sklearn.calibration._SigmoidCalibration",
         "sklearn.model_selection._split.StratifiedKFold",
@@ -59,6 +60,8 @@ class Card(BaseModel):
     versions: dict[str, str]
     # The earliest models lack the rest.
     labels: list[Label] | None = None  # The classes as the training data held them, such as 0 and 1.
+    positive: str | None = None
+    decision_threshold: float | None = None  # The risk from which `positive` is predicted.
     class_counts: list[int] | None = None  # Among the `n_rows` rows.
     # `Ranges`' low, high, small and large, by feature. Withheld for restricted data: they are rows' values.
     ranges: list[list[float | None]] | None = None

@@ -8,15 +8,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from fsrun.config.load import Config, load
 from fsrun.data.checks.ranges import Ranges
 from fsrun.deploy import odds
+from fsrun.deploy.answer import method_of_answer
 from fsrun.deploy.labels import labels_of_frame
 from fsrun.deploy.model import Card, Model
 from fsrun.errors import InputError, unknown
+from fsrun.models.decision import stated_threshold
 from fsrun.output_files import FilePath, require_free, write
 from fsrun.report.plain import csv_text
+from fsrun.runner.progress import Listener
 from fsrun.selection.pipeline import fit_recipe
 from fsrun.selection.sample import Sample
 from fsrun.user_code import plugin_line
@@ -51,6 +55,8 @@ def fit(
     odds_ratios: FilePath | bool = False,
     overwrite: bool = False,
     download: Callable[[str, int, int | None], None] | None = None,
+    results: FilePath | None = None,
+    progress: Listener = lambda progress: None,
 ) -> Trained:
     """Tune, select and fit one method on all rows but those of a separate test file.
 
@@ -61,7 +67,8 @@ def fit(
     out : path or None
         Where to save the model. With None, it is not saved.
     method, dataset : str or None
-        Names as in the tables, such as "auto+lr". Needed when the config has more than one.
+        Names as in the tables, such as "auto+lr". With no method, it is that of the study's answer. The
+        data set is needed when the config has more than one.
     data : DataFrame or None
         A table to use in place of the data set's file.
     odds_ratios : bool or path
@@ -70,6 +77,11 @@ def fit(
         Whether `out` and `odds_ratios` may replace files.
     download : callable or None
         Called during a download, with a description, the bytes done and the total.
+    results : path or None
+        The study's output folder, if it is not the default one. If the study has not been run there, it is
+        run now to find its answer, and no report is written.
+    progress : callable
+        Called with a `Progress` while that happens.
 
     Returns
     -------
@@ -90,13 +102,17 @@ def fit(
     require_free(out, overwrite, table_path)
     require_free(table_path, overwrite)
     loaded = load(config, download, data)
-    chosen = _choose("method", method, loaded.experiment.methods)
     source = _choose("dataset", dataset, loaded.datasets)
+    notes = list(source.notes)
+    if method is None and len(loaded.experiment.methods) > 1:
+        method = method_of_answer(config, loaded, source.name, results, progress, notes)
+    chosen = _choose("method", method, loaded.experiment.methods)
     spec, seed = loaded.experiment.datasets[loaded.datasets.index(source)], loaded.experiment.seed
-    sample = Sample.of(source, np.arange(source.n_own))
+    sample = Sample.whole(source)
     if odds_ratios:
         odds.require_applicable(chosen.recipe, sample)
-    with loaded.code.in_use(), warnings.catch_warnings(record=True) as caught:
+    # One thread, as in a worker, so that rounding cannot make this model differ from the study's.
+    with loaded.code.in_use(), threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
             fitted = fit_recipe(chosen.recipe, sample, seed)
@@ -127,6 +143,8 @@ def fit(
         labels=None
         if data is None or not source.classes
         else labels_of_frame(source.classes, data, source.target),
+        positive=None if source.positive is None else source.classes[source.positive],
+        decision_threshold=stated_threshold(fitted.estimator, source.positive),
         class_counts=source.kind.counts(fitted.trained_on) or None,
         ranges=None if source.restricted else ranges.as_lists(),
     )
@@ -135,7 +153,6 @@ def fit(
         write(out, model.to_bytes(), overwrite)
     if table is not None and table_path is not None:
         write(table_path, csv_text(list(table.terms), table.terms.to_numpy().tolist()).encode(), overwrite)
-    notes = list(source.notes)
     if left_out := len(sample.y) - card.n_rows:
         notes.append(
             f"`missing: drop` left out {count(left_out, 'row')} of {len(sample.y)}. "

@@ -59,7 +59,9 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             weights.append(np.ones(len(held_out.y)) if held_out.weights is None else held_out.weights)
         columns, y, weight = np.vstack(decisions).T, np.concatenate(labels), np.concatenate(weights)
         members = y == self.classes_[-len(columns) :, None]
-        self.sigmoids_ = np.array([_sigmoid(*pair, weight) for pair in zip(columns, members, strict=True)])
+        self.sigmoids_ = np.array(
+            [platt_sigmoid(*pair, weight) for pair in zip(columns, members, strict=True)]
+        )
         return self
 
     def predict(self, X: Any) -> Array:
@@ -68,11 +70,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         X = self._checked(X)
-        chances = expit(-(_decisions(self.estimator_, X) * self.sigmoids_[:, 0] + self.sigmoids_[:, 1]))
-        if len(self.classes_) == 2:
-            return np.hstack([1 - chances, chances])
-        chances += np.finfo(float).tiny
-        return chances / chances.sum(axis=1, keepdims=True)
+        return sigmoid_probabilities(_decisions(self.estimator_, X), self.sigmoids_)
 
     def _checked(self, X: Any) -> Array:
         check_is_fitted(self)
@@ -90,7 +88,16 @@ def _decisions(model: Any, X: Array) -> Array:
     return model.decision_function(X).reshape(len(X), -1)
 
 
-def _sigmoid(decisions: Array, member: Array, weights: Array) -> tuple[float, float]:
+def sigmoid_probabilities(decisions: Array, sigmoids: Array) -> Array:
+    """Rows x classes. One column of decisions is for the second of two classes."""
+    chances = expit(-(decisions * sigmoids[:, 0] + sigmoids[:, 1]))
+    if len(sigmoids) == 1:
+        return np.hstack([1 - chances, chances])
+    chances += np.finfo(float).tiny
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
+def platt_sigmoid(decisions: Array, member: Array, weights: Array | None = None) -> tuple[float, float]:
     slope, intercept = fit_sigmoid(decisions, member, weights)
     if slope < 0:
         return slope, intercept

@@ -19,6 +19,7 @@ class ModelEntry:
     regressor: str | None = None
     extra: str | None = None
     compiled: bool = False  # Even an ordinary fit runs its kernel.
+    linear: bool = False  # Its predictions follow from one equation.
     cost: float = 1.0  # Rough time of a fit against logistic regression's, to start long cells first.
 
 
@@ -32,7 +33,7 @@ MODELS = {
         "KNN", "sklearn.neighbors.KNeighborsClassifier", "sklearn.neighbors.KNeighborsRegressor"
     ),
     "lr": ModelEntry(
-        "LR", "sklearn.linear_model.LogisticRegression", "sklearn.linear_model.LinearRegression"
+        "LR", "sklearn.linear_model.LogisticRegression", "sklearn.linear_model.LinearRegression", linear=True
     ),
     "rf": ModelEntry(
         "RF", "sklearn.ensemble.RandomForestClassifier", "sklearn.ensemble.RandomForestRegressor", cost=40
@@ -52,10 +53,10 @@ MODELS = {
         cost=1000,
     ),
     "majority": ModelEntry("Majority class", "sklearn.dummy.DummyClassifier", "sklearn.dummy.DummyRegressor"),
-    "elastic_net": _own("Elastic net", "elastic_net.ElasticNet", cost=100),
+    "elastic_net": _own("Elastic net", "elastic_net.ElasticNet", linear=True, cost=100),
     "ensemble": _own("Ensemble", "ensemble.Ensemble", cost=60),
     "xgboost": _own("XGBoost", "boosting.XGBoost", extra="xgboost", cost=100),
-    "bayes_net": _own("Bayesian network", "bayes_net.BayesNet", cost=5),
+    "bayes_net": _own("Bayesian network", "bayes_net.BayesNet", linear=True, cost=5),
     "cnn": _own("CNN", "neural.CNN", extra="neural", cost=200),
     "rnn": _own("RNN", "neural.RNN", extra="neural", cost=200),
 }

@@ -9,12 +9,15 @@ import jinja2
 from fsrun.analysis.prose import notes
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables import csv_rows
+from fsrun.analysis.tables.answer import ANSWER_COLUMNS, answer_rows
 from fsrun.analysis.tables.table import Table
 from fsrun.printable import one_line
 from fsrun.report import latex, methods, office, plain
 from fsrun.report.figures import Picture, pictures
 from fsrun.runner.backends import Mapper
 from fsrun.wording import count, listed
+
+MOST_FEATURES_SHOWN = 20
 
 
 def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
@@ -23,6 +26,7 @@ def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
     title = study.experiment.title or study.experiment.name
     cells = csv_rows.cell_lines(study.series, study.experiment.seed)
     files = {
+        "answer.csv": _csv(ANSWER_COLUMNS, answer_rows(study.answers)),
         "cells.csv": _csv(csv_rows.cell_columns(study.series), cells),
         "comparisons.csv": _csv(csv_rows.COMPARISON_COLUMNS, csv_rows.comparison_lines(study.compared)),
         "tables.tex": latex.document_latex(tables).encode(),
@@ -68,7 +72,8 @@ def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Pic
         facts=facts,
         study=study,
         cautions=[*study.failure_notes, *study.cautions],
-        tables=[table.abridged() for table in tables],
+        tables=[table.abridged() for table in tables if table is not study.answer_table],
+        answer_table=study.answer_table and study.answer_table.abridged(MOST_FEATURES_SHOWN),
         pictures=drawn,
         datasets=[(data, notes.describe_data(data)) for data in study.run.datasets],
         paragraphs=paragraphs,

@@ -24,6 +24,10 @@ class Owner:
     config: Path | None
     run: Run | None = None
 
+    @classmethod
+    def of(cls, config: object, run: Run) -> "Owner":
+        return cls(Path(config) if isinstance(config, str | os.PathLike) else None, run)
+
     def folder(self, out: Path | None) -> Path:
         """`out` unless another study has it; else this study's folder under results/, or a new one."""
         if out is not None:

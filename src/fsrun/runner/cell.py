@@ -13,8 +13,9 @@ from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.data.shuffle import shuffled
 from fsrun.metrics import Outcome
+from fsrun.models.decision import stated_threshold
 from fsrun.runner.records import Panel, Predictions, Record
-from fsrun.selection.pipeline import Fitted, fit_recipe, refit, shared_rankings
+from fsrun.selection.pipeline import Fitted, decided, fit_recipe, refit, shared_rankings
 from fsrun.selection.problem import Selection
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe
@@ -55,6 +56,7 @@ def run_cell(
         truth=testing.y.tolist(),
         test=test,
         threshold=training.cut_at,
+        decision_threshold=stated_threshold(fitted.estimator, data.positive),
         evaluations=selection.evaluations,
         search_score=selection.score,
         curve=selection.curve,
@@ -114,17 +116,24 @@ def _predictions(outcome: Outcome, with_scores: bool = True) -> Predictions:
 def _panels(fitted: Fitted, training: Sample, testing: Sample, seed: int) -> Iterator[Panel]:
     scored = training.kind.metric(fitted.recipe.search.metric).needs_scores
     for features, score in fitted.selection.panels:
-        outcome = refit(fitted.recipe, Selection(features), training, seed, calibrate=scored).outcome(testing)
+        model = fitted
+        if not np.array_equal(np.sort(features), np.flatnonzero(fitted.mask)):
+            model = refit(fitted.recipe, Selection(features), training, seed, calibrate=scored)
+            if fitted.recipe.threshold and not scored:  # Labels follow the threshold; ranks do not.
+                model = decided(
+                    refit(fitted.recipe, model.selection, training, seed), training, seed, SharedWork()
+                )
+        outcome = model.outcome(testing)
         yield Panel(
             features=sorted(features.tolist()), search_score=score, test=_predictions(outcome, scored)
         )
 
 
 def _ensemble_details(fitted: Fitted, training: Sample, testing: Sample) -> dict[str, Any]:
-    if not hasattr(fitted.estimator, "averaged_importance"):
+    if not hasattr(fitted.plain_estimator, "averaged_importance"):
         return {}
-    columns = fitted.estimator.averaged_importance(fitted.preprocessor.apply(training.X[:, fitted.mask]))
-    members = fitted.estimator.named_estimators_
+    columns = fitted.plain_estimator.averaged_importance(fitted.prepared(training))
+    members = fitted.plain_estimator.named_estimators_
     return {
         "members": {name: _predictions(fitted.outcome(testing, member)) for name, member in members.items()},
         "importance": np.bincount(fitted.preprocessor.owners_, columns).tolist(),

@@ -17,7 +17,7 @@ from fsrun.selection.settings import Recipe
 from fsrun.user_code import UserCode, texts_in
 
 # The layers above the runner, which no cell can import. Every other module counts, wherever it is.
-_ABOVE_CELLS = ("analysis", "api", "cli", "deploy", "report", "starter")
+_ABOVE_CELLS = ("analysis", "api", "cli", "deploy", "report", "starter", "starter_study", "compute")
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "imbalanced-learn")
 _EXTRAS = {"xgboost": ("xgboost-cpu", "xgboost"), "neural": ("jax", "equinox", "optax")}
 
@@ -61,7 +61,9 @@ def method_digest(recipe: Recipe, dataset: Dataset, code: UserCode) -> str:
     settings = recipe.model_dump()
     settings["search"]["metric"] = dataset.kind.metric(recipe.search.metric).name
     if not count_searches(recipe):
-        used = ["max_features"] * (recipe.selector.type != "all") + ["folds", "metric"] * bool(recipe.tune)
+        used = ["folds", "metric"] if recipe.tune else ["folds"]
+        if recipe.selector.type != "all":
+            used.append("max_features")
         settings["search"] = {name: settings["search"][name] for name in used}
         del settings["classifier"]["search_params"]
     plugins = code.hashes_for(settings)

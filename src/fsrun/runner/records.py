@@ -39,6 +39,7 @@ class Record(Stored):
     truth: list[float]
     test: Predictions
     threshold: float | None = None  # Where a numeric target was cut.
+    decision_threshold: float | None = None  # The risk from which the positive class was predicted.
     evaluations: int = 0
     search_score: float | None = None  # The subset's mean score over the inner folds.
     curve: list[tuple[int, float]] = []  # Evaluations used and the best fitness, at each improvement.
@@ -56,6 +57,25 @@ class Record(Stored):
         """The cell's own predictions, or a member's or panel's, ready for a metric."""
         made = predictions or self.test
         return data.kind.outcome(self.truth, made.predicted, made.scores)
+
+
+class FeatureFacts(Stored):
+    """How one feature relates, on its own, to the target and to the features that were left out."""
+
+    column: int
+    strength: float  # The size of its rank correlation with the target.
+    direction: int  # 1 or -1, as it rises or falls with the target or with `towards`. 0 if that is unclear.
+    towards: int | None = None  # A class number.
+    level: int | None = None  # For a category, the level that `direction` is about.
+    substitutes: list[tuple[int, float]] = []  # Columns and their rank correlations with this one.
+
+
+class FinalFit(Stored):
+    """A method fitted on all rows, as `fsrun fit` saves it."""
+
+    features: list[FeatureFacts]
+    params: dict[str, Any] = {}
+    decision_threshold: float | None = None
 
 
 class Cell(Stored):

@@ -4,7 +4,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from fsrun.errors import InputError
-from fsrun.runner.records import Cell, Record, Run
+from fsrun.runner.records import Cell, FinalFit, Record, Run
 
 FILE_NAME = "store.sqlite"
 FORMAT_VERSION = 1
@@ -95,6 +95,19 @@ class Store:
         if self.fact(name) != value:
             with self._writing():
                 self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+    def final_fits(self) -> dict[str, FinalFit]:
+        """Methods fitted on all rows, by the key of the method's first cell. A damaged one is left out."""
+        found = {}
+        for name, text in self._execute(
+            "SELECT name, CAST(value AS TEXT) FROM facts WHERE name LIKE 'final %'"
+        ):
+            with suppress(ValidationError):
+                found[name.removeprefix("final ")] = FinalFit.model_validate_json(text)
+        return found
+
+    def add_final_fit(self, key: str, text: str) -> None:
+        self.set_fact(f"final {key}", text)
 
     def latest(self) -> int | None:
         """The latest run's number."""

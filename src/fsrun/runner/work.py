@@ -9,6 +9,7 @@ from fsrun.fitness import compile_for
 from fsrun.metrics import Task
 from fsrun.models.registry import MODELS, make_estimator
 from fsrun.runner.cell import Partition, first_line, rank_for_cells, run_cell
+from fsrun.runner.final import final_fit
 from fsrun.selection.registry import count_searches
 from fsrun.selection.settings import Recipe
 from fsrun.selection.stages import SharedWork
@@ -55,7 +56,16 @@ class Fit:
         return run_cell(data, self.partition, self.recipe, self.shared, self.versions).model_dump_json()
 
 
-Work = Warm | Rank | Fit
+@dataclass(frozen=True)
+class FitOnAllRows:
+    partition: Partition  # Only its data and seed count.
+    recipe: Recipe
+
+    def __call__(self, data: Dataset) -> str:
+        return final_fit(data, self.recipe, self.partition.seed).model_dump_json()
+
+
+Work = Warm | Rank | Fit | FitOnAllRows
 
 
 def uses_kernel(recipe: Recipe) -> bool:

@@ -10,11 +10,13 @@ from fsrun.arrays import Array
 from fsrun.errors import InputError
 from fsrun.metrics import Outcome
 from fsrun.models.calibrated import with_probabilities
+from fsrun.models.decision import DecisionModel
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.units import in_any_units
+from fsrun.selection.deciding import with_decision
 from fsrun.selection.problem import Selection, mask_of
 from fsrun.selection.sample import Sample
-from fsrun.selection.settings import Recipe
+from fsrun.selection.settings import Recipe, ThresholdGoal
 from fsrun.selection.stages import SharedWork, select, top_k
 
 
@@ -30,10 +32,18 @@ class Fitted:
     select_seconds: float = 0.0
     params: dict[str, Any] = field(default_factory=dict)  # The tuned values.
 
+    @property
+    def plain_estimator(self) -> Any:
+        """The estimator without any threshold or correction of its probabilities."""
+        return self.estimator.estimator if isinstance(self.estimator, DecisionModel) else self.estimator
+
+    def prepared(self, rows: Sample) -> Array:
+        return self.preprocessor.apply(rows.X[:, self.mask])
+
     def outcome(self, rows: Sample, member: Any = None) -> Outcome:
         """What the model, or a member of its ensemble, predicts for these rows."""
-        model, X = self.estimator if member is None else member, self.preprocessor.apply(rows.X[:, self.mask])
-        return rows.kind.outcome(rows.y, *rows.kind.predict(model, X))
+        model = self.estimator if member is None else member
+        return rows.kind.outcome(rows.y, *rows.kind.predict(model, self.prepared(rows)))
 
 
 def fit_recipe(recipe: Recipe, sample: Sample, seed: int, shared: SharedWork | None = None) -> Fitted:
@@ -45,7 +55,26 @@ def fit_recipe(recipe: Recipe, sample: Sample, seed: int, shared: SharedWork | N
     recipe = recipe.tuned(params) if params else recipe
     selection = select(recipe, sample, seed, shared)
     seconds = perf_counter() - started + shared.borrowed_seconds
-    return replace(refit(recipe, selection, sample, seed), select_seconds=seconds, params=params)
+    fitted = decided(refit(recipe, selection, sample, seed), sample, seed, shared)
+    return replace(fitted, select_seconds=seconds, params=params)
+
+
+def decided(fitted: Fitted, sample: Sample, seed: int, shared: SharedWork) -> Fitted:
+    """The model with its threshold, and with its risks corrected for any balancing."""
+    recipe, selection = fitted.recipe, fitted.selection
+
+    def refit_on(training: Sample, held_out: Sample) -> tuple[Any, Array]:
+        # A promised sensitivity would be missed if the held-out rows had helped to choose the features.
+        promises = isinstance(recipe.threshold, ThresholdGoal)
+        model = refit(
+            recipe, select(recipe, training, seed, shared) if promises else selection, training, seed
+        )
+        return model.estimator, model.prepared(held_out)
+
+    started = perf_counter()
+    estimator = with_decision(fitted.estimator, recipe, sample, seed, refit_on)
+    fit_seconds = fitted.fit_seconds + perf_counter() - started
+    return replace(fitted, estimator=estimator, fit_seconds=fit_seconds)
 
 
 def refit(recipe: Recipe, selection: Selection, sample: Sample, seed: int, calibrate: bool = True) -> Fitted:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError, unknown
@@ -35,6 +37,11 @@ class Sample:
             y = (y >= cut_at).astype(int)
         groups = None if data.groups is None else data.groups[rows]
         return cls(data.X[rows], y, data.kind, tuple(data.categories), groups, cut_at=cut_at)
+
+    @classmethod
+    def whole(cls, data: Dataset) -> Self:
+        """The rows that a final model learns from: all but those of a separate test file."""
+        return cls.of(data, np.arange(data.n_own))
 
     @cached_property
     def digest(self) -> str:

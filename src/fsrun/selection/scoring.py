@@ -31,7 +31,7 @@ def resolve(scoring: Any, kind: TargetKind, positive: Any) -> tuple[Any, TargetK
     if callable(scoring):
         scoring = with_positive_class(scoring, None if kind.positive is None else positive)
         return _OnLabels(scoring, np.array(kind.labels)) if kind.has_classes else scoring, kind
-    name = (_SAME if kind.has_classes else {**NEGATED, "balanced_accuracy": None}).get(scoring, scoring)
+    name = (_SAME if kind.has_classes else NEGATED).get(scoring, scoring)
     if name is None or name in metric_names():
         return kind.metric(name), kind
     if name not in get_scorer_names():

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue
 
 from fsrun.models.preprocess import Balance, Binning, Missing, Scale
-from fsrun.schemas import Frozen
+from fsrun.schemas import Frozen, validated
 
 MOST_EVALUATIONS = 10_000_000
 
@@ -52,12 +52,36 @@ class ClassifierSettings(Frozen):
         return self.params | self.search_params
 
 
+class ThresholdGoal(Frozen):
+    sensitivity: Annotated[float, Field(gt=0, le=1)] | None = None
+    specificity: Annotated[float, Field(gt=0, le=1)] | None = None
+
+
+def _threshold(value: Any) -> Any:
+    goals = value.model_dump() if isinstance(value, ThresholdGoal) else value
+    if isinstance(goals, dict):
+        goal = validated(ThresholdGoal, goals)
+        if (goal.sensitivity is None) != (goal.specificity is None):
+            return goal
+    elif value is None or value == "youden" or (isinstance(value, float) and 0 < value < 1):
+        return value
+    raise ValueError("write a probability such as 0.2, or `youden`, or a goal such as {sensitivity: 0.9}")
+
+
+Threshold = Annotated[float | Literal["youden"] | ThresholdGoal | None, BeforeValidator(_threshold)]
+
+
 class Recipe(Frozen):
     selector: SelectorSettings
     classifier: ClassifierSettings
     preprocess: PreprocessSettings = PreprocessSettings()
     search: SearchSettings = SearchSettings()
     tune: dict[str, list[Any]] = {}
+    threshold: Threshold = None  # None leaves the labels to the classifier.
+
+    @property
+    def learns_threshold(self) -> bool:
+        return not isinstance(self.threshold, float | None)
 
     def candidates(self) -> Iterator[dict[str, Any]]:
         """Each combination of the values under `tune`. With nothing to tune, one empty combination."""

@@ -27,6 +27,7 @@ from fsrun.selection.sample import Sample, number_class_weights
 from fsrun.selection.selectors import SearchSelector, Selector
 from fsrun.selection.settings import SearchSettings
 from fsrun.selection.transformer import SelectorTransformer
+from fsrun.targets import gives_scores
 
 
 class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
@@ -100,7 +101,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
         evaluations: int = 1000,
         population: int = 10,
         cv: Any = 5,
-        scoring: Any = "balanced_accuracy",
+        scoring: Any = None,
         size_weight: float = 0.01,
         max_features: int | None = None,
         random_state: Any = None,
@@ -187,7 +188,10 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
 
             frame = pd.DataFrame(table).rename(columns=str)
             estimator = name_columns(estimator, frame.columns)
-        metric, kind = scoring.resolve(self.scoring, sample.kind, self.positive)
+        labels_only = self.scoring is None and sample.kind.has_classes and not gives_scores(estimator)
+        metric, kind = scoring.resolve(
+            "balanced_accuracy" if labels_only else self.scoring, sample.kind, self.positive
+        )
         allowed, preprocessor = (
             AllowedSubsets(self._pool(candidates), budget.max_features),
             self._preprocessor_for(sample, seed),

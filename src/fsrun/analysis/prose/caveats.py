@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from fsrun.analysis.statistics.comparisons import Comparison
 from fsrun.analysis.statistics.series import Series, subject
-from fsrun.wording import count, listed
+from fsrun.wording import count, listed, quoted
 
 MOST_NAMED = 4
 FEW_UNITS = 10  # Up to this many groups or cases, the verdict says how few there are.
@@ -72,3 +74,19 @@ def _scarce_units(comparison: Comparison) -> str:
     if n_rare and n_rare <= FEW_UNITS:
         return f"{count(n_rare, 'group' if n_groups else 'row')} of the rarest class"
     return ""
+
+
+def never_predicted(many: Sequence[Series]) -> Iterator[str]:
+    """A model can rank rows well and still find none of the cases."""
+    silent: dict[str, list[str]] = {}
+    for series in many:
+        if series.matrices and series.method.recipe.classifier.type != "majority":
+            matrix = np.sum(series.matrices, axis=0)
+            for number in np.flatnonzero(matrix.any(axis=1) & ~matrix.any(axis=0)):
+                silent.setdefault(quoted(series.data.classes[number]), []).append(subject(series, many))
+    if silent:
+        methods = listed((name for names in silent.values() for name in names), 4)
+        yield (
+            f"The class {listed(silent)} was never predicted by {methods}. "
+            "Add `threshold: youden` to the config, so that rare classes are predicted too."
+        )

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.caveats import confounding, few_units, undefined_scores
+from fsrun.analysis.prose.caveats import confounding, few_units, never_predicted, undefined_scores
 from fsrun.analysis.prose.wording import digits_for, fixed, in_sentence, p_equals, span
+from fsrun.analysis.statistics.answer import Answer
 from fsrun.analysis.statistics.baselines import partners
 from fsrun.analysis.statistics.comparisons import (
     WITH_OTHER_CHANGES,
@@ -21,17 +22,25 @@ from fsrun.metrics import Metric
 from fsrun.wording import count, listed
 
 MOST_SENTENCES = 8
+FEWEST_FOR_A_LEAN, LEAN = 6, 0.8  # So many comparisons, and this share of them on one side.
 _RESULTS = ("better", "worse", "no detectable difference")
 _FINDINGS = (*_RESULTS, *(f"{result}, {WITH_OTHER_CHANGES}" for result in _RESULTS), "no test")
 
 
-def verdict(many: Sequence[Series], comparisons: Sequence[Comparison]) -> list[str]:
+def verdict(
+    many: Sequence[Series], comparisons: Sequence[Comparison], answers: Sequence[Answer] = ()
+) -> list[str]:
     planned, finished = sum(len(each.places) for each in many), sum(len(each.finished) for each in many)
     if not finished:
         return ["No result is ready, so there is nothing to conclude."]
     with_all = [each for each in comparisons if not each.against_random]
     with_random = [each for each in comparisons if each.against_random]
-    sentences = [_headline(many, with_all)]
+    sentences = [
+        *_no_better_than_chance(answers),
+        _headline(many, with_all),
+        *_lean(with_all),
+        *never_predicted(many),
+    ]
     if finished < planned:
         sentences.append(f"This is based on only {finished:,} of the {planned:,} planned results.")
     sentences += _each_selector(many, with_all)
@@ -40,6 +49,27 @@ def verdict(many: Sequence[Series], comparisons: Sequence[Comparison]) -> list[s
     sentences += [*confounding(comparisons), *undefined_scores(many, comparisons), *few_units(comparisons)]
     shuffles = notes.shuffle_notes([series for series in many if series.data.n_groups])
     return [*sentences, *_optimism(many), *_ranks(many), *_chance(many), *shuffles, *_caveat(comparisons)]
+
+
+def _no_better_than_chance(answers: Sequence[Answer]) -> Iterator[str]:
+    if weak := [each.series.data.name for each in answers if not each.estimate.beats_chance]:
+        where = f" on {listed(weak)}" if len(answers) > 1 else ""
+        yield f"No method was shown to beat chance{where}, so the comparisons say little about selection."
+
+
+def _lean(with_all: Sequence[Comparison]) -> Iterator[str]:
+    """Many small differences can all point one way, although none is detectable alone."""
+    plain = [each for each in with_all if not (each.also_differs_in or np.isnan(each.difference.value))]
+    gains = [each.difference.value * (-1 if each.ours.primary.lower_is_better else 1) for each in plain]
+    for side, number in (
+        ("worse", sum(gain < 0 for gain in gains)),
+        ("better", sum(gain > 0 for gain in gains)),
+    ):
+        if len(plain) >= FEWEST_FOR_A_LEAN and number >= LEAN * len(plain):
+            yield (
+                f"Selection scored {side} than all features in {number:,} of {len(plain):,} comparisons. "
+                "They share test rows, so this is not a test, but it shows which way the differences lean."
+            )
 
 
 def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
@@ -127,6 +157,8 @@ def _one(comparison: Comparison, many: Sequence[Series]) -> str:
         sentence += f" than {rival} (adjusted {p_equals(comparison.p_adjusted)})"
     elif result.low > 0 or result.high < 0:
         sentence += f" by the stricter test (adjusted {p_equals(comparison.p_adjusted)})"
+    if comparison.result != "better" and comparison.largest_loss > 0 and not comparison.also_differs_in:
+        sentence += f". It costs at most {fixed(comparison.largest_loss * factor, digits)}{unit}"
     return f"{sentence}, {WITH_OTHER_CHANGES}." if comparison.also_differs_in else f"{sentence}."
 
 
@@ -150,10 +182,11 @@ def _several(comparisons: Sequence[Comparison]) -> str:
         return f"{sentence}."
     factor, digits, unit = _scale(first.primary, changes.tolist())
     mean = f"{changes.mean() * factor:+z.{digits}f}{unit}"
-    return (
-        f"{sentence}; {in_sentence(first.primary.label)} changed by {mean} "
-        f"on average ({count(len(changes), 'comparison')}, from {span(changes * factor, digits)})."
-    )
+    sentence += f"; {in_sentence(first.primary.label)} changed by {mean} "
+    sentence += f"on average ({count(len(changes), 'comparison')}, from {span(changes * factor, digits)})."
+    if (loss := defined([each.largest_loss for each in comparisons]).max(initial=0)) > 0:
+        sentence += f" It costs at most {fixed(loss * factor, digits)}{unit}."
+    return sentence
 
 
 def _optimism(many: Sequence[Series]) -> Iterator[str]:

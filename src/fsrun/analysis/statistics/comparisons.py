@@ -22,7 +22,6 @@ from fsrun.arrays import Array
 from fsrun.metrics import Metric, get_metric
 
 _ROWS_DEPEND_ON_METHOD = ("precision", "npv")
-FEWEST_UNITS_FOR_INTERVAL = 6  # Fewer lie all on one side of the truth more than 5% of the time.
 WITH_OTHER_CHANGES = "with other changes"
 
 
@@ -46,6 +45,11 @@ class Comparison:
     @cached_property
     def also_differs_in(self) -> list[str]:
         return other_differences(self.ours, self.baseline)
+
+    @property
+    def largest_loss(self) -> float:
+        """The unfavourable end of the difference's interval, as an amount lost."""
+        return self.difference.high if self.ours.primary.lower_is_better else -self.difference.low
 
     @property
     def mostly_undefined(self) -> bool:
@@ -112,7 +116,7 @@ class FixedTestSet:
             return np.nan, np.nan
         tail = ALPHA / 2
         if n_units := _fewest(self.n_groups, series.n_rare_units(metric)):
-            if n_units < FEWEST_UNITS_FOR_INTERVAL:
+            if n_units < significance.FEWEST_UNITS:
                 return np.nan, np.nan
             tail = significance.expanded_tail(n_units)
         low, high = np.quantile(scores, [tail, 1 - tail])

@@ -20,7 +20,6 @@ from fsrun.metrics import Metric, Outcome
 from fsrun.runner.records import Cell, Record
 from fsrun.splits import parse_split
 
-FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 FEW_CASES = 50  # A class with fewer test rows is rare, if another class has RARE_RATIO times as many.
 RARE_RATIO = 4
 _STORED_MEASURES = (
@@ -45,7 +44,7 @@ class Series:
         self.design = parse_split(split)
         self.one_test_set = self.design.has_one_test_set(repeats)
         self.metrics = data.kind.metrics
-        self.primary: Metric = data.kind.metric(method.recipe.search.metric)
+        self.primary: Metric = data.kind.metric(method.recipe.search.metric or data.default_metric)
         self.labels = {
             "dataset": data.name,
             "split": split,
@@ -62,11 +61,12 @@ class Series:
         self.test_groups: list[Array] = []  # Empty without groups.
         self.train_counts: list[list[int]] = []  # Rows really used, by class, where the record has them.
         self._class_units: list[set[int]] = [set() for _ in data.classes]  # Test groups, else test rows.
-        self.outcomes: list[Outcome] = []  # Kept for one test set only, whose statistics need its rows.
         self.groups: Array | None = None
+        self.first_key = ""  # Of its first cell. It stands for the method on this data.
+        self.predictions: list[Outcome] = []
+        self.test_rows: list[Array] = []
+        self.units: list[Array] = []  # The group of each test row, or else its number.
         self.curves: list[Array] = []
-        self.roc_total = np.zeros(len(FALSE_POSITIVE_RATES))
-        self.roc_count = 0
         self.panels: dict[int, PanelResults] = defaultdict(PanelResults)
         self.ranking: dict[int, list[float]] = defaultdict(lambda: [0.0, 0])  # Total and count, by column.
         self.importance: dict[int, list[float]] = defaultdict(lambda: [0.0, 0])
@@ -77,9 +77,20 @@ class Series:
         self._arrays: dict[tuple[str, int | None], Array] = {}
 
     @property
+    def outcomes(self) -> list[Outcome]:
+        """The predictions of each repeat, if they are all for the same test rows."""
+        return self.predictions if self.one_test_set else []
+
+    @property
     def selects(self) -> bool:
         selector = self.method.recipe.selector
         return selector.type != "all" or selector.after is not None
+
+    @property
+    def common_panels(self) -> dict[int, PanelResults]:
+        """The sizes that every split has. A mean over only some splits could not be compared with theirs."""
+        most = max((len(each.test_scores) for each in self.panels.values()), default=0)
+        return {size: each for size, each in sorted(self.panels.items()) if len(each.test_scores) == most}
 
     @property
     def width(self) -> int:
@@ -104,6 +115,7 @@ class Series:
                     self.shuffled_chance[cell.permutation].append(self.chance_level(outcome.confusion()))
             return
         self.places.append((cell.repeat, cell.fold))
+        self.first_key = self.first_key or cell.key
         if record is None:
             return
         self.finished.append(len(self.places) - 1)
@@ -112,9 +124,12 @@ class Series:
         unchanged = self.subsets and np.array_equal(subset, self.subsets[-1])
         self.subsets.append(self.subsets[-1] if unchanged else subset)
         outcome = record.outcome(self.data)
-        if self.one_test_set:
-            self.outcomes.append(outcome)
-            self.groups = None if record.groups is None else np.array(record.groups)
+        self.predictions.append(outcome)
+        self.test_rows.append(np.array(record.rows, dtype=np.int32))
+        self.units.append(
+            self.test_rows[-1] if record.groups is None else np.array(record.groups, dtype=np.int32)
+        )
+        self.groups = None if record.groups is None else self.units[0]
         self._add_rows(record)
         self._add_measures(record)
         self._add_scores(outcome, by_class)
@@ -146,9 +161,6 @@ class Series:
                     self._measured[metric.name, number].append(metric.score(outcome.for_class(number)))
         if outcome.n_classes:
             self.matrices.append(outcome.confusion().astype(np.int32))
-            if (curve := roc_curve(outcome)) is not None:
-                self.roc_total += curve
-                self.roc_count += 1
 
     def _add_details(self, record: Record) -> None:
         if record.curve:
@@ -251,26 +263,6 @@ def spread_of(values: Sequence[float] | Array) -> float:
     return float(np.std(kept, ddof=1)) if len(kept) > 1 else np.nan
 
 
-def roc_curve(outcome: Outcome) -> Array | None:
-    """The true positive rate at each of FALSE_POSITIVE_RATES, averaged over classes if none is positive.
-
-    scikit-learn's `roc_curve` gives the same points. It is 16 times slower, and this runs for every cell.
-    """
-    if outcome.scores is None:
-        return None
-    curves = []
-    for number in range(outcome.n_classes) if outcome.positive is None else [outcome.positive]:
-        order = np.argsort(-outcome.scores[:, number])
-        member = outcome.truth[order] == number
-        if member.all() or not member.any():
-            return None
-        # Rows with equal scores cross a threshold together.
-        ends = np.append(np.flatnonzero(np.diff(outcome.scores[order, number])), len(order) - 1)
-        true, false = np.append(0, member.cumsum()[ends]), np.append(0, (~member).cumsum()[ends])
-        curves.append(np.interp(FALSE_POSITIVE_RATES, false / false[-1], true / true[-1]))
-    return np.mean(curves, axis=0)
-
-
 def subject(series: Series, many: Sequence[Series], places: bool = True) -> str:
     """The shortest name that tells a series from the others."""
     method = series.method
@@ -295,6 +287,12 @@ def by_target_kind(many: Sequence[Series]) -> list[list[Series]]:
     """The series whose target has classes, and those whose target is a number, in the order given."""
     kinds = dict.fromkeys(series.data.kind.task for series in many)
     return [[series for series in many if series.data.kind.task == kind] for kind in kinds]
+
+
+def fullest_split(many: Sequence[Series]) -> list[Series]:
+    """The series of the split that tested most rows."""
+    splits = group_by(many, "split").values()
+    return max(splits, key=lambda some: sum(np.nansum(series.values("n_test")) for series in some))
 
 
 def telling_dimensions(many: Sequence[Series]) -> list[str]:

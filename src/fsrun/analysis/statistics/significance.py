@@ -12,6 +12,7 @@ from fsrun.metrics import Metric, Outcome
 
 ALPHA = 0.05
 RESAMPLES = 1000
+FEWEST_UNITS = 6  # For an interval. Fewer lie all on one side of the truth more than 5% of the time.
 _WEIGHTS_AT_ONCE = 2_000_000
 
 

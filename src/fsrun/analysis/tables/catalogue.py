@@ -6,14 +6,16 @@ from typing import TypeVar, get_args
 
 import numpy as np
 
+from fsrun.analysis.statistics.answer import Answer, answers
 from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, compare
 from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
 from fsrun.analysis.tables import inference, listings, published
+from fsrun.analysis.tables.answer import features_of_answers
 from fsrun.analysis.tables.pivot import CellScores, Key, Pivot, chosen, scores_table
 from fsrun.analysis.tables.table import Entry, Table
 from fsrun.config.outputs import PUBLISHED_SUFFIX, FigureSpec, Spec, TableKind, TableSpec
 from fsrun.metrics import Metric
-from fsrun.runner.records import Run
+from fsrun.runner.records import FinalFit, Run
 
 SomeSpec = TypeVar("SomeSpec", TableSpec, FigureSpec)
 
@@ -26,6 +28,11 @@ class Catalogue:
     def __init__(self, run: Run) -> None:
         self.run, self.experiment = run, run.experiment
         self.series: list[Series] = []
+        self.finals: dict[str, FinalFit] = {}
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return answers(self.series, self.finals)
 
     @cached_property
     def _test_sets(self) -> dict[Key, FixedTestSet]:
@@ -75,7 +82,12 @@ class Catalogue:
             kinds.remove("data")
         if any("class" in spec.dimensions for spec in self.experiment.tables):
             kinds.remove("classes")
-        return list(filter(None, map(self._table, unnamed(TableSpec, kinds, self.experiment.tables))))
+        specs = unnamed(TableSpec, kinds, self.experiment.tables)
+        return list(filter(None, [self.answer_table, *map(self._table, specs)]))
+
+    @cached_property
+    def answer_table(self) -> Table | None:
+        return features_of_answers(self.answers)
 
     def _default_scores(self) -> list[TableSpec]:
         """Classes and numbers have different metrics, so each kind of target gets its own table."""

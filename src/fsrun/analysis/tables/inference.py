@@ -9,7 +9,6 @@ from fsrun.analysis.prose.caveats import confounding, few_units, undefined_score
 from fsrun.analysis.prose.wording import in_sentence, p_equals
 from fsrun.analysis.statistics import significance
 from fsrun.analysis.statistics.comparisons import (
-    FEWEST_UNITS_FOR_INTERVAL,
     Comparison,
     permutation_test,
     rank_methods,
@@ -100,7 +99,7 @@ def intervals_table(
     if any(series.groups is not None or series.n_rare_units(series.primary) for series in many):
         remarks.append(
             "The bootstrap's intervals are widened where the test set has few groups or few rows of a rare "
-            f"class, and left blank if it has fewer than {FEWEST_UNITS_FOR_INTERVAL}."
+            f"class, and left blank if it has fewer than {significance.FEWEST_UNITS}."
         )
     columns = [(label, side) for label in labels.values() for side in ("Score", "95% interval")]
     return listing.table("Test scores with their intervals", columns, remarks)

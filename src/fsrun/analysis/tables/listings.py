@@ -14,7 +14,7 @@ from fsrun.arrays import Array
 from fsrun.config.outputs import TableSpec
 from fsrun.wording import listed
 
-MOST_NAMES = 30
+MOST_NAMES, MOST_NAMES_OVER_SPLITS = 30, 5
 MOST_RANKED = 20
 _IMPORTANCES = {"Ranker's importance": "ranking", "Mean importance in the ensemble": "importance"}
 
@@ -81,6 +81,11 @@ def _names(names: Sequence[str], total: int) -> Entry:
     return Entry(", ".join(names) + (f" and {total - len(names):,} more" if total > len(names) else ""))
 
 
+def _most_names(series: Series) -> int:
+    """One split has one list. Over many, the lists add up to more names than anyone can read."""
+    return MOST_NAMES if len(series.finished) == 1 else MOST_NAMES_OVER_SPLITS
+
+
 def features_table(many: Sequence[Series], spec: TableSpec) -> Table:
     listing = Listing(many, spec)
     layout = {"rows": listing.dimensions, "columns": ["metric"], "metrics": spec.metrics or ["n_features"]}
@@ -91,14 +96,15 @@ def features_table(many: Sequence[Series], spec: TableSpec) -> Table:
         entries = [pivot.entry(samples.get((labels, (name,)))) for name in pivot.metrics]
         strength = {column: total for column, (total, _) in series.ranking.items()}
         columns = sorted(series.chosen, key=lambda column: (-series.chosen[column], -strength.get(column, 0)))
-        names = series.names(columns[:MOST_NAMES])
+        names = series.names(columns[: _most_names(series)])
         if len(series.finished) > 1:
-            names = [f"{name} ({series.chosen[columns[place]]})" for place, name in enumerate(names)]
+            shares = (series.chosen[column] / len(series.finished) for column in columns)
+            names = [f"{name} ({share:.0%})" for name, share in zip(names, shares, strict=False)]
         listing.add(series, [*entries, _names(names, len(columns))])
     remarks = pivot.number_notes()
     if any(len(series.finished) > 1 for series in many):
-        remarks.append("The number in brackets says in how many splits the feature was chosen.")
-    if any(len(series.chosen) > MOST_NAMES for series in many):
+        remarks.append("These are the most often chosen features, with the share of splits that chose each.")
+    if any(len(series.chosen) > _most_names(series) for series in many):
         remarks.append("cells.csv lists all the features chosen in each split.")
     return listing.table("Selected features", [*map(pivot.label, pivot.metrics), "Selected"], remarks)
 
@@ -158,16 +164,19 @@ def ensemble_table(many: Sequence[Series], spec: TableSpec) -> Table:
 def panels_table(many: Sequence[Series], spec: TableSpec) -> Table:
     listing = Listing(many, spec)
     for series in listing.series:
-        for size, results in sorted(series.panels.items()):
-            subset, times = results.subsets.most_common(1)[0]
+        smaller: tuple[int, ...] = ()
+        for size, results in series.common_panels.items():
+            subset = results.subsets.most_common(1)[0][0]
             scores = listing.scores(series, results.search_scores, results.test_scores)
-            names = _names(series.names(subset[:MOST_NAMES]), size)
-            if len(series.finished) > 1:
-                names = Entry(f"{names.text} ({times} of {results.subsets.total()})")
-            listing.add(series, [*scores, names], str(size))
+            new_first, smaller = sorted(subset, key=smaller.__contains__), subset
+            listing.add(
+                series, [*scores, _names(series.names(new_first[: _most_names(series)]), size)], str(size)
+            )
     remarks = [listing.score_note()]
     if any(len(series.finished) > 1 for series in many):
-        remarks.append("The most common subset is shown, with the number of splits that chose it.")
+        remarks.append(
+            "The most common subset is shown, starting with the features that the smaller one lacks."
+        )
     remarks.append("Choose a size by its search score. Choosing by test score needs a new test set.")
     return listing.table(
         "The best subset at each size", ["Search score", "Test score", "Subset"], remarks, "Size"

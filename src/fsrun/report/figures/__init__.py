@@ -2,14 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import get_args
 
-import numpy as np
-
 from fsrun.analysis.prose import notes
-from fsrun.analysis.statistics.series import Series, group_by
+from fsrun.analysis.statistics.series import fullest_split, group_by
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables.catalogue import unnamed
 from fsrun.analysis.tables.pivot import chosen
@@ -78,7 +76,7 @@ def _drawings(study: Study, spec: FigureSpec, for_every_dataset: bool) -> Iterat
     shown = list(datasets.items())[: None if for_every_dataset else 1]
     for (dataset,), many in shown:
         if spec.kind != "frequency":
-            many = _fullest_split(many)
+            many = fullest_split(many)
         if spec.kind == "differences":
             drawings = curves.differences([each for each in study.compared if each.ours in many])
         else:
@@ -88,9 +86,3 @@ def _drawings(study: Study, spec: FigureSpec, for_every_dataset: bool) -> Iterat
             caption += canvas.left_out(len(shown), len(datasets), "data sets")
             suffix = [dataset] if len(datasets) > 1 else []
             yield replace(drawing, title=spec.title or drawing.title, caption=caption, suffix=suffix)
-
-
-def _fullest_split(many: Sequence[Series]) -> list[Series]:
-    """The series of the split that tested most rows."""
-    splits = group_by(many, "split").values()
-    return max(splits, key=lambda some: sum(np.nansum(series.values("n_test")) for series in some))

@@ -7,16 +7,20 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from sklearn.metrics import roc_curve
 
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import confounding
 from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.comparisons import Comparison, main_metric
-from fsrun.analysis.statistics.series import FALSE_POSITIVE_RATES, Series, mean_of, spread_of, subject
+from fsrun.analysis.statistics.series import Series, mean_of, spread_of, subject
+from fsrun.arrays import Array
+from fsrun.metrics import Outcome
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import COLOURS, DASHES, MARKERS, Drawing, short
 
 MOST_DIFFERENCES = 60
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 Draw = Callable[[Axes, Series, dict[str, Any]], Any]  # Returns the legend's handle.
 
 
@@ -71,7 +75,7 @@ def size(many: Sequence[Series]) -> Iterator[Drawing]:
     metric = main_metric(many)
 
     def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
-        sizes = sorted(series.panels) if series.primary == metric else []
+        sizes = list(series.common_panels) if series.primary == metric else []
         scores = [mean_of(series.panels[each].test_scores) for each in sizes]
         ax.plot(sizes, scores, **{**style, "marker": ""}, linewidth=0.9)
         x, y = series.mean("n_features"), series.mean(metric.name)
@@ -101,14 +105,28 @@ def size(many: Sequence[Series]) -> Iterator[Drawing]:
     yield Drawing(figure, "Score against the number of features", f"{_over(many)}{caption}{cut}")
 
 
+def mean_roc(outcomes: Sequence[Outcome]) -> Array:
+    """The true positive rate at each of FALSE_POSITIVE_RATES, over splits and any classes that count."""
+    curves = []
+    for outcome in outcomes:
+        numbers = range(outcome.n_classes) if outcome.positive is None else [outcome.positive]
+        members = [outcome.truth == number for number in numbers]
+        if outcome.scores is not None and all(0 < member.sum() < len(member) for member in members):
+            for number, member in zip(numbers, members, strict=True):
+                curves.append(
+                    np.interp(FALSE_POSITIVE_RATES, *roc_curve(member, outcome.scores[:, number])[:2])
+                )
+    return np.mean(curves, axis=0)
+
+
 def roc(many: Sequence[Series]) -> Iterator[Drawing]:
     def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
         if not ax.lines:
             ax.plot([0, 1], [0, 1], color="#aaaaaa", linewidth=0.6)
-        curve = np.append(0, FALSE_POSITIVE_RATES), np.append(0, series.roc_total / series.roc_count)
+        curve = np.append(0, FALSE_POSITIVE_RATES), np.append(0, mean_roc(series.predictions))
         return ax.plot(*curve, **{**style, "marker": ""}, linewidth=1.1)[0]
 
-    if scored := [series for series in many if series.roc_count]:
+    if scored := [series for series in many if series.data.classes and series.mean("auc") >= 0]:
         figure, _, cut = _lines(
             many, scored, draw, "False positive rate", "True positive rate", sharex=True, sharey=True
         )

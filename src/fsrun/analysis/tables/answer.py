@@ -1,0 +1,58 @@
+"""The features of each answer as a table, and the rows of answer.csv."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from fsrun.analysis.prose.answer import direction
+from fsrun.analysis.statistics.answer import Answer
+from fsrun.analysis.tables.table import Entry, Table, number
+
+ANSWER_COLUMNS = ["dataset", "method", "features", "metric", "score", "ci_low", "ci_high", "beats_chance"]
+FEATURES_TABLE = "answer-features"
+
+
+def answer_rows(answers: Sequence[Answer]) -> Iterator[dict[str, Any]]:
+    for answer in answers:
+        series, estimate = answer.series, answer.estimate
+        names = json.dumps(series.names(each.column for each in answer.features), ensure_ascii=False)
+        values: list[Any] = [
+            series.data.name,
+            series.method.name,
+            names if answer.final else "",
+            answer.metric.name,
+        ]
+        values += [estimate.score, estimate.low, estimate.high, estimate.beats_chance]
+        yield dict(zip(ANSWER_COLUMNS, values, strict=True))
+
+
+def features_of_answers(answers: Sequence[Answer]) -> Table | None:
+    """Only for answers that beat chance: any other list of features would be noise."""
+    several, rows = len(answers) > 1, []
+    shown = [answer for answer in answers if answer.estimate.beats_chance]
+    for answer in shown:
+        series = answer.series
+        for feature in answer.features:
+            (name,) = series.names([feature.column])
+            share = 100 * series.chosen[feature.column] / len(series.finished)
+            substitutes = [
+                f"{series.data.features[column].name} ({link:.2f})" for column, link in feature.substitutes
+            ]
+            entries = [
+                Entry(direction(feature, series.data)),
+                number(share, 0),
+                Entry(", ".join(substitutes)),
+            ]
+            rows.append(((series.data.name, name) if several else (name,), entries))
+    if not rows:
+        return None
+    columns: list[tuple[str, ...]] = [("Direction",), ("Chosen (%)",), ("Near substitutes",)]
+    notes = {0: "The features were chosen on all rows. Direction describes each feature on its own."}
+    if any(answer.series.selects and len(answer.series.finished) > 1 for answer in shown):
+        notes[1] = "Chosen is the share of the splits that also kept it."
+    if any(entries[2].text for _, entries in rows):
+        notes[2] = "A substitute is a feature that was left out, with its rank correlation to this one."
+    stubs = ["Data set", "Feature"] if several else ["Feature"]
+    return Table(FEATURES_TABLE, "The features to use", stubs, columns, rows, list(notes.values())).take(
+        list(notes)
+    )

@@ -1,0 +1,84 @@
+"""Fit the method of the answer on all rows, and describe the features that it keeps."""
+
+import warnings
+
+import numpy as np
+from scipy.stats import rankdata
+
+from fsrun.arrays import Array
+from fsrun.data.dataset import Dataset
+from fsrun.models.decision import stated_threshold
+from fsrun.runner.records import FeatureFacts, FinalFit
+from fsrun.selection.pipeline import fit_recipe
+from fsrun.selection.sample import Sample
+from fsrun.selection.settings import Recipe
+
+MOST_ROWS = 20_000  # More would not change a correlation's second decimal.
+MOST_WITH_SUBSTITUTES = 300
+MOST_SUBSTITUTES = 3
+SUBSTITUTE_CORRELATION = 0.8
+CLEAR_DIRECTION = 2.0  # Standard errors.
+
+
+def final_fit(data: Dataset, recipe: Recipe, seed: int) -> FinalFit:
+    sample = Sample.whole(data)
+    with warnings.catch_warnings(action="ignore"):  # The splits have given the same warnings.
+        fitted = fit_recipe(recipe, sample, seed)
+        rows = np.random.default_rng(seed).permutation(len(sample.y))[:MOST_ROWS]
+        features = describe_features(sample.take(rows), fitted.mask)
+    threshold = stated_threshold(fitted.estimator, data.positive)
+    return FinalFit(features=features, params=fitted.params, decision_threshold=threshold)
+
+
+def describe_features(sample: Sample, mask: Array) -> list[FeatureFacts]:
+    ranks = _standardised(
+        rankdata(np.where(np.isnan(sample.X), np.nanmedian(sample.X, axis=0), sample.X), axis=0)
+    )
+    classes, targets = _targets(sample)
+    n_units = len(sample.y if sample.groups is None else np.unique(sample.groups))
+    unordered = [column for column in sample.categorical if len(np.unique(ranks[:, column])) > 2]
+    others = np.setdiff1d(np.flatnonzero(~mask), unordered)
+    left_out, facts = ranks[:, others], []
+    for column in np.flatnonzero(mask).tolist():
+        values, levels = ranks[:, [column]], None
+        if column in sample.categorical:
+            levels = np.unique(sample.X[~np.isnan(sample.X[:, column]), column])
+            values = _standardised(sample.X[:, [column]] == levels)
+        links = values.T @ targets
+        # Where there is a choice of level or class, name the one that goes up.
+        level, target = np.unravel_index(links.argmax(), links.shape)
+        link = float(links[level, target])
+        alike = np.zeros(0)
+        if column not in unordered and mask.sum() <= MOST_WITH_SUBSTITUTES:
+            alike = ranks[:, column] @ left_out
+        nearest = [
+            n
+            for n in np.argsort(-np.abs(alike))[:MOST_SUBSTITUTES]
+            if abs(alike[n]) >= SUBSTITUTE_CORRELATION
+        ]
+        facts.append(
+            FeatureFacts(
+                column=column,
+                strength=abs(link),
+                direction=int(np.sign(link)) if abs(link) * n_units**0.5 > CLEAR_DIRECTION else 0,
+                towards=classes[target],
+                level=None if levels is None else int(levels[level]),
+                substitutes=[(int(others[n]), float(alike[n])) for n in nearest],
+            )
+        )
+    return facts
+
+
+def _targets(sample: Sample) -> tuple[list[int | None], Array]:
+    """The positive class, or each of several classes, or the ranks of a numeric target."""
+    kind = sample.kind
+    if not kind.has_classes:
+        return [None], _standardised(rankdata(sample.y)[:, None])
+    classes = list(range(len(kind.labels))) if kind.positive is None else [kind.positive]
+    return [*classes], _standardised(sample.y[:, None] == classes)
+
+
+def _standardised(columns: Array) -> Array:
+    """Centred and of length 1, so that the product of two columns is their correlation."""
+    centred = np.nan_to_num(columns - columns.mean(axis=0))
+    return centred / np.maximum(np.linalg.norm(centred, axis=0), np.finfo(float).tiny)

@@ -1,0 +1,52 @@
+"""The study that `fsrun init` proposes for a data set."""
+
+from fsrun.data.checks.splittable import require_splittable
+from fsrun.data.dataset import Dataset
+from fsrun.errors import InputError
+from fsrun.splits import ExternalTest, parse_split
+
+LARGE = 2000  # With more rows, five hold-outs are precise enough and take half the time.
+FOLDS = 5
+RARE = 0.5  # A class is rare if it has fewer rows than this share of the largest class.
+
+
+def study_lines(dataset: Dataset) -> str:
+    """The config's lines below `dataset`. Raises if the data are too few for any study."""
+    split, folds = _protocol(dataset)
+    splits = f"{split}, {ExternalTest.name}" if dataset.n_external else split
+    return f"""
+# `all` keeps every feature: the baseline that shows whether selection helps.
+# `fsrun list` names the other selectors and classifiers.
+selectors: [all, auto]
+classifiers:
+  - lr
+  - {{type: rf, search_params: {{n_estimators: 20}}}}  # Fewer trees while selecting only.
+{_threshold_line(dataset)}
+# Imputing, scaling and selecting are redone on the training rows of every split.
+splits: [{splits}]
+repeats: {5 if split == "80-20" else 2}
+search: {{evaluations: 200, folds: {folds}}}  # A quick first look; the default is 1000 evaluations.
+"""
+
+
+def _protocol(dataset: Dataset) -> tuple[str, int]:
+    """The outer split and the number of inner folds: fewer only where the data are too few."""
+    for folds in (FOLDS, 3):
+        split = "80-20" if dataset.n_own > LARGE and folds == FOLDS else f"{folds}-fold"
+        try:
+            require_splittable(dataset, parse_split(split), folds)
+            break
+        except InputError:
+            if folds < FOLDS:
+                raise
+    return split, folds
+
+
+def _threshold_line(dataset: Dataset) -> str:
+    y = dataset.y[: dataset.n_own]
+    counts = dataset.kind.counts(y if dataset.cut is None else (y >= dataset.cut.threshold(y)).astype(int))
+    if not counts or min(counts) >= RARE * max(counts):
+        return ""
+    return (
+        "threshold: youden  # So that the rare class is predicted too. At a risk of 0.5 it seldom would be.\n"
+    )
