@@ -47,8 +47,9 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
         The size of a swarm, at least 4.
     cv : int, splitter or iterable of (train, test)
         An int means shuffled folds, stratified for a classifier, that keep `groups` together.
-    scoring : str or callable
-        An fsrun metric, or any scikit-learn scorer. For a regressor the default means "r2".
+    scoring : str, callable or None
+        An fsrun metric, or any scikit-learn scorer. None means "auc" for a classifier, or
+        "balanced_accuracy" if it gives only labels, and "r2" for a regressor.
     size_weight : float
         How strongly a small subset is preferred, from 0 up to but not including 1.
     max_features : int or None
