@@ -69,7 +69,11 @@ def fit(
         f"Features ({len(card.features)}): {', '.join(card.features[:MOST_SHOWN])}{more}",
         *(f"Tuned {name}: {value}" for name, value in card.params.items()),
         *([] if card.threshold is None else [f"{card.target} was cut at {card.threshold:g}."]),
-        *([] if card.decision_threshold is None else [f"It predicts {card.positive} at a risk of {card.decision_threshold:.2g} or more."]),
+        *(
+            []
+            if card.decision_threshold is None
+            else [f"It predicts {card.positive} at a risk of {card.decision_threshold:.2g} or more."]
+        ),
         *(_odds_lines(trained.odds) if trained.odds else []),
         f"Wrote {out}" + (f" and {odds_ratios}." if odds_ratios else "."),
     ]
