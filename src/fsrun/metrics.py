@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 
 from fsrun.arrays import Array
+from fsrun.calibration import fit_intercept, fit_line, logits_of
 from fsrun.errors import InputError, unknown
 
 Task = Literal["classification", "regression"]
@@ -27,10 +29,10 @@ class Outcome:
     weights: Array | None = None  # For each row; or resamples x rows, which gives a score for each resample.
 
     @classmethod
-    def pooled(cls, parts: Sequence["Outcome"]) -> "Outcome":
+    def pooled(cls, parts: Sequence["Outcome"], join: Callable[..., Array] = np.concatenate) -> "Outcome":
         """The rows of several folds as one test set."""
         names = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
-        joined: dict[str, Any] = {name: np.concatenate([vars(p)[name] for p in parts]) for name in names}
+        joined: dict[str, Any] = {name: join([vars(p)[name] for p in parts]) for name in names}
         return replace(parts[0], **joined)
 
     @property
@@ -70,6 +72,9 @@ class Metric:
     always_macro: bool = False
     is_row_mean: bool = False  # Even one row has a value, so it needs no mix of classes or targets.
     undefined_when: str = "a prediction is not a finite number"
+    ideal: float | None = None  # If it has one, a score can be too high or too low, and ranks no methods.
+    stacks: bool = False  # The formula can score test sets of one size together, along a first axis.
+    relative_loss: bool = False  # Its size depends on how rare the classes are.
 
     @property
     def needs_scores(self) -> bool:
@@ -104,6 +109,16 @@ class Metric:
             values = values[..., np.unique(outcome.truth)]
         return self._average(values, outcome.positive, fill)
 
+    def score_each(self, outcomes: Sequence[Outcome]) -> Array:
+        """The metric's value for each of several test sets."""
+        if not self.stacks or any(each.scores is None or each.weights is not None for each in outcomes):
+            return np.array([self.score(outcome) for outcome in outcomes])
+        sizes, values = np.array([len(outcome.truth) for outcome in outcomes]), np.empty(len(outcomes))
+        for size in np.unique(sizes):
+            stack = Outcome.pooled(list(compress(outcomes, sizes == size)), np.stack)
+            values[sizes == size] = self.scores(replace(stack, weights=np.ones(stack.truth.shape)))
+        return values
+
     def score_counts(self, matrices: Array, positive: int | None, fill: float = np.nan) -> Array:
         """Score one confusion matrix or a stack of them, shaped (..., classes, classes)."""
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -126,8 +141,13 @@ class Metric:
     def loss_line(self, y: Array) -> tuple[float, float]:
         """Offset and slope that turn a score into a unit-free loss, which is 0 at best.
 
-        An error in the target's units is divided by the error of predicting the mean of `y`.
+        An error in the target's units is divided by the error of predicting the mean of `y`, and a
+        relative loss by that of giving every row the shares of the classes.
         """
+        if self.relative_loss:
+            shares = np.bincount(y) / len(y)
+            guess = Outcome(y, y, np.tile(shares, (len(y), 1)), len(shares))
+            return 0.0, 1.0 / (self.score(guess) or 1.0)
         if not self.lower_is_better:
             return self.bounds[1], -1.0
         if not self.has_units:
@@ -199,6 +219,44 @@ def _probability_error(outcome: Outcome) -> Array:
     return 1 - outcome.mean(outcome.scores[np.arange(len(outcome.truth)), outcome.truth])
 
 
+def _brier(outcome: Outcome) -> Array:
+    """With two classes, the squared error of one probability; with more, the sum over the classes."""
+    errors = (outcome.scores - np.eye(outcome.n_classes)[outcome.truth]) ** 2
+    return outcome.mean(errors.sum(axis=1)) / (2 if outcome.n_classes == 2 else 1)
+
+
+def _log_loss(outcome: Outcome) -> Array:
+    assert outcome.scores is not None
+    given = outcome.scores[np.arange(len(outcome.truth)), outcome.truth]
+    return outcome.mean(-np.log(np.maximum(given, np.finfo(float).eps)))
+
+
+def _against_rest(formula: Callable[[Array, Array, Array], Array], outcome: Outcome) -> Array:
+    """`formula` is a function of one class's scores, whether each row is of that class, and the weights."""
+    assert outcome.scores is not None
+    values = np.full((*outcome.score_shape, outcome.n_classes), np.nan)
+    weights = np.ones(len(outcome.truth)) if outcome.weights is None else outcome.weights
+    for number in range(outcome.n_classes) if outcome.positive is None else [outcome.positive]:
+        values[..., number] = formula(outcome.scores[..., number], outcome.truth == number, weights)
+    return values
+
+
+def _average_precision(scores: Array, members: Array, weights: Array) -> Array:
+    """The mean, over the members, of the precision among the rows that score at least as high."""
+    order = np.argsort(-scores)
+    last_tie = (-scores[order]).searchsorted(-scores[order], "right") - 1
+    own, called = (weights * members)[..., order], weights[..., order].cumsum(-1)[..., last_tie]
+    return np.nansum(own * own.cumsum(-1)[..., last_tie] / called, axis=-1) / own.sum(-1)
+
+
+def _slope(risks: Array, events: Array, weights: Array) -> Array:
+    return fit_line(logits_of(risks), events, weights)[1]
+
+
+def _intercept(risks: Array, events: Array, weights: Array) -> Array:
+    return fit_intercept(logits_of(risks), events, weights)
+
+
 def _mse(outcome: Outcome) -> Array:
     return outcome.mean((outcome.truth - outcome.predicted) ** 2)
 
@@ -228,6 +286,33 @@ def _error(name: str, formula: Callable[[Outcome], Array]) -> Metric:
     return Metric(name, name.upper(), "values", formula, True, (0, np.inf), "target", is_row_mean=True)
 
 
+def _risk_error(name: str, label: str, formula: Callable[[Outcome], Array], **facts: Any) -> Metric:
+    return Metric(
+        name,
+        label,
+        "probabilities",
+        formula,
+        True,
+        is_row_mean=True,
+        undefined_when=_NO_PROBABILITIES,
+        **facts,
+    )
+
+
+def _calibration(term: str, formula: Callable[..., Array], ideal: float, when: str) -> Metric:
+    return Metric(
+        f"calibration_{term}",
+        f"Calibration {term}",
+        "probabilities",
+        partial(_against_rest, formula),
+        bounds=(-np.inf, np.inf),
+        per_class=True,
+        undefined_when=f"{when}, or {_NO_PROBABILITIES}",
+        ideal=ideal,
+        stacks=True,
+    )
+
+
 def _recall(tp: Array, fp: Array, fn: Array, tn: Array) -> Array:
     return tp / (tp + fn)
 
@@ -254,15 +339,19 @@ _CLASSIFICATION = [
         "mcc", "MCC", "labels", _mcc, bounds=(-1, 1), undefined_when="every row has, or is given, one class"
     ),
     Metric("auc", "AUC", "scores", _auc, per_class=True, undefined_when=f"{_ABSENT}, or there are no scores"),
+    _risk_error("mae", "MAE", _probability_error),
+    _risk_error("brier", "Brier score", _brier, bounds=(0, 2), relative_loss=True),
+    _risk_error("log_loss", "Log loss", _log_loss, bounds=(0, np.inf), relative_loss=True),
     Metric(
-        "mae",
-        "MAE",
-        "probabilities",
-        _probability_error,
-        True,
-        is_row_mean=True,
-        undefined_when=_NO_PROBABILITIES,
+        "average_precision",
+        "Average precision",
+        "scores",
+        partial(_against_rest, _average_precision),
+        per_class=True,
+        undefined_when=f"{_ABSENT}, or there are no scores",
     ),
+    _calibration("slope", _slope, 1, "the risks of the classes do not overlap"),
+    _calibration("intercept", _intercept, 0, _ABSENT),
 ]
 _REGRESSION = [
     _error("mae", lambda outcome: outcome.mean(np.abs(outcome.truth - outcome.predicted))),

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fsrun.arrays import Array
+from fsrun.errors import InputError
 from fsrun.metrics import METRICS, Metric, Outcome, Task, get_metric
 
 
@@ -25,7 +26,14 @@ class TargetKind(ABC):
         return METRICS[self.task]
 
     def metric(self, name: str | None) -> Metric:
-        return get_metric(name or self.default_metric, self.task)
+        """A metric by which subsets and methods can be ranked."""
+        metric = get_metric(name or self.default_metric, self.task)
+        if metric.ideal is not None:
+            raise InputError(
+                f"{metric.name} is best at {metric.ideal:g}, which a model can reach without telling the "
+                "classes apart, so it cannot guide a search. Use brier or log_loss, which reward both"
+            )
+        return metric
 
     def strata(self, y: Array) -> Array | None:
         """What a split must spread evenly."""

@@ -13,7 +13,6 @@ from fsrun.analysis.statistics.series import Series
 from fsrun.analysis.tables import csv_rows
 from fsrun.analysis.tables.answer import ANSWER_COLUMNS, answer_rows
 from fsrun.analysis.tables.catalogue import Catalogue
-from fsrun.config.outputs import Spec
 from fsrun.runner.records import Cell, Record, Run
 from fsrun.runner.store import Store, open_store
 from fsrun.wording import count, listed
@@ -83,8 +82,6 @@ class Study(Catalogue):
 
     def _read(self, store: Store, number: int | None) -> None:
         experiment, causes = self.experiment, store.failures() if self.is_latest else {}
-        specs: list[Spec] = [*experiment.tables, *experiment.figures]
-        by_class = any("class" in spec.dimensions for spec in specs)
         splits: dict[str, int] = {}
         found: dict[tuple[int, int, int], Series] = {}
         for cell, record in store.latest_cells(number):
@@ -92,7 +89,7 @@ class Study(Catalogue):
             if key not in found:
                 data, method = self.run.datasets[cell.dataset], experiment.methods[cell.method]
                 found[key] = Series(data, cell.split, method, experiment.repeats)
-            found[key].add(cell, record, by_class)
+            found[key].add(cell, record)
             self._count(found[key], cell, record, causes.get(cell.key))
         self.series = [found[key] for key in sorted(found)]
 

@@ -73,7 +73,7 @@ class Series:
         self.members: dict[str, dict[int, float]] = defaultdict(dict)  # Scores, by position.
         self.shuffled: dict[int, list[float]] = defaultdict(list)  # Scores, by permutation.
         self.shuffled_chance: dict[int, list[float]] = defaultdict(list)  # The `chance_level` of each.
-        self._measured: dict[tuple[str, int | None], list[float]] = defaultdict(list)
+        self._measured: dict[str, list[float]] = defaultdict(list)
         self._arrays: dict[tuple[str, int | None], Array] = {}
 
     @property
@@ -106,7 +106,7 @@ class Series:
         expected = np.outer(matrix.sum(axis=1), matrix.sum(axis=0)) / matrix.sum()
         return float(self.primary.score_counts(expected, self.data.positive))
 
-    def add(self, cell: Cell, record: Record | None, by_class: bool) -> None:
+    def add(self, cell: Cell, record: Record | None) -> None:
         if cell.permutation:
             if record is not None:
                 outcome = record.outcome(self.data)
@@ -132,7 +132,8 @@ class Series:
         self.groups = None if record.groups is None else self.units[0]
         self._add_rows(record)
         self._add_measures(record)
-        self._add_scores(outcome, by_class)
+        if outcome.n_classes:
+            self.matrices.append(outcome.confusion().astype(np.int32))
         self._add_details(record)
 
     def _add_rows(self, record: Record) -> None:
@@ -151,16 +152,7 @@ class Series:
         measures["seconds"] = record.select_seconds + record.fit_seconds
         measures["n_features"], measures["n_test"] = len(record.features), len(record.rows)
         for name, value in measures.items():
-            self._measured[name, None].append(np.nan if value is None else value)
-
-    def _add_scores(self, outcome: Outcome, by_class: bool) -> None:
-        for metric in self.metrics.values():
-            if not metric.from_counts:
-                self._measured[metric.name, None].append(metric.score(outcome))
-                for number in range(outcome.n_classes if by_class and metric.per_class else 0):
-                    self._measured[metric.name, number].append(metric.score(outcome.for_class(number)))
-        if outcome.n_classes:
-            self.matrices.append(outcome.confusion().astype(np.int32))
+            self._measured[name].append(np.nan if value is None else value)
 
     def _add_details(self, record: Record) -> None:
         if record.curve:
@@ -187,8 +179,11 @@ class Series:
             if metric and metric.from_counts and self.finished:
                 positive = self.data.positive if number is None else number
                 values[self.finished] = metric.score_counts(np.array(self.matrices), positive)
+            elif metric:
+                outcomes = [each if number is None else each.for_class(number) for each in self.predictions]
+                values[self.finished] = metric.score_each(outcomes)
             else:
-                values[self.finished] = self._measured[name, number]
+                values[self.finished] = self._measured[name]
             self._arrays[name, number] = values
         return self._arrays[name, number]
 
