@@ -24,8 +24,10 @@ from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError
 from fsrun.models.registry import MODELS, make_estimator
 from fsrun.schemas import explain
+from fsrun.selection.fixed import with_column_numbers
 from fsrun.selection.registry import count_searches
 from fsrun.selection.sample import Sample
+from fsrun.selection.stages import allowed_for
 from fsrun.splits import ExternalTest, SplitDesign, parse_split
 from fsrun.targets import gives_scores
 from fsrun.user_code import UserCode, plugin_line
@@ -168,6 +170,7 @@ def _check_against_data(
     has_published = any(table.published for table in written.tables)
     for dataset, placed in product(datasets, methods):
         check_method(placed, Sample.of(dataset, np.arange(1)), has_published)
+        _check_named_features(placed, dataset)
     recipes = [placed.method.recipe for placed in methods]
     inner_folds = max(
         (
@@ -183,6 +186,15 @@ def _check_against_data(
                 require_splittable(dataset, split, inner_folds)
             except InputError as error:
                 raise ConfigError(("splits",) if written.splits else (), str(error)) from error
+
+
+def _check_named_features(placed: Placed, dataset: Dataset) -> None:
+    recipe, sample = placed.method.recipe, Sample.of(dataset, np.arange(1))
+    try:
+        with_column_numbers(recipe, dataset)
+        allowed_for(recipe.selector, recipe, sample, np.arange(0))
+    except InputError as error:
+        raise ConfigError(placed.selector, str(error)) from error
 
 
 def _grid(methods: list[Placed], splits: list[str], datasets: list[Dataset]) -> list[dict[str, Any]]:

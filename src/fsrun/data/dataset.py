@@ -1,12 +1,15 @@
 """A table in memory, ready to be split."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from fsrun.arrays import Array
+from fsrun.data.reading.values import name_key
+from fsrun.errors import InputError, unknown
 from fsrun.splits import Cohort
 from fsrun.targets import TargetKind, kind_of
 
@@ -47,6 +50,7 @@ class Dataset:
     width: int | None = None  # The number of columns in a file with no header.
     credit: str = ""
     restricted: bool = False  # Its licence forbids passing on any row's values.
+    always: tuple[int, ...] = ()  # The columns that are in every selected subset.
 
     @property
     def kind(self) -> TargetKind:
@@ -63,11 +67,22 @@ class Dataset:
         groups = None if self.groups is None else self.groups[: self.n_own]
         return Cohort(self.n_own, strata, groups, self.n_external)
 
+    def columns_of(self, names: Iterable[str], role: str) -> tuple[int, ...]:
+        """The numbers of these features, ascending. Names match as the file's other columns do."""
+        numbers = set()
+        for name in names:
+            keys = (name_key(name), f"column {name_key(name)}")
+            alike = [each for each in self.features if name_key(each) in keys]
+            if name not in alike and len(alike) != 1:
+                raise InputError(f"{self.name}: {unknown(f'feature in {role}', name, self.features)}")
+            numbers.add(self.features.index(name if name in alike else alike[0]))
+        return tuple(sorted(numbers))
+
     @cached_property
     def digest(self) -> str:
         """A hash of all that can change a result. Names and labels are no part of it."""
         settings = (self.X.shape, sorted(self.categories), len(self.classes), self.positive, self.cut)
-        digest = hashlib.sha256(repr((settings, self.n_external)).encode())
+        digest = hashlib.sha256(repr((settings, self.n_external, self.always)).encode())
         for values in (self.X, self.y, self.groups):
             if values is not None:
                 digest.update(np.ascontiguousarray(values).data)

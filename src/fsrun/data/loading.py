@@ -93,6 +93,7 @@ class _DatasetBuilder:
             key: {table.find(name, f"`{key}`") for name in getattr(spec, key)}
             for key in ("drop", "keep", "categorical")
         }
+        self.always = [table.find(name, "`always`") for name in spec.always]
         if spec.drop_classes and not self.numeric:
             home = table.home(self.target)
             classes = home.labels(self.target)[1]
@@ -110,7 +111,8 @@ class _DatasetBuilder:
         found, id_columns = self._features()
         X, y, groups = found.X, answers.y, self.groups
         settled = {self.target}.union(*self.stated.values())
-        candidates = []
+        candidates: list[Suspect] = []
+        leaks: set[str] = set()
         if not self.built_in:
             candidates = subjects.suspects(table, found, id_columns, self.group_columns, settled)
             self._require_grouped(candidates, X, answers)
@@ -118,7 +120,8 @@ class _DatasetBuilder:
         if not found.names:
             raise InputError(" ".join([f"{table.source} has no column left as a feature.", *self.notes]))
         if not self.built_in:
-            self._require_no_giveaway(found, answers)
+            leaks = self._require_no_giveaway(found, answers)
+        self._note_idle_keep(found, leaks)
         if test:
             X, y = self._with_test_rows(test, found, answers)
             external = self._external_rows(test, candidates, X, replace(answers, y=y))
@@ -142,8 +145,26 @@ class _DatasetBuilder:
             n_external=int(kept[len(table) :].sum()),
             notes=tuple(self.notes),
             width=table.width,
+            always=self._forced_columns(found),
             id_column=self.id or next(iter([*id_columns, *self.group_columns]), None),
         )
+
+    def _forced_columns(self, found: Features) -> tuple[int, ...]:
+        if absent := [name for name in self.always if name not in found.names]:
+            finding = f"{self.table.source}: `always` names {quoted(absent[0])}, which is not a feature."
+            raise InputError(" ".join([finding, *(note for note in self.notes if quoted(absent[0]) in note)]))
+        return tuple(sorted({found.names.index(name) for name in self.always}))
+
+    def _note_idle_keep(self, found: Features, leaks: set[str]) -> None:
+        """`keep` on a column that looks like no id and no leak was probably meant as `always`."""
+        idle = self.stated["keep"] - leaks - set(self.always)
+        names = [n for n in found.names if n in idle and len(found.levels.get(n, ())) <= features.FEW_LEVELS]
+        id_like = ids.find_ids(self.table, names, self.spec) if names else []
+        if names := [name for name in names if name not in id_like]:
+            self.notes.append(
+                f"A selector may still leave out {quoted_list(names)}, because `keep` only lets a column "
+                "pass the checks for ids and leaks. To have a feature in every subset, list it in `always`."
+            )
 
     def _labelled(self, table: RawTable) -> RawTable:
         name = table.find(self.target, "target")
@@ -202,11 +223,12 @@ class _DatasetBuilder:
         groupings += [sign.grouping for sign in sorted(signs, key=lambda sign: -sign.weight)[:1]]
         return repeats.external_rows(self.table, test, groupings, self.spec, self.notes)
 
-    def _require_no_giveaway(self, found: Features, answers: Target) -> None:
+    def _require_no_giveaway(self, found: Features, answers: Target) -> set[str]:
+        """Returns the columns that give the target away, but that `keep` allows."""
         ways = giveaways(found.X, answers, set(found.categorical), self.groups)
         leaks = {found.names[n]: way for n, way in ways.items() if found.names[n] not in self.stated["keep"]}
         if not leaks:
-            return
+            return {found.names[number] for number in ways}
         way = next(iter(leaks.values()))
         names = [name for name in leaks if leaks[name] == way]
         finding = f"{self.table.source}: {quoted_list(names)} gives the target {quoted(self.target)} away"

@@ -105,6 +105,7 @@ class DataSpec(FileSpec):
     same_scale: Texts = ()  # Columns of the test file whose scale is intended, or "all".
     drop: Texts = ()
     keep: Texts = ()  # Features to use although they look like an id or give the target away.
+    always: Texts = ()  # Features that are in every selected subset.
     categorical: Texts = ()
     group: Text | Annotated[tuple[Text, ...], Field(min_length=1)] | None = None
     group_pattern: Text | None = None  # A regular expression. Its first bracket is the group.

@@ -21,6 +21,7 @@ from fsrun.models.decision import stated_threshold
 from fsrun.output_files import FilePath, require_free, write
 from fsrun.report.plain import csv_text
 from fsrun.runner.progress import Listener
+from fsrun.selection.fixed import with_column_numbers
 from fsrun.selection.pipeline import fit_recipe
 from fsrun.selection.sample import Sample
 from fsrun.user_code import plugin_line
@@ -108,15 +109,15 @@ def fit(
         method = method_of_answer(config, loaded, source.name, results, progress, notes)
     chosen = _choose("method", method, loaded.experiment.methods)
     spec, seed = loaded.experiment.datasets[loaded.datasets.index(source)], loaded.experiment.seed
-    sample = Sample.whole(source)
+    sample, recipe = Sample.whole(source), with_column_numbers(chosen.recipe, source)
     if odds_ratios:
-        odds.require_applicable(chosen.recipe, sample)
+        odds.require_applicable(recipe, sample)
     # One thread, as in a worker, so that rounding cannot make this model differ from the study's.
     with loaded.code.in_use(), threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            fitted = fit_recipe(chosen.recipe, sample, seed)
-            table = odds.odds_ratios(source, chosen.recipe, fitted, seed) if odds_ratios else None
+            fitted = fit_recipe(recipe, sample, seed)
+            table = odds.odds_ratios(source, recipe, fitted, seed) if odds_ratios else None
         except InputError:
             raise
         except Exception as error:  # An estimator refuses bad parameters only now, and in its own way.

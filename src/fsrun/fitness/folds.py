@@ -34,9 +34,13 @@ class Fold:
     added_by: str = "none"
     frames: tuple[Any, Any] | None = None  # Both sides as data frames, for an estimator that needs those.
     target_scale: tuple[float, float] | None = None  # The centre and spread that were taken out of `y`.
+    forced: Array | None = None  # True for the features that are in every subset. Masks cover the others.
 
     def columns(self, mask: Array) -> Array:
         """The numbers of the columns that code the features in `mask`."""
+        if self.forced is not None:
+            chosen, mask = mask, self.forced.copy()
+            mask[~self.forced] = chosen
         return (mask if self.owners is None else mask[self.owners]).nonzero()[0]
 
 

@@ -1,6 +1,7 @@
 """The cross-validated loss of feature subsets, with a memory and early stopping."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import fsum, inf
 from typing import Any
 
@@ -34,7 +35,8 @@ class CrossValidation:
     `y` holds class numbers from 0, or values for a regressor. `metric` may be a scikit-learn scorer, which
     is never stopped early, as it has no known bound. `positive` is a class number, or None for the macro
     average. A copy of `preprocessor` is fitted on each fold's training rows. `weights` count in fitting and
-    in scoring. If `frame` is given, the estimator gets its columns in place of those of `X`.
+    in scoring. If `frame` is given, the estimator gets its columns in place of those of `X`. The `forced`
+    features, which are outside `pool`, are added to every subset.
 
     Where the metric is undefined in some fold, the folds are `pooled`: their predictions are scored together.
 
@@ -51,6 +53,7 @@ class CrossValidation:
         metric: Metric | scorers.ScoreFunction,
         *,
         pool: Array | None = None,
+        forced: Array | Sequence[int] = (),
         preprocessor: Any = None,
         positive: int | None = None,
         groups: Array | None = None,
@@ -64,7 +67,10 @@ class CrossValidation:
         self._metric: Any = metric
         self._n_classes = 0 if is_regressor(estimator) else int(y.max()) + 1
         self.n_features = X.shape[1] if pool is None else len(pool)
-        self._folds = prepare_folds(Training(X, y, weights, groups), splits, preprocessor, pool, frame)
+        used = np.union1d(pool, forced) if pool is not None and len(forced) else pool
+        self._folds = prepare_folds(Training(X, y, weights, groups), splits, preprocessor, used, frame)
+        if used is not None and len(forced):
+            self._folds = [replace(fold, forced=np.isin(used, forced)) for fold in self._folds]
         self._shortcuts: list[Shortcut] = []
         self.engine, self.pooled = "generic", False
         truths = [fold.truth for fold in self._folds]

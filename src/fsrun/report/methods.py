@@ -9,6 +9,7 @@ from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.series import Series, by_target_kind, group_by
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables.inference import TESTS
+from fsrun.data.spec import DataSpec
 from fsrun.models.registry import MODELS
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.selectors import Swarm
@@ -54,7 +55,7 @@ REFERENCES = {
 
 
 def paragraphs(study: Study) -> list[str]:
-    parts = (_protocol(study), _selection(study.series), _statistics(study))
+    parts = (_protocol(study), _selection(study.series, study.experiment.datasets), _statistics(study))
     return [" ".join(sentences) for sentences in parts]
 
 
@@ -142,12 +143,16 @@ def _tuning_text(series: Series) -> str:
     return grid and f"{recipe.search.folds}-fold cross-validation inside each training set chose among {grid}"
 
 
-def _selection(many: Sequence[Series]) -> Iterator[str]:
+def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[str]:
     selecting = [series for series in many if series.selects]
     if selecting:
         selectors = (_selector_text(each.method.recipe.selector, each.method.selector) for each in selecting)
         yield f"Features were selected by {listed(selectors, _MOST)}."
         yield from _by_method([each for each in selecting if _search_text(each)], _search_text)
+    for spec in specs:
+        if spec.always:
+            where = f" of {spec.display_name}" if len(specs) > 1 else ""
+            yield f"Every subset{where} held {listed(spec.always, _MOST)}."
     yield from _by_method(many, _tuning_text)
     yield (
         f"Predictions came from {listed(map(_classifier_text, many), _MOST)}, with default settings except "
@@ -157,7 +162,7 @@ def _selection(many: Sequence[Series]) -> Iterator[str]:
 
 def _statistics(study: Study) -> Iterator[str]:
     if compared := study.compared:
-        baselines = listed("random search" if each.against_random else "all features" for each in compared)
+        baselines = listed(each.against.name for each in compared)
         metrics = listed(in_sentence(each.ours.primary.label) for each in compared)
         yield (
             f"Each selector was compared with {baselines}, under the same classifier, on {metrics}, by "

@@ -12,6 +12,7 @@ from fsrun.models.registry import MODELS
 from fsrun.runner.cell import Partition
 from fsrun.runner.keys import digest, method_digest
 from fsrun.runner.records import Cell
+from fsrun.selection.fixed import with_column_numbers
 from fsrun.selection.registry import count_searches
 from fsrun.selection.settings import Recipe
 from fsrun.selection.stages import ranking_key
@@ -32,7 +33,7 @@ class Job:
 def expand(loaded: Loaded) -> Iterator[tuple[Cell, Job]]:
     experiment = loaded.experiment
     for d, dataset in enumerate(loaded.datasets):
-        recipes = [method.recipe for method in experiment.methods]
+        recipes = [with_column_numbers(method.recipe, dataset) for method in experiment.methods]
         methods = [
             ((d, m), method_digest(recipe, dataset, loaded.code), _cost(recipe, dataset))
             for m, recipe in enumerate(recipes)

@@ -49,8 +49,9 @@ class _SelectorClass(Selector):
         selector, given = self._build(options, problem), problem.ranker_input()
         rows = replace(given.unit_free if _standardises_target(problem) else given.rows, weights=None)
         kept = np.unique(rows.owners[rows.fit(selector).get_support()])
-        name, cap = type(selector).__name__, problem.allowed.cap
-        if not len(kept):
+        name, n_forced = type(selector).__name__, len(problem.allowed.forced)
+        cap = (problem.allowed.cap or 0) + n_forced
+        if not len(kept) + n_forced:
             raise InputError(f"{name} kept no feature")
         if len(kept) > problem.allowed.most:
             raise InputError(

@@ -1,12 +1,13 @@
 """What a selector is given, and what it gives back."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
 from fsrun.arrays import Array
+from fsrun.errors import InputError
 from fsrun.fitness import CrossValidation
 from fsrun.models.preprocess import Preprocessor
 from fsrun.search.objective import Objective
@@ -18,14 +19,30 @@ from fsrun.splits import Rows
 
 @dataclass(frozen=True)
 class AllowedSubsets:
-    """A selector may return from 1 to `most` of the features in `pool`."""
+    """A selector may return from 1 to `most` of the features in `pool`.
+
+    The `forced` features are in every subset. They are no part of the pool or the cap, so a selector need
+    not know of them: `Problem.scorer` adds them to each subset, and `with_forced` to the result.
+    """
 
     pool: Array  # Column numbers, ascending.
     cap: int | None = None
+    forced: Array = field(default_factory=lambda: np.zeros(0, dtype=int))
+
+    @classmethod
+    def among(cls, candidates: Array, max_features: int | None, always: Any) -> Self:
+        """`max_features` counts the features in `always` too."""
+        forced = np.unique(np.asarray(always, dtype=int))
+        if max_features is not None and max_features < len(forced):
+            raise InputError(
+                f"`always` names {len(forced)} features, so `max_features` must be at least {len(forced)}"
+            )
+        cap = None if max_features is None else max_features - len(forced)
+        return cls(np.setdiff1d(candidates, forced), cap, forced)
 
     @property
     def most(self) -> int:
-        return min(self.cap or len(self.pool), len(self.pool))
+        return len(self.pool) if self.cap is None else min(self.cap, len(self.pool))
 
 
 @dataclass(frozen=True)
@@ -66,7 +83,7 @@ class Problem:
         return [] if last in earlier else draws[-1]
 
     def scorer(self, pool: Array, splits: list[Rows]) -> CrossValidation:
-        """Cross-validated scores of masks over `pool`."""
+        """Cross-validated scores of masks over `pool`, each with the forced features added."""
         sample = self.sample
         return CrossValidation(
             self.estimator,
@@ -75,6 +92,7 @@ class Problem:
             splits,
             self.metric,
             pool=pool,
+            forced=self.allowed.forced,
             preprocessor=self.preprocessor,
             positive=sample.kind.positive,
             groups=sample.groups,

@@ -11,6 +11,7 @@ from fsrun.search.pso import pso
 from fsrun.search.random import random_search
 from fsrun.selection import rankers
 from fsrun.selection.auto import auto
+from fsrun.selection.fixed import FIXED, Fixed, keep_named
 from fsrun.selection.plugins import plugin
 from fsrun.selection.selectors import (
     ForestRanker,
@@ -25,6 +26,7 @@ from fsrun.selection.settings import Recipe
 
 SELECTORS: dict[str, Selector] = {
     "all": Selector("All features", "no selection: the baseline", keep_all),
+    FIXED: Fixed("Fixed set", "the features that you name: a baseline", keep_named),
     "auto": SearchSelector("Auto", "few features that hold up, with nothing to set", auto),
     "forward": SearchSelector("Forward", "greedy forward selection", forward_selection, "Whitney 1971"),
     "random": Swarm("Random search", "random subsets: the control for any search", random_search),

@@ -27,6 +27,7 @@ class Sample:
     weights: Array | None = None
     cut_at: float | None = None  # Where a numeric target was cut into two classes.
     design: SplitDesign = field(default_factory=KFold)  # Draws the inner folds.
+    always: tuple[int, ...] = ()  # The columns that are in every subset.
 
     @classmethod
     def of(cls, data: Dataset, rows: Array, cut_at: float | None = None) -> Self:
@@ -36,7 +37,9 @@ class Sample:
             cut_at = data.cut.threshold(y) if cut_at is None else cut_at
             y = (y >= cut_at).astype(int)
         groups = None if data.groups is None else data.groups[rows]
-        return cls(data.X[rows], y, data.kind, tuple(data.categories), groups, cut_at=cut_at)
+        return cls(
+            data.X[rows], y, data.kind, tuple(data.categories), groups, cut_at=cut_at, always=data.always
+        )
 
     @classmethod
     def whole(cls, data: Dataset) -> Self:

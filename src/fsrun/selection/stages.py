@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
+from fsrun.arrays import Array
 from fsrun.models.units import in_any_units
+from fsrun.selection.fixed import FIXED
+from fsrun.selection.forced import with_forced
 from fsrun.selection.problem import AllowedSubsets, Problem, Selection
 from fsrun.selection.registry import get_selector
 from fsrun.selection.sample import Sample
@@ -60,14 +64,20 @@ def pose(
     return Problem(sample, allowed, seed, preprocessor, estimator, metric, recipe.search)
 
 
+def allowed_for(stage: SelectorSettings, recipe: Recipe, sample: Sample, candidates: Array) -> AllowedSubsets:
+    """`max_features` binds the last stage, unless the config itself says what that stage keeps."""
+    is_capped = stage is recipe.selector and stage.type not in ("all", FIXED)
+    return AllowedSubsets.among(candidates, recipe.search.max_features if is_capped else None, sample.always)
+
+
 def select(recipe: Recipe, sample: Sample, seed: int, shared: SharedWork) -> Selection:
-    """Each stage chooses among the features that the one before it kept. `max_features` binds the last."""
+    """Each stage chooses among the features that the one before it kept."""
     found = Selection(np.arange(sample.X.shape[1]))
     for stage in recipe.selector.stages:
         if stage.type != "all":
-            cap = recipe.search.max_features if stage is recipe.selector else None
-            problem = pose(recipe, stage, sample, AllowedSubsets(np.sort(found.features), cap), seed)
-            spent, found = found.evaluations, _run(stage, recipe, problem, shared)
+            problem = pose(recipe, stage, sample, allowed_for(stage, recipe, sample, found.features), seed)
+            run = partial(_run, stage, recipe, shared=shared)
+            spent, found = found.evaluations, with_forced(get_selector(stage.type), problem, run)
             found = replace(found, evaluations=spent + found.evaluations)
     return found
 

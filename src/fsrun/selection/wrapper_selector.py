@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -20,6 +21,7 @@ from fsrun.models.registry import seeded
 from fsrun.schemas import validated
 from fsrun.search.base import Search
 from fsrun.selection import scoring
+from fsrun.selection.forced import with_forced
 from fsrun.selection.plugins import UsersSwarm
 from fsrun.selection.problem import AllowedSubsets, Problem, mask_of
 from fsrun.selection.registry import named
@@ -64,6 +66,8 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
         The search's own parameters, such as {"w": 0.9} for "pso".
     kernels : bool
         False scores every subset with `estimator` itself, never with fsrun's compiled code.
+    always : mask, column numbers, column names or None
+        Features that are in every subset, and may be the whole of it. `max_features` counts them.
 
     Attributes
     ----------
@@ -110,6 +114,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
         positive: Any = None,
         options: dict[str, float] | None = None,
         kernels: bool = True,
+        always: Any = None,
     ) -> None:
         self.estimator = estimator
         self.search = search
@@ -124,6 +129,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
         self.positive = positive
         self.options = options
         self.kernels = kernels
+        self.always = always
 
     def fit(self, X: Any, y: Any, groups: Any = None, candidates: Any = None, **params: Any) -> Self:
         """Search for the best subset.
@@ -150,7 +156,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
             self.options or {},
         )
         selector.check(options, problem)
-        found = selector.select(problem, **options)
+        found = with_forced(selector, problem, partial(selector.select, **options))
         assert found.score is not None
         sign = -1 if self.scoring in list(scoring.NEGATED) and not sample.kind.has_classes else 1
         self.support_, self.splits_ = mask_of(found.features, self.n_features_in_), problem.splits()
@@ -193,21 +199,22 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
         metric, kind = scoring.resolve(
             "balanced_accuracy" if labels_only else self.scoring, sample.kind, self.positive
         )
-        allowed, preprocessor = (
-            AllowedSubsets(self._pool(candidates), budget.max_features),
-            self._preprocessor_for(sample, seed),
-        )
+        has_forced = self.always is not None and np.size(self.always)
+        always = self._columns(np.atleast_1d(self.always), "always", "feature") if has_forced else ()
+        pool = self._columns(candidates, "candidates", "candidate")
+        allowed = AllowedSubsets.among(pool, budget.max_features, always)
+        preprocessor = self._preprocessor_for(sample, seed)
         return Problem(
             replace(sample, kind=kind), allowed, seed, preprocessor, estimator, metric, budget, splits, frame
         )
 
-    def _pool(self, candidates: Any) -> Array:
+    def _columns(self, candidates: Any, parameter: str, noun: str) -> Array:
         features = np.arange(self.n_features_in_)
         given = features if candidates is None else np.asarray(candidates)
         if given.dtype.kind in "OU":
             names = list(getattr(self, "feature_names_in_", []))
             for name in set(given.tolist()) - set(names):
-                raise InputError(unknown("candidate", name, names))
+                raise InputError(unknown(noun, name, names))
             given = np.isin(names, given)
         elif given.shape == features.shape and np.isin(given, (0, 1)).all() and candidates is not None:
             given = given.astype(bool)
@@ -217,7 +224,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
             pool = features[:0]
         if not len(pool):
             raise InputError(
-                f"candidates must pick some of the {len(features)} features, by a mask, numbers or names"
+                f"{parameter} must pick some of the {len(features)} features, by a mask, numbers or names"
             )
         return pool
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from fsrun.analysis.prose.wording import digits_for, fixed, in_sentence
 from fsrun.analysis.statistics.answer import Answer
+from fsrun.analysis.statistics.baselines import ALL_FEATURES
 from fsrun.analysis.statistics.best import AS_GOOD_AS
 from fsrun.analysis.statistics.comparisons import Comparison
 from fsrun.analysis.statistics.significance import FEWEST_UNITS
@@ -92,7 +93,7 @@ def _why_this_method(answer: Answer) -> Iterator[str]:
 def _cost(answer: Answer, comparisons: Sequence[Comparison]) -> Iterator[str]:
     for each in comparisons:
         if each.ours is answer.series and not (
-            each.against_random or each.also_differs_in or np.isnan(each.largest_loss)
+            each.against != ALL_FEATURES or each.also_differs_in or np.isnan(each.largest_loss)
         ):
             label, loss = in_sentence(each.ours.primary.label), each.largest_loss
             cost = f"costs at most {_number(answer, loss)} of {label}" if loss > 0 else f"costs no {label}"

@@ -9,7 +9,7 @@ from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import confounding, few_units, never_predicted, undefined_scores
 from fsrun.analysis.prose.wording import digits_for, fixed, in_sentence, p_equals, span
 from fsrun.analysis.statistics.answer import Answer
-from fsrun.analysis.statistics.baselines import partners
+from fsrun.analysis.statistics.baselines import ALL_FEATURES, RANDOM_SEARCH, is_fixed, partners
 from fsrun.analysis.statistics.comparisons import (
     WITH_OTHER_CHANGES,
     Comparison,
@@ -21,7 +21,7 @@ from fsrun.analysis.statistics.significance import ALPHA
 from fsrun.metrics import Metric
 from fsrun.wording import count, listed
 
-MOST_SENTENCES = 8
+MOST_SENTENCES, MOST_AGAINST_NAMED = 8, 3
 FEWEST_FOR_A_LEAN, LEAN = 6, 0.8  # So many comparisons, and this share of them on one side.
 _RESULTS = ("better", "worse", "no detectable difference")
 _FINDINGS = (*_RESULTS, *(f"{result}, {WITH_OTHER_CHANGES}" for result in _RESULTS), "no test")
@@ -33,8 +33,7 @@ def verdict(
     planned, finished = sum(len(each.places) for each in many), sum(len(each.finished) for each in many)
     if not finished:
         return ["No result is ready, so there is nothing to conclude."]
-    with_all = [each for each in comparisons if not each.against_random]
-    with_random = [each for each in comparisons if each.against_random]
+    with_all = [each for each in comparisons if each.against == ALL_FEATURES]
     sentences = [
         *_no_better_than_chance(answers),
         _headline(many, with_all),
@@ -44,11 +43,19 @@ def verdict(
     if finished < planned:
         sentences.append(f"This is based on only {finished:,} of the {planned:,} planned results.")
     sentences += _each_selector(many, with_all)
-    if with_random:
-        sentences.append(f"Against random search: {_tally(with_random, many)}.")
+    sentences += _other_baselines(many, comparisons)
     sentences += [*confounding(comparisons), *undefined_scores(many, comparisons), *few_units(comparisons)]
     shuffles = notes.shuffle_notes([series for series in many if series.data.n_groups])
     return [*sentences, *_optimism(many), *_ranks(many), *_chance(many), *shuffles, *_caveat(comparisons)]
+
+
+def _other_baselines(many: Sequence[Series], comparisons: Sequence[Comparison]) -> Iterator[str]:
+    for kind in sorted({each.against for each in comparisons} - {ALL_FEATURES}):
+        some = [each for each in comparisons if each.against == kind]
+        if kind == RANDOM_SEARCH or len(some) > MOST_AGAINST_NAMED:
+            yield f"Against {kind.name}: {_tally(some, many)}."
+        else:
+            yield from (f"Against {kind.name}, {_one(each, many)}" for each in some)
 
 
 def _no_better_than_chance(answers: Sequence[Answer]) -> Iterator[str]:
@@ -73,7 +80,7 @@ def _lean(with_all: Sequence[Comparison]) -> Iterator[str]:
 
 
 def _headline(many: Sequence[Series], with_all: Sequence[Comparison]) -> str:
-    if not any(series.selects for series in many):
+    if not any(series.selects and not is_fixed(series) for series in many):
         return "No method selects features, so this run says nothing about selection."
     if not with_all:
         if any(not baseline.selects for _, baseline in partners(many)):
@@ -153,7 +160,7 @@ def _one(comparison: Comparison, many: Sequence[Series]) -> str:
     low, high = fixed(result.low * factor, digits), fixed(result.high * factor, digits)
     sentence = f"{change} (95% interval {low} to {high}): {comparison.result}"
     if comparison.result in ("better", "worse"):
-        rival = comparison.baseline.method.name if comparison.also_differs_in else "all features"
+        rival = comparison.baseline.method.name if comparison.also_differs_in else comparison.against.name
         sentence += f" than {rival} (adjusted {p_equals(comparison.p_adjusted)})"
     elif result.low > 0 or result.high < 0:
         sentence += f" by the stricter test (adjusted {p_equals(comparison.p_adjusted)})"

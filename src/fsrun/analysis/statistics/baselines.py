@@ -1,9 +1,11 @@
 """Which methods a selector is compared with, and what else differs between them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from fsrun.analysis.statistics.series import Series
+from fsrun.selection.fixed import FIXED
 from fsrun.selection.settings import Recipe
 
 _SEARCH_SETTINGS = {
@@ -12,20 +14,56 @@ _SEARCH_SETTINGS = {
 }
 
 
+@dataclass(frozen=True, order=True)
+class BaselineKind:
+    """What a method is set against. Reports give each kind a sentence or a panel, in this order."""
+
+    place: int
+    name: str  # As in "against all features".
+
+    @classmethod
+    def of(cls, baseline: Series) -> "BaselineKind":
+        method = baseline.method
+        if not baseline.selects:
+            return ALL_FEATURES
+        if method.recipe.selector.type == "random":
+            return RANDOM_SEARCH
+        is_named = method.selector != FIXED or method.name.startswith(f"{FIXED}+")
+        return cls(1, method.selector if is_named else method.name)
+
+
+ALL_FEATURES, RANDOM_SEARCH = BaselineKind(0, "all features"), BaselineKind(2, "random search")
+
+
+def is_fixed(series: Series) -> bool:
+    return series.method.recipe.selector.type == FIXED
+
+
 def partners(family: Sequence[Series]) -> list[tuple[Series, Series]]:
-    """Each selecting method with its all-features baseline and its random control: the closest of each."""
-    controls: dict[tuple[str, str], list[Series]] = {}
+    """Each method with its baselines: of each kind, the closest one that has the same classifier."""
+    controls: dict[str, dict[BaselineKind, list[Series]]] = {}
     for series in family:
         recipe = series.method.recipe
-        if not series.selects or recipe.selector.type == "random":
-            controls.setdefault((recipe.selector.type, recipe.classifier.type), []).append(series)
+        if not series.selects or recipe.selector.type in ("random", FIXED):
+            kinds = controls.setdefault(recipe.classifier.type, {})
+            kinds.setdefault(BaselineKind.of(series), []).append(series)
     pairs = []
-    for series in (each for each in family if each.selects):
-        recipe = series.method.recipe
-        for kind in ["all"] if recipe.selector.type == "random" else ["all", "random"]:
-            if partner := _closest(series, controls.get((kind, recipe.classifier.type), [])):
+    for series in family:
+        kinds = controls.get(series.method.recipe.classifier.type, {})
+        for kind in sorted(_faced_by(series, list(kinds)), key=lambda kind: kind.place):
+            if partner := _closest(series, kinds[kind]):
                 pairs.append((series, partner))
     return pairs
+
+
+def _faced_by(series: Series, kinds: list[BaselineKind]) -> list[BaselineKind]:
+    """No pair is tested twice, so a fixed set faces only the fixed sets that are listed before it."""
+    named = [kind for kind in kinds if kind not in (ALL_FEATURES, RANDOM_SEARCH)]
+    if is_fixed(series):
+        return named[: named.index(BaselineKind.of(series))]
+    if not series.selects:
+        return named
+    return [kind for kind in kinds if kind != RANDOM_SEARCH or kind != BaselineKind.of(series)]
 
 
 def _closest(ours: Series, candidates: list[Series]) -> Series | None:
@@ -47,7 +85,7 @@ def other_differences(ours: Series, baseline: Series) -> list[str]:
     """What, besides the selector, could explain a difference between these methods' scores."""
     first, second = _model_settings(ours), _model_settings(baseline)
     found = [name for name in first if first[name] != second[name]]
-    if baseline.selects:
+    if BaselineKind.of(baseline) == RANDOM_SEARCH:
         found += _search_differences(ours, baseline)
     return found
 

@@ -1,4 +1,4 @@
-"""Each selector against all features and random search; methods across data sets; scores against chance."""
+"""Each method against its baselines; methods across data sets; scores against chance."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from fsrun.analysis.statistics import significance
-from fsrun.analysis.statistics.baselines import other_differences, partners
+from fsrun.analysis.statistics.baselines import BaselineKind, other_differences, partners
 from fsrun.analysis.statistics.series import (
     Series,
     by_target_kind,
@@ -39,8 +39,8 @@ class Comparison:
     p_adjusted: float = np.nan
 
     @property
-    def against_random(self) -> bool:
-        return self.baseline.selects
+    def against(self) -> BaselineKind:
+        return BaselineKind.of(self.baseline)
 
     @cached_property
     def also_differs_in(self) -> list[str]:

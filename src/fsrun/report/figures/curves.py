@@ -144,22 +144,22 @@ def differences(comparisons: Sequence[Comparison]) -> Iterator[Drawing]:
     methods = list(dict.fromkeys(each.ours for each in alike))
     classifiers = list(dict.fromkeys(series.method.classifier for series in methods))
     shown = sorted(methods, key=lambda series: classifiers.index(series.method.classifier))[:MOST_DIFFERENCES]
-    sides = sorted({each.against_random for each in alike})
+    sides = sorted({each.against for each in alike})
     factor, unit = (100, " (points)") if metric.unit == "share" else (1, "")
     figure, axes = canvas.panels(
         len(sides), 3.4 if len(sides) > 1 else 5.2, 0.45 + 0.15 * len(shown), sharex=True, sharey=True
     )
-    for against_random, ax in zip(sides, axes, strict=True):
+    for against, ax in zip(sides, axes, strict=True):
         ax.axvline(0, color="#222222", linewidth=0.6)
         for finding, colour in (("better", COLOURS[2]), ("worse", COLOURS[5]), ("no", COLOURS[0])):
-            here = [each for each in alike if each.against_random == against_random and each.ours in shown]
+            here = [each for each in alike if each.against == against and each.ours in shown]
             here = [each for each in here if each.result.startswith(finding)]
             y = [shown.index(each.ours) for each in here]
             bounds = [(each.difference.value, each.difference.low, each.difference.high) for each in here]
             value, low, high = factor * np.reshape(bounds, (-1, 3)).T
             ax.hlines(y, low, high, color=colour, linewidth=1.2)
             ax.plot(value, y, "o", color=colour, mfc="white" if finding == "no" else colour, markersize=4)
-        ax.set_title("Against random search" if against_random else "Against all features")
+        ax.set_title(f"Against {short(against.name)}")
         ax.set_xlabel(f"Change in test {in_sentence(metric.label)}{unit}")
         ax.grid(axis="x")
         ax.tick_params(axis="y", length=0)
