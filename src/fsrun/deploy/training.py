@@ -35,6 +35,7 @@ CARRIED_OVER = {
     "missing_values",
     "not_missing",
     "match_case",
+    "recode",
 }
 Named = TypeVar("Named", bound=Any)
 
