@@ -10,6 +10,7 @@ import numpy as np
 from fsrun.arrays import Array
 from fsrun.data.reading.values import name_key
 from fsrun.errors import InputError, unknown
+from fsrun.data.flow import RowFlow
 from fsrun.splits import Cohort
 from fsrun.targets import TargetKind, kind_of
 
@@ -46,6 +47,7 @@ class Dataset:
     groups: Array | None = None  # Integers.
     n_external: int = 0  # This many of the last rows came from a separate test file.
     notes: tuple[str, ...] = ()  # Sentences for the user: what was dropped, matched or assumed.
+    flow: tuple[RowFlow, ...] = ()  # Of the main file, then any test file.
     id_column: str | None = None  # Its values are not kept.
     width: int | None = None  # The number of columns in a file with no header.
     credit: str = ""

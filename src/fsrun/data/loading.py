@@ -19,6 +19,7 @@ from fsrun.data.checks.ranges import Ranges, check_scale
 from fsrun.data.checks.subjects import Suspect
 from fsrun.data.dataset import Dataset
 from fsrun.data.features import Features
+from fsrun.data.flow import RowFlow
 from fsrun.data.join import id_column, join
 from fsrun.data.reading.files import read_table
 from fsrun.data.reading.formats import from_frame
@@ -35,7 +36,8 @@ def load(
     spec: DataSpec, folder: Path, progress: DownloadListener | None, frame: pd.DataFrame | None
 ) -> Dataset:
     if spec.name is None:
-        return _DatasetBuilder(spec, *_read_files(spec, folder, frame)).build()
+        flows, tables = _read_files(spec, folder, frame)
+        return _DatasetBuilder(spec, flows, *tables).build()
     source = BUILT_IN[spec.name]
     frame, notes = gdsc.read(spec.drug, progress) if spec.name == "gdsc" else getattr(bundled, spec.name)()
     defaults: dict[str, object] = {"target": source.target, "duplicates": spec.duplicates or "keep"}
@@ -44,12 +46,14 @@ def load(
     if spec.task != "regression":
         defaults["positive"] = spec.positive or source.positive
     table = replace(from_frame(spec.display_name, frame, spec), notes=notes)
-    dataset = _DatasetBuilder(spec.model_copy(update=defaults), table).build()
+    dataset = _DatasetBuilder(spec.model_copy(update=defaults), [RowFlow(read=len(table))], table).build()
     return replace(dataset, credit=source.credit, restricted=source.restricted)
 
 
-def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> list[RawTable]:
-    """The main table and any test table, each joined to any response file."""
+def _read_files(
+    spec: DataSpec, folder: Path, frame: pd.DataFrame | None
+) -> tuple[list[RowFlow], list[RawTable]]:
+    """The main table and any test table, each joined to any response file, and their counts of rows."""
     wanted = [name for name in (spec.target, spec.id, *spec.group_columns) if name]
     tables = [read_table(spec, folder, wanted) if frame is None else from_frame(str(spec.path), frame, spec)]
     if spec.test is not None:
@@ -57,8 +61,9 @@ def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> lis
         header = spec.header if isinstance(spec.header, bool) else None
         options = spec.model_copy(update={"path": spec.test, "skip_lines": (), "header": header})
         tables.append(read_table(options, folder, wanted))
+    flows = [RowFlow(read=len(table)) for table in tables]
     if spec.response is None:
-        return tables
+        return flows, tables
     shared = {key: getattr(spec, key) for key in ("missing_values", "not_missing", "match_case")}
     inherited = {key: getattr(spec.response, key) or value for key, value in shared.items()}
     response = read_table(spec.response.model_copy(update=inherited), folder, wanted)
@@ -69,14 +74,19 @@ def _read_files(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> lis
             names.append(group)
     if clash := [name for name in names if tables[0].lookup(name)]:
         raise InputError(f"{quoted(clash[0])} is in {tables[0].source} and in {response.source}. Rename one.")
-    return [join(table, id_column(table, spec.id), response, names) for table in tables]
+    tables = [join(table, id_column(table, spec.id), response, names) for table in tables]
+    for flow, table in zip(flows, tables, strict=True):
+        flow.drop("unmatched", flow.read - len(table))
+    return flows, tables
 
 
 class _DatasetBuilder:
     """Decides what each column and row is for. Only the main table decides; a test table follows it."""
 
-    def __init__(self, spec: DataSpec, table: RawTable, test: RawTable | None = None) -> None:
-        self.spec = spec
+    def __init__(
+        self, spec: DataSpec, flows: list[RowFlow], table: RawTable, test: RawTable | None = None
+    ) -> None:
+        self.spec, self.flows = spec, flows
         self.built_in = BUILT_IN.get(spec.name or "")
         self.notes = [*table.notes, *(test.notes if test else ())]
         self.target = table.find(str(spec.target), "target")
@@ -100,8 +110,8 @@ class _DatasetBuilder:
             classes += test.labels(test.find(self.target, "target"))[1] if test else ()
             for label in spec.drop_classes:
                 target.class_number(home, label, classes, "drop_classes")
-        self.table = self._labelled(table)
-        self.test = self._labelled(test) if test else None
+        self.table = self._labelled(table, flows[0])
+        self.test = self._labelled(test, flows[1]) if test else None
         self.groups = read_groups([self.table], self.groupings)  # Of the main table.
 
     def build(self) -> Dataset:
@@ -126,9 +136,13 @@ class _DatasetBuilder:
             X, y = self._with_test_rows(test, found, answers)
             external = self._external_rows(test, candidates, X, replace(answers, y=y))
             self.test = test.take(external)
+            self.flows[1].drop("shared_subject", len(test) - len(self.test))
             rows = np.concatenate([np.ones(len(table), dtype=bool), external])
             X, y, groups = X[rows], y[rows], read_groups([table, self.test], self.groupings)
         kept = self._rows_to_keep(X, y, groups)
+        for flow, part in zip(self.flows, (slice(len(table)), slice(len(table), None)), strict=False):
+            flow.drop("copy", np.count_nonzero(~kept[part]))
+            flow.class_counts = answers.kind.counts(y[part][kept[part]])
         if not kept.all():
             X, y, groups = X[kept], y[kept], None if groups is None else groups[kept]
         return Dataset(
@@ -144,6 +158,7 @@ class _DatasetBuilder:
             groups=groups,
             n_external=int(kept[len(table) :].sum()),
             notes=tuple(self.notes),
+            flow=tuple(self.flows),
             width=table.width,
             always=self._forced_columns(found),
             id_column=self.id or next(iter([*id_columns, *self.group_columns]), None),
@@ -166,9 +181,11 @@ class _DatasetBuilder:
                 "pass the checks for ids and leaks. To have a feature in every subset, list it in `always`."
             )
 
-    def _labelled(self, table: RawTable) -> RawTable:
+    def _labelled(self, table: RawTable, flow: RowFlow) -> RawTable:
         name = table.find(self.target, "target")
-        return table.take(target.usable_rows(table.home(name), name, self.numeric, self.spec, self.notes))
+        return table.take(
+            target.usable_rows(table.home(name), name, self.numeric, self.spec, self.notes, flow)
+        )
 
     def _features(self) -> tuple[Features, list[str]]:
         """The features, and the id columns whose repeats the config has not yet accounted for."""

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 from fsrun.data.dataset import Dataset
+from fsrun.data.flow import RowFlow
 from fsrun.data.shuffle import Shuffle, shuffle_kinds
 from fsrun.metrics import Task
 from fsrun.targets import TargetKind, kind_of
@@ -36,6 +37,7 @@ class DataSummary(BaseModel):
     shuffles: list[Shuffle] = []  # How a permutation test treats the main file, then any test file.
     positive: int | None = None
     notes: list[str] = []
+    flow: list[RowFlow] = []  # Of the main file, then any test file. Empty in a store of an earlier release.
     credit: str = ""
     restricted: bool = False
     default_metric: str | None = None  # As it was when the run was made.
@@ -81,6 +83,7 @@ def summarise(dataset: Dataset) -> DataSummary:
         shuffles=shuffle_kinds(dataset),
         positive=dataset.positive,
         notes=list(dataset.notes),
+        flow=list(dataset.flow),
         credit=dataset.credit,
         restricted=dataset.restricted,
         default_metric=dataset.kind.default_metric,

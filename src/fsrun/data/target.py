@@ -8,6 +8,7 @@ import pandas as pd
 from fsrun.arrays import Array
 from fsrun.data.advice import Undecided, added, setting
 from fsrun.data.dataset import Cut
+from fsrun.data.flow import RowFlow
 from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.values import folded
 from fsrun.data.spec import DataSpec
@@ -54,7 +55,9 @@ def is_numeric(table: RawTable, name: str, spec: DataSpec) -> bool:
     return True
 
 
-def usable_rows(table: RawTable, name: str, numeric: bool, spec: DataSpec, notes: list[str]) -> Array:
+def usable_rows(
+    table: RawTable, name: str, numeric: bool, spec: DataSpec, notes: list[str], flow: RowFlow
+) -> Array:
     """Whether each row has a label, and one not in `drop_classes`."""
     if numeric:
         if spec.drop_classes:
@@ -75,6 +78,8 @@ def usable_rows(table: RawTable, name: str, numeric: bool, spec: DataSpec, notes
         notes.append(f"Dropped {n_rows} of {table.source} with no {quoted(name)}: {table.where(unlabelled)}.")
     if (unlabelled | unwanted).all():
         raise InputError(f"{table.source}: no row with a value of {quoted(name)} is left.")
+    flow.drop("no_target", unlabelled.sum())
+    flow.drop("dropped_class", unwanted.sum())
     return ~(unlabelled | unwanted)
 
 
