@@ -23,17 +23,19 @@ methods:
       type: ensemble
       params: {members: [svm, rf, lr], combine: mean, lr.max_iter: 1000}
 
-  # Algorithms 1 and 2, untuned.
+  # Algorithms 1 and 2, with the kernel chosen by inner cross-validation.
   - name: Ranking + SVM
     selector: &ranking {type: rf_importance, params: {k: 300, n_estimators: 500}}
     classifier: svm
+    tune: {classifier.kernel: &kernels [rbf, linear, poly]}
 
   # Algorithms 1 to 3. The genes are ranked afresh in each tuning fold.
   - name: Proposed Methodology
     selector: *ranking
     classifier: *ensemble
     tune:
-      selector.k: [100, 300, 1000]
+      selector.k: [100, 300, 1000, 3000, 5778]    # 5778 is every gene.
+      classifier.svm.kernel: *kernels
       classifier.svm.C: [1, 4]
       classifier.lr.C: [0.001, 0.01]
 

@@ -22,6 +22,14 @@ methods:
   - {name: FCM, classifier: *fcm, tune: *tuning}
   - {name: DE-BOA+FCM, selector: deboa, classifier: *fcm, tune: *tuning}
 
+  # The paper's discretising step. Each bin holds 5% of the rows, as the rare classes hold 3% and 9%.
+  - name: DE-BOA+FCM, discretised
+    selector: deboa
+    classifier: *fcm
+    preprocess: &binned {bins: 20}
+    tune: &centres {classifier.n_centres: [8, 16, 32, 64, 128]}
+  - {name: "FCM, discretised", classifier: *fcm, preprocess: *binned, tune: *centres}
+
   # Not in the paper: these show what the numbers above are worth.
   - {name: "FCM, literal reading", classifier: {type: fcm, name: fcm literal, params: {reading: literal}}}
   - {name: Majority class, classifier: majority}
@@ -33,7 +41,8 @@ tables:
     title: Selected features and the time to select them, tuning included
     kind: features
     metrics: [n_features, select_seconds]
-    where: {method: [DE, BOA, DE-BOA+FCM]}
+    where: &searches {method: [DE, BOA, DE-BOA+FCM, "DE-BOA+FCM, discretised"]}
+  - {name: features, title: Selected features, kind: features, where: *searches}
   - name: table5
     title: Precision, recall, F1 and kappa
     rows: [method]

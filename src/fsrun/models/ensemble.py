@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
+from types import SimpleNamespace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -14,11 +15,21 @@ from fsrun.arrays import Array
 from fsrun.errors import InputError, unknown
 from fsrun.metrics import Task
 from fsrun.models.calibrated import with_probabilities
+from fsrun.models.gram_svm import faster_on
 from fsrun.models.importance import importance_shares
 from fsrun.models.registry import make_estimator
 from fsrun.models.training import Training
 from fsrun.models.units import in_any_units
 from fsrun.private_apis import Interval, StrOptions, check_parameters, checked_weights
+
+
+def _recorded(member: Any, X: Array) -> Any:
+    """Stands in for a fitted member, and repeats its answers for `X`."""
+    labels = member.predict(X)
+    if not hasattr(member, "predict_proba"):
+        return SimpleNamespace(predict=lambda _: labels)
+    shares = member.predict_proba(X)
+    return SimpleNamespace(predict=lambda _: labels, predict_proba=lambda _: shares, classes_=member.classes_)
 
 
 class _Ensemble(BaseEstimator):
@@ -99,6 +110,10 @@ class _Ensemble(BaseEstimator):
         X = self._checked(X)
         return self.weights_ @ [importance_shares(member, X) for member in self.named_estimators_.values()]
 
+    def member_answers(self, X: Any) -> Array:
+        """Members x rows of numbers, or members x rows x classes of probabilities."""
+        return self._answers(self._checked(X))
+
     def _specs(self) -> dict[str, dict[str, Any]]:
         specs: dict[str, dict[str, Any]] = {}
         for member in self.members:
@@ -135,8 +150,24 @@ class _Ensemble(BaseEstimator):
         return self.fit_training(Training(X, y, weights))
 
     def fit_training(self, rows: Training) -> Self:
+        members = self._begin(rows, self._unfitted())
+        self.named_estimators_ = {name: rows.fit(clone(member)) for name, member in members.items()}
+        return self
+
+    def fit_for_rows(self, rows: Training, X: Array, known: dict[str, Any], fast: bool) -> None:
+        """Fit in order to predict `X` only. `known` has other ensembles' members for the same rows."""
+        members = {name: faster_on(rows.X, each) if fast else each for name, each in self._unfitted().items()}
+        self.named_estimators_ = {}
+        for name, member in self._begin(rows, members).items():
+            key = repr((self._specs()[name], self.random_state))
+            if key not in known:
+                known[key] = _recorded(rows.fit(clone(member)), X)
+            self.named_estimators_[name] = known[key]
+
+    def _begin(self, rows: Training, members: dict[str, Any]) -> dict[str, Any]:
+        """Learn the weights, and return the members ready to be fitted."""
         self._validate_params()
-        self.n_features_in_, members = rows.X.shape[1], self._unfitted()
+        self.n_features_in_ = rows.X.shape[1]
         for name, member in members.items():
             if rows.weights is not None and not has_fit_parameter(member, "sample_weight"):
                 raise InputError(f"the ensemble member {name!r} takes no row weights; balance another way")
@@ -145,8 +176,7 @@ class _Ensemble(BaseEstimator):
         if self.combine == "weighted" and self.weights is None:
             weights = self._best_weights(list(members.values()), rows)
         self.weights_ = weights / weights.sum()
-        self.named_estimators_ = {name: rows.fit(clone(member)) for name, member in members.items()}
-        return self
+        return members
 
     def _given_weights(self) -> Array:
         n_members = len(self.members)
@@ -196,9 +226,9 @@ class EnsembleClassifier(ClassifierMixin, _Ensemble):
         check_classification_targets(y)
         return self._fit(X, y, sample_weight)
 
-    def fit_training(self, rows: Training) -> Self:
+    def _begin(self, rows: Training, members: dict[str, Any]) -> dict[str, Any]:
         self.classes_ = np.unique(rows.y)
-        return super().fit_training(rows)
+        return super()._begin(rows, members)
 
     def predict_proba(self, X: Any) -> Array:
         X = self._checked(X)
