@@ -13,6 +13,7 @@ from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.data.shuffle import shuffled
 from fsrun.metrics import Outcome
+from fsrun.models.agreement import agreement
 from fsrun.models.decision import stated_threshold
 from fsrun.runner.records import Panel, Predictions, Record
 from fsrun.selection.pipeline import Fitted, decided, fit_recipe, refit, shared_rankings
@@ -134,7 +135,11 @@ def _ensemble_details(fitted: Fitted, training: Sample, testing: Sample) -> dict
         return {}
     columns = fitted.plain_estimator.averaged_importance(fitted.prepared(training))
     members = fitted.plain_estimator.named_estimators_
-    return {
+    details: dict[str, Any] = {
         "members": {name: _predictions(fitted.outcome(testing, member)) for name, member in members.items()},
         "importance": np.bincount(fitted.preprocessor.owners_, columns).tolist(),
     }
+    if found := agreement(fitted.estimator, fitted.prepared(testing), len(testing.kind.labels)):
+        low, high = found.interval
+        details |= {"member_gaps": found.gaps, "member_widths": (high - low).max(axis=1).tolist()}
+    return details

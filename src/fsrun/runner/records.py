@@ -47,6 +47,8 @@ class Record(Stored):
     ranking: list[float] = []  # A ranker's importance of each of `features`.
     oob_error: float | None = None  # The ranking forest's.
     members: dict[str, Predictions] = {}  # An ensemble's.
+    member_gaps: dict[str, float] = {}  # Each member's mean distance from the ensemble's answer.
+    member_widths: list[float] = []  # For each test row, the width of the members' interval.
     importance: list[float] = []  # Of each of `features`, averaged over an ensemble's members.
     select_seconds: float  # Tuning included.
     fit_seconds: float

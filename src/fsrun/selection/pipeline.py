@@ -18,6 +18,7 @@ from fsrun.selection.problem import Selection, mask_of
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe, ThresholdGoal
 from fsrun.selection.stages import SharedWork, select, top_k
+from fsrun.selection.tuning import tune
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def fit_recipe(recipe: Recipe, sample: Sample, seed: int, shared: SharedWork | N
         raise InputError(f"every training row is of the class {sample.kind.labels[sample.y[0]]!r}")
     shared = shared.for_another_cell() if shared else SharedWork(_ranking_depth([recipe]))
     started = perf_counter()
-    params = _tune(recipe, sample, seed, shared)
+    params = tune(recipe, sample, seed, shared)
     recipe = recipe.tuned(params) if params else recipe
     selection = select(recipe, sample, seed, shared)
     seconds = perf_counter() - started + shared.borrowed_seconds
@@ -87,23 +88,6 @@ def refit(recipe: Recipe, selection: Selection, sample: Sample, seed: int, calib
     rows.fit(estimator)
     seconds, trained_on = perf_counter() - started, sample.y[preprocessor.usable(sample.X)]
     return Fitted(recipe, selection, mask, preprocessor.restricted_to(mask), estimator, seconds, trained_on)
-
-
-def _tune(recipe: Recipe, sample: Sample, seed: int, shared: SharedWork) -> dict[str, Any]:
-    """The candidate that scores best when everything, selection included, is redone inside each fold."""
-    metric, candidates = sample.kind.metric(recipe.search.metric), list(recipe.candidates())
-    if len(candidates) == 1:
-        return candidates[0]
-    outcomes: list[list[Outcome]] = [[] for _ in candidates]
-    for train, valid in sample.folds(recipe.search.folds, seed):
-        training, held_out = sample.take(train), sample.take(valid)
-        for folds, candidate in zip(outcomes, map(recipe.tuned, candidates), strict=True):
-            selection = select(candidate, training, seed, shared)
-            folds.append(refit(candidate, selection, training, seed, metric.needs_scores).outcome(held_out))
-    if metric.needs_pooling([fold.truth for fold in outcomes[0]]):
-        outcomes = [[Outcome.pooled(folds)] for folds in outcomes]
-    totals = np.array([sum(metric.score(fold, metric.search_fill) for fold in folds) for folds in outcomes])
-    return candidates[totals.argmin() if metric.lower_is_better else totals.argmax()]
 
 
 def _ranking_depth(recipes: list[Recipe]) -> int:
