@@ -206,7 +206,7 @@ def test_dropped_rows_are_not_counted_as_training_rows(run, planted):
         assert f"{events} of class ill" in said
         assert f"{study.cells.n_train.min()} to {study.cells.n_train.max()} of its 150 training rows" in said
     assert study.cells.n_train.mean() == 45
-    scores = study.cells.pivot(index="fold", columns="selector", values="balanced_accuracy")
+    scores = study.cells.pivot(index="fold", columns="selector", values="auc")
     gains = scores["anova"] - scores["all"]
     statistic = gains.mean() / np.sqrt((1 / 4 + 50 / 45) * gains.var())
     assert study.comparisons.p_value[0] == pytest.approx(2 * stats.t.sf(abs(statistic), 3))

@@ -80,7 +80,7 @@ def test_names_stay_text_in_every_file(awkward):
     assert set(NAMES) < set(page.texts)
     assert "script" not in dict(page.tags)
     assert all(attributes["src"].startswith("data:") for _, attributes in page.tags if "src" in attributes)
-    assert next(attributes["id"] for tag, attributes in page.tags if tag == "section") == "verdict"
+    assert next(attributes["id"] for tag, attributes in page.tags if tag == "section") == "answer"
 
     markdown = Page(MarkdownIt("commonmark").enable("table").render((out / "data.md").read_text("utf-8")))
     assert set(NAMES) < set(markdown.texts)

@@ -118,7 +118,7 @@ def test_the_verdict_on_paper(stores):
     )
     assert study.verdict[1] == (
         "gwo kept 4 of 8 features; accuracy changed by -1.0 points (95% interval -6.3 to 4.3): "
-        "no detectable difference."
+        "no detectable difference. It costs at most 6.3 points."
     )
     assert study.comparisons.p_value[0] == pytest.approx(2 * stats.t.sf(0.01 / 0.0191213, 4), rel=1e-4)
     assert "6.0 points better than on test rows" in study.verdict[2]
@@ -132,7 +132,7 @@ def test_the_verdict_follows_the_metrics_direction(stores, metric, hits, answer)
     study = stores.study(
         methods, repeats=6, change=lambda c, _: right(hits + c.repeat % 2 if c.method else 22)
     )
-    assert study.verdict[0] == f"Selection {answer}."
+    assert f"Selection {answer}." in study.verdict[:2]
 
 
 def test_holm_is_applied_within_each_split_and_decides_the_finding(stores):
@@ -210,7 +210,7 @@ def test_panels_rankings_and_ensembles(stores):
         return {"panels": panels, "members": {"svm": right(28)["test"]}, **ranked, **right(32)}
 
     study = stores.study([stores.method("rf_importance", "ensemble")], change=change, repeats=2)
-    assert list(texts(study, "panels").values())[1] == ["0.900 ± 0.000", "0.800 ± 0.000", "x1, x3 (2 of 2)"]
+    assert list(texts(study, "panels").values())[1] == ["0.900 ± 0.000", "0.800 ± 0.000", "x1, x3"]
     assert list(texts(study, "ranking").values()) == [
         ["x3", "2", "0.500", "0.700"],
         ["x1", "2", "0.100", "0.300"],

@@ -64,16 +64,18 @@ def test_cells_csv_can_be_rebuilt_with_plain_scikit_learn(tmp_path):
         assert cell.recall == pytest.approx(sk.recall_score(Y[test], predicted, pos_label=0))
         if cell.classifier == "knn" and cell.selector == "gwo":
             folds = StratifiedKFold(5, shuffle=True, random_state=cell.seed)
-            inner = cross_val_score(
-                pipeline, columns.iloc[train], Y[train], cv=folds, scoring="balanced_accuracy"
-            )
+            inner = cross_val_score(pipeline, columns.iloc[train], Y[train], cv=folds, scoring="roc_auc")
             assert cell.search_score == pytest.approx(inner.mean())
 
 
 def test_tuning_is_a_grid_search_over_the_whole_pipeline(run):
     tune = {"selector.k": [2, 5, 12], "classifier.C": [0.03, 3]}
     study = run(
-        {"methods": [{"name": "T", "selector": "anova", "classifier": "svm", "tune": tune}], "repeats": 2}
+        {
+            "methods": [{"name": "T", "selector": "anova", "classifier": "svm", "tune": tune}],
+            "repeats": 2,
+            "search": {"metric": "balanced_accuracy"},
+        }
     )
     for cell in study.cells.itertuples():
         train, test = sides(cell.seed)
@@ -89,7 +91,7 @@ def test_tuning_is_a_grid_search_over_the_whole_pipeline(run):
 
 def test_resampling_sees_all_columns_and_training_rows_only(run):
     selector = {"type": "pso", "after": {"type": "anova", "params": {"k": 4}}}
-    config = {"preprocess": {"balance": "smote"}, "search": {"evaluations": 5}}
+    config = {"preprocess": {"balance": "smote"}, "search": {"evaluations": 5, "metric": "balanced_accuracy"}}
     [cell] = run({**config, "selectors": selector, "classifiers": "knn"}).cells.itertuples()
     kept = X.columns.isin(json.loads(cell.features))
 
@@ -185,7 +187,7 @@ def test_a_ranking_is_made_once_for_each_training_set(run, monkeypatch):
         "search": {"folds": 3},
         "repeats": 2,
     })  # fmt: skip
-    assert len(calls) == len(set(calls)) == 2 * (1 + 3)
+    assert len(calls) == len(set(calls)) == 2 * (1 + 3) + 1  # The last is the answer's, on all rows.
     together = run.records[0]
     run({"selectors": selectors[0], "classifiers": "knn"}, out="alone")
     assert run.records == [together]

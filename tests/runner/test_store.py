@@ -22,7 +22,7 @@ GRID = {"selectors": ["all", "pso"], "classifiers": ["knn"], "repeats": 2, "sear
         ({"repeats": 3}, 2),
         ({"seed": 43}, 2),
         ({"search": {"evaluations": 16}}, 2),
-        ({"search": {"evaluations": 15, "metric": "balanced_accuracy"}}, 0),
+        ({"search": {"evaluations": 15, "metric": "auc"}}, 0),
         ({"preprocess": {"scale": "minmax"}}, 4),
         ({"tables": [{"name": "t", "metrics": ["mcc"]}]}, 0),
     ],

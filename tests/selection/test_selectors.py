@@ -30,7 +30,7 @@ def test_a_search_finds_the_signal_and_reports_its_subsets_own_score(search, xy)
     selector = WrapperSelector(model, search, evaluations=300, random_state=0).fit(X, y)
     assert {"x0", "x1", "x2"} <= set(selector.get_feature_names_out())
     assert selector.n_evaluations_ <= 300
-    scores = cross_val_score(model, selector.transform(X), y, cv=FOLDS, scoring="balanced_accuracy")
+    scores = cross_val_score(model, selector.transform(X), y, cv=FOLDS, scoring="roc_auc")
     assert selector.best_score_ == pytest.approx(scores.mean())
 
 
@@ -61,7 +61,7 @@ def test_groups_and_class_weights_by_label(xy):
         X, y, groups=groups
     )
     scores = cross_val_score(
-        model, selector.transform(X), y, groups=groups, cv=GroupKFold(4), scoring="balanced_accuracy"
+        model, selector.transform(X), y, groups=groups, cv=GroupKFold(4), scoring="roc_auc"
     )
     assert selector.best_score_ == pytest.approx(scores.mean())
 

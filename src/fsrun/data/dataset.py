@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from fsrun.arrays import Array
+from fsrun.data.flow import RowFlow
 from fsrun.data.reading.values import name_key
 from fsrun.errors import InputError, unknown
-from fsrun.data.flow import RowFlow
 from fsrun.splits import Cohort
 from fsrun.targets import TargetKind, kind_of
 
