@@ -44,7 +44,8 @@ def test_every_subset_and_panel_holds_the_forced_features_within_the_cap(selecto
     found = fit_recipe(loaded.experiment.methods[0].recipe, Sample.whole(loaded.datasets[0]), 0).selection
     assert found.evaluations <= 30
     for subset in [found.features, *(features for features, _ in found.panels)]:
-        assert {1, 5} <= set(subset) and len(set(subset)) == len(subset) <= cap
+        assert {1, 5} <= set(subset)
+        assert len(set(subset)) == len(subset) <= cap
 
 
 def test_k_counts_the_features_that_a_ranker_adds():
@@ -90,7 +91,8 @@ def test_a_mistake_is_refused_before_any_work(settings, message):
 def test_keep_is_not_mistaken_for_always():
     settings = config(["all"]) | {"dataset": {"target": "y", "keep": ["age", "sex"], "always": ["sex"]}}
     (note,) = (note for note in load(settings, frame=cohort()).datasets[0].notes if "`always`" in note)
-    assert "'age'" in note and "sex" not in note
+    assert "'age'" in note
+    assert "sex" not in note
 
 
 def test_keys_follow_the_columns_and_not_their_names():
@@ -112,5 +114,6 @@ def test_the_other_methods_are_tested_against_a_fixed_set(tmp_path):
     assert compared.index.tolist() == [("all", "Clinical"), ("anova", "all"), ("anova", "Clinical")]
     row = compared.loc["anova", "Clinical"]
     means = cells.groupby("selector")[row.metric].mean()
-    assert row.difference == pytest.approx(means["anova"] - means["Clinical"]) and row.finding == "better"
+    assert row.difference == pytest.approx(means["anova"] - means["Clinical"])
+    assert row.finding == "better"
     assert any(text.startswith("Against Clinical, anova") for text in study.verdict)

@@ -8,6 +8,7 @@ import typer
 import fsrun
 from fsrun.cli.guard import printable, say
 from fsrun.cli.init import Force, Settings, given_settings
+from fsrun.wording import listed
 
 if TYPE_CHECKING:
     from fsrun.deploy.odds import OddsRatios
@@ -27,8 +28,11 @@ def fit(
     out: Annotated[
         Path | None, typer.Option(metavar="PATH", help="The model to write.  [default: <config name>.skops]")
     ] = None,
+    equation: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="For a linear model: also write its equation.")
+    ] = None,
     odds_ratios: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="For lr: also write odds ratios, intervals and tests.")
+        Path | None, typer.Option(metavar="CSV", help="For lr: also write odds ratios from a separate refit.")
     ] = None,
     results: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The study's output folder, if `run` was given --out.")
@@ -46,6 +50,7 @@ def fit(
             out,
             method=method,
             dataset=dataset,
+            equation=equation or False,
             odds_ratios=odds_ratios or False,
             overwrite=force,
             results=results,
@@ -75,7 +80,7 @@ def fit(
             else [f"It predicts {card.positive} at a risk of {card.decision_threshold:.2g} or more."]
         ),
         *(_odds_lines(trained.odds) if trained.odds else []),
-        f"Wrote {out}" + (f" and {odds_ratios}." if odds_ratios else "."),
+        f"Wrote {listed(str(path) for path in (out, equation, odds_ratios) if path)}.",
     ]
     typer.echo(printable("\n".join(lines)))
 

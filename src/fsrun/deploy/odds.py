@@ -8,6 +8,7 @@ import pandas as pd
 from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError, import_extra
+from fsrun.selection.fixed import FIXED
 from fsrun.selection.pipeline import Fitted, fit_recipe
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe
@@ -15,11 +16,12 @@ from fsrun.splits import parse_split
 from fsrun.wording import count, quoted
 
 HALVES = parse_split("50-50")
+SOURCE = "a separate refit without a penalty, not the saved model"
 
 
 @dataclass(frozen=True)
 class OddsRatios:
-    terms: pd.DataFrame  # term, coefficient, standard_error, odds_ratio, low, high (95%), z and p.
+    terms: pd.DataFrame  # term, coefficient, standard_error, odds_ratio, low, high (95%), z, p, source.
     n_rows: int
     log_likelihood: float
     aic: float
@@ -39,7 +41,10 @@ def odds_ratios(data: Dataset, recipe: Recipe, fitted: Fitted, seed: int) -> Odd
 
     assert data.positive is not None
     sample, mask, origin = _untouched_rows(data, recipe, fitted, seed)
-    notes = [f"Odds of {quoted(data.classes[data.positive])} per unit of each feature, {origin}"]
+    notes = [
+        f"Odds of {quoted(data.classes[data.positive])} per unit of each feature, {origin}",
+        f"These figures come from {SOURCE}. For the saved model, use --equation.",
+    ]
     complete = ~np.isnan(sample.X[:, mask]).any(axis=1)
     if not complete.all():
         notes.append(f"Left out {count((~complete).sum(), 'row')} with a missing value.")
@@ -66,6 +71,7 @@ def odds_ratios(data: Dataset, recipe: Recipe, fitted: Fitted, seed: int) -> Odd
             "high": high,
             "z": result.tvalues,
             "p": result.pvalues,
+            "source": SOURCE,
         }
     )
     return OddsRatios(terms.reset_index(names="term"), len(event), result.llf, result.aic, result.bic, notes)
@@ -75,7 +81,7 @@ def _untouched_rows(data: Dataset, recipe: Recipe, fitted: Fitted, seed: int) ->
     """Rows that had no say in the choice of features, those features, and a sentence about both."""
     own, external = np.split(np.arange(len(data.y)), [data.n_own])
     everything = Sample.of(data, own)
-    if all(stage.type == "all" for stage in recipe.selector.stages):
+    if all(stage.type in ("all", FIXED) for stage in recipe.selector.stages):
         return everything, fitted.mask, "from all training rows."
     if data.n_external:
         return (

@@ -1,7 +1,8 @@
 """`fsrun fit`: train one method of a config on all rows."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, TypeVar
@@ -10,16 +11,17 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from fsrun.config.load import Config, load
+from fsrun.config.load import Config, Loaded, load
 from fsrun.data.checks.ranges import Ranges
 from fsrun.deploy import odds
 from fsrun.deploy.answer import method_of_answer
+from fsrun.deploy.equation import equation_of, require_equation
 from fsrun.deploy.labels import labels_of_frame
 from fsrun.deploy.model import Card, Model
 from fsrun.errors import InputError, unknown
 from fsrun.models.decision import stated_threshold
 from fsrun.output_files import FilePath, require_free, write
-from fsrun.report.plain import csv_text
+from fsrun.report.plain import csv_bytes, csv_text
 from fsrun.runner.progress import Listener
 from fsrun.selection.fixed import with_column_numbers
 from fsrun.selection.pipeline import fit_recipe
@@ -45,6 +47,7 @@ class Trained:
     model: Model
     notes: list[str]
     odds: odds.OddsRatios | None
+    equation: pd.DataFrame | None = None
 
 
 def fit(
@@ -54,6 +57,7 @@ def fit(
     method: str | None = None,
     dataset: str | None = None,
     data: pd.DataFrame | None = None,
+    equation: FilePath | bool = False,
     odds_ratios: FilePath | bool = False,
     overwrite: bool = False,
     download: Callable[[str, int, int | None], None] | None = None,
@@ -73,10 +77,13 @@ def fit(
         data set is needed when the config has more than one.
     data : DataFrame or None
         A table to use in place of the data set's file.
+    equation : bool or path
+        Also give the linear model itself, in the data's own units. A path receives the table as CSV.
     odds_ratios : bool or path
-        Also refit logistic regression with no penalty. A path receives the table as CSV.
+        Also refit logistic regression with no penalty, which is not the saved model. A path receives the
+        table as CSV.
     overwrite : bool
-        Whether `out` and `odds_ratios` may replace files.
+        Whether `out`, `equation` and `odds_ratios` may replace files.
     download : callable or None
         Called during a download, with a description, the bytes done and the total.
     results : path or None
@@ -88,7 +95,7 @@ def fit(
     Returns
     -------
     Trained
-        The `model` to pass to `predict`, `notes` about the training, and `odds` if you asked for them.
+        The `model` to pass to `predict`, `notes` about the training, and any `equation` and `odds`.
 
     Examples
     --------
@@ -100,30 +107,27 @@ def fit(
     >>> trained.model.card.n_rows, trained.model.card.classes
     (150, ['0', '1', '2'])
     """
-    table_path = None if isinstance(odds_ratios, bool) else odds_ratios
-    require_free(out, overwrite, table_path)
-    require_free(table_path, overwrite)
+    odds_path, equation_path = (None if isinstance(each, bool) else each for each in (odds_ratios, equation))
+    require_free(out, overwrite, odds_path, equation_path)
+    require_free(odds_path, overwrite, equation_path)
+    require_free(equation_path, overwrite)
     loaded = load(config, download, data)
     source = _choose("dataset", dataset, loaded.datasets)
-    notes = list(source.notes)
-    if method is None and len(loaded.experiment.methods) > 1:
+    notes, methods, sample = list(source.notes), loaded.experiment.methods, Sample.whole(source)
+    if method is None and len(methods) > 1:
+        if equation:
+            require_equation(None, methods, sample)
         method = method_of_answer(config, loaded, source.name, results, progress, notes)
-    chosen = _choose("method", method, loaded.experiment.methods)
+    chosen = _choose("method", method, methods)
+    if equation:
+        require_equation(chosen, methods, sample)
     spec, seed = loaded.experiment.datasets[loaded.datasets.index(source)], loaded.experiment.seed
-    sample, recipe = Sample.whole(source), with_column_numbers(chosen.recipe, source)
+    recipe = with_column_numbers(chosen.recipe, source)
     if odds_ratios:
         odds.require_applicable(recipe, sample)
-    # One thread, as in a worker, so that rounding cannot make this model differ from the study's.
-    with loaded.code.in_use(), threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            fitted = fit_recipe(recipe, sample, seed)
-            table = odds.odds_ratios(source, recipe, fitted, seed) if odds_ratios else None
-        except InputError:
-            raise
-        except Exception as error:  # An estimator refuses bad parameters only now, and in its own way.
-            reason = f"{type(error).__name__}: {error}{plugin_line(error)}"
-            raise InputError(f"{chosen.name} could not be fitted: {reason}") from error
+    warned: set[str] = set()
+    with _fitting(loaded, chosen.name, warned):
+        fitted = fit_recipe(recipe, sample, seed)
     columns = np.flatnonzero(fitted.mask).tolist()
     used = sample.X[fitted.preprocessor.usable(sample.X)]
     ranges = Ranges.of(
@@ -153,8 +157,16 @@ def fit(
     model = Model(card, fitted.preprocessor, fitted.estimator)
     if out is not None:
         write(out, model.to_bytes(), overwrite)
-    if table is not None and table_path is not None:
-        write(table_path, csv_text(list(table.terms), table.terms.to_numpy().tolist()).encode(), overwrite)
+    terms, table = equation_of(model) if equation else None, None
+    if terms is not None:
+        _write_table(equation_path, terms, overwrite)
+    if odds_ratios:
+        try:
+            with _fitting(loaded, "the model of the odds ratios", warned):
+                table = odds.odds_ratios(source, recipe, fitted, seed)
+        except InputError as error:
+            raise InputError(str(error) + (f" The model was saved as {out}." if out else "")) from error
+        _write_table(odds_path, table.terms, overwrite)
     if left_out := len(sample.y) - card.n_rows:
         notes.append(
             f"`missing: drop` left out {count(left_out, 'row')} of {len(sample.y)}. "
@@ -164,8 +176,27 @@ def fit(
         notes.append(f"The {source.n_external} rows of {spec.test} were not trained on.")
     if source.restricted:
         notes.append("A model can hold training rows, so the data's licence covers this file too.")
-    notes += sorted({"Warning: " + str(warning.message).strip().partition("\n")[0] for warning in caught})
-    return Trained(model, notes, table)
+    return Trained(model, [*notes, *sorted(warned)], table, terms)
+
+
+@contextmanager
+def _fitting(loaded: Loaded, name: str, warned: set[str]) -> Iterator[None]:
+    """One thread, as in a worker, so that rounding cannot make this model differ from the study's."""
+    with loaded.code.in_use(), threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:  # An estimator refuses bad parameters only now, and in its own way.
+            reason = f"{type(error).__name__}: {error}{plugin_line(error)}"
+            raise InputError(f"{name} could not be fitted: {reason}") from error
+    warned.update("Warning: " + str(warning.message).strip().partition("\n")[0] for warning in caught)
+
+
+def _write_table(path: FilePath | None, table: pd.DataFrame, overwrite: bool) -> None:
+    if path is not None:
+        write(path, csv_bytes(csv_text(list(table), table.to_numpy().tolist())), overwrite)
 
 
 def _choose(kind: str, name: str | None, options: Sequence[Named]) -> Named:

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
 
 from fsrun.arrays import Array
 from fsrun.models.calibrated import CalibratedClassifier, platt_sigmoid, sigmoid_probabilities
+from fsrun.models.linear import is_linear, linear_terms
 from fsrun.targets import class_scores
 
 SMOOTHING = 0.005  # Trees and neighbours give probabilities of exactly 0 and 1, which have no log-odds.
@@ -58,8 +58,9 @@ class DecisionModel(ClassifierMixin, BaseEstimator):
 
 def log_odds(model: Any, X: Array, n_classes: int) -> Array:
     """A column for each class against the rest, or for the second of two classes."""
-    if n_classes == 2 and isinstance(model, LogisticRegression):  # Exact, so the model stays an equation.
-        return model.decision_function(X)[:, None]
+    if n_classes == 2 and is_linear(model):  # Exact, so the model stays an equation.
+        terms = linear_terms(model)
+        return terms[:, 0] + X @ terms[:, 1:].T
     shares = class_scores(model, X, n_classes)[:, int(n_classes == 2) :]
     return np.log((shares + SMOOTHING) / (1 - shares + SMOOTHING))
 
