@@ -69,20 +69,33 @@ def run(
 def report(
     source: Annotated[Path, typer.Argument(metavar="DIR_OR_CONFIG", help="An output folder, or its config.")],
     out: Out = None,
+    predictions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv", help="Also write each row's test predictions, with ids."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace that file if it exists.")] = False,
 ) -> None:
     """Write the tables, figures and report again from what is stored."""
+    from fsrun.output_files import require_free
     from fsrun.report.ownership import Owner
+    from fsrun.report.predictions import write_predictions
 
-    _finish(fsrun.rebuild_report(Owner(source).folder(out) if source.is_file() else source))
+    require_free(predictions, force, source)
+    study = fsrun.rebuild_report(Owner(source).folder(out) if source.is_file() else source)
+    if predictions:
+        write_predictions(study, predictions, force)
+    _finish(study, predictions)
 
 
-def _finish(study: "Study") -> None:
+def _finish(study: "Study", predictions: Path | None = None) -> None:
     from rich.console import Console
 
     from fsrun.cli.show import show
 
     show(study, Console())
     say(f"Tables, figures and report.html are in {study.report_folder}")
+    if predictions:
+        say(f"Each row's test predictions are in {predictions}")
     if study.report_folder != study.folder:
         say(f"This run is incomplete, so the report of an earlier run was kept in {study.folder}")
     if not study.is_latest:

@@ -34,7 +34,7 @@ _TAKEN = ("answer", "answer-features", "cells", "comparisons", "tables", "readme
 Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 TableKind = Literal[
     "scores", "differences", "intervals", "ranks", "permutations", "search", "classes", "features", "panels",
-    "ranking", "ensemble", "data",
+    "ranking", "ensemble", "characteristics", "data",
 ]  # fmt: skip
 FigureKind = Literal["bars", "differences", "convergence", "size", "frequency", "roc", "confusion"]
 

@@ -10,6 +10,7 @@ import numpy as np
 from fsrun.arrays import Array
 from fsrun.data.flow import RowFlow
 from fsrun.data.reading.values import name_key
+from fsrun.data.row_labels import Subgroups
 from fsrun.errors import InputError, unknown
 from fsrun.splits import Cohort
 from fsrun.targets import TargetKind, kind_of
@@ -48,7 +49,9 @@ class Dataset:
     n_external: int = 0  # This many of the last rows came from a separate test file.
     notes: tuple[str, ...] = ()  # Sentences for the user: what was dropped, matched or assumed.
     flow: tuple[RowFlow, ...] = ()  # Of the main file, then any test file.
-    id_column: str | None = None  # Its values are not kept.
+    id_column: str | None = None
+    ids: Array | None = None  # A text for each row.
+    subgroups: tuple[Subgroups, ...] = ()
     width: int | None = None  # The number of columns in a file with no header.
     credit: str = ""
     restricted: bool = False  # Its licence forbids passing on any row's values.

@@ -24,6 +24,7 @@ from fsrun.data.join import id_column, join
 from fsrun.data.reading.files import read_table
 from fsrun.data.reading.formats import from_frame
 from fsrun.data.reading.table import RawTable
+from fsrun.data.row_labels import read_ids, read_subgroups
 from fsrun.data.spec import CutSpec, DataSpec
 from fsrun.data.target import Target
 from fsrun.errors import InputError
@@ -69,7 +70,7 @@ def _read_files(
     response = read_table(spec.response.model_copy(update=inherited), folder, wanted)
     tables[0].notes.extend(response.notes)
     names = [response.find(str(spec.target), "target")]
-    for name in spec.group_columns:
+    for name in (*spec.group_columns, *spec.subgroups):
         if not tables[0].lookup(name) and (group := response.lookup(name)):
             names.append(group)
     if clash := [name for name in names if tables[0].lookup(name)]:
@@ -104,6 +105,9 @@ class _DatasetBuilder:
             for key in ("drop", "keep", "categorical")
         }
         self.always = [table.find(name, "`always`") for name in spec.always]
+        self.subgroups = list(dict.fromkeys(table.find(name, "`subgroups`") for name in spec.subgroups))
+        if self.target in self.subgroups:
+            raise InputError(f"{table.source}: the target {quoted(self.target)} cannot be in `subgroups`.")
         if spec.drop_classes and not self.numeric:
             home = table.home(self.target)
             classes = home.labels(self.target)[1]
@@ -145,6 +149,8 @@ class _DatasetBuilder:
             flow.class_counts = answers.kind.counts(y[part][kept[part]])
         if not kept.all():
             X, y, groups = X[kept], y[kept], None if groups is None else groups[kept]
+        tables = [table, *([self.test] if self.test else [])]
+        own_id = self.id or next(iter([*id_columns, *self.group_columns]), None)
         return Dataset(
             name=self.spec.display_name,
             X=X,
@@ -161,7 +167,12 @@ class _DatasetBuilder:
             flow=tuple(self.flows),
             width=table.width,
             always=self._forced_columns(found),
-            id_column=self.id or next(iter([*id_columns, *self.group_columns]), None),
+            id_column=own_id,
+            ids=read_ids(tables, None if own_id in self.group_columns and not self.id else own_id, kept),
+            subgroups=tuple(
+                read_subgroups(tables, name, kept, name in self.stated["categorical"])
+                for name in self.subgroups
+            ),
         )
 
     def _forced_columns(self, found: Features) -> tuple[int, ...]:

@@ -106,6 +106,7 @@ class DataSpec(FileSpec):
     drop: Texts = ()
     keep: Texts = ()  # Features to use although they look like an id or give the target away.
     always: Texts = ()  # Features that are in every selected subset.
+    subgroups: Texts = ()  # Columns, features or not, for whose levels the scores are also given.
     categorical: Texts = ()
     group: Text | Annotated[tuple[Text, ...], Field(min_length=1)] | None = None
     group_pattern: Text | None = None  # A regular expression. Its first bracket is the group.

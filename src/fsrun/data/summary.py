@@ -3,10 +3,12 @@
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
+from fsrun.data.characteristics import Characteristics, characteristics
 from fsrun.data.dataset import Dataset
 from fsrun.data.flow import RowFlow
+from fsrun.data.row_labels import Subgroups
 from fsrun.data.shuffle import Shuffle, shuffle_kinds
 from fsrun.metrics import Task
 from fsrun.targets import TargetKind, kind_of
@@ -29,10 +31,11 @@ class DataSummary(BaseModel):
     n_rows: int
     n_external: int = 0
     n_groups: int | None = None
-    features: list[FeatureSummary]
+    features: list[FeatureSummary]  # These and `class_counts` leave out a separate test file.
     classes: list[str] = []
     class_counts: list[int] = []  # Empty when classes come from cutting a numeric target.
-    n_complete: int | None = None  # Rows with no missing value.
+    external_counts: list[int] = []  # The classes of the test file.
+    n_complete: int | None = None  # Rows of either file with no missing value.
     complete_counts: list[int] = []  # Those rows by class, like `class_counts`.
     shuffles: list[Shuffle] = []  # How a permutation test treats the main file, then any test file.
     positive: int | None = None
@@ -41,6 +44,9 @@ class DataSummary(BaseModel):
     credit: str = ""
     restricted: bool = False
     default_metric: str | None = None  # As it was when the run was made.
+    characteristics: Characteristics = Field(Characteristics(), repr=False)
+    ids: list[str] = Field([], repr=False)  # Empty for restricted data, and in a store of an earlier release.
+    subgroups: list[Subgroups] = []
 
     @model_validator(mode="after")
     def _first_default_metric(self) -> Self:
@@ -49,17 +55,26 @@ class DataSummary(BaseModel):
         return self
 
     @property
+    def pools_test_file(self) -> bool:
+        """A store of an earlier release has only the ranges and counts of both files together."""
+        return bool(self.n_external) and not self.characteristics.strata
+
+    @property
+    def has_gaps(self) -> bool:
+        incomplete = self.n_complete is not None and self.n_complete < self.n_rows
+        return incomplete or any(feature.missing for feature in self.features)
+
+    @property
     def kind(self) -> TargetKind:
         return kind_of(self.classes, self.positive)
 
 
 def summarise(dataset: Dataset) -> DataSummary:
-    X = dataset.X
-    gaps = np.isnan(X)
+    X, gaps = dataset.X[: dataset.n_own], np.isnan(dataset.X)
+    complete, gaps = ~gaps.any(axis=1), gaps[: len(X)]
     missing = gaps.sum(axis=0)
     means = X.sum(axis=0, where=~gaps) / np.maximum(len(X) - missing, 1)
     ranges = np.column_stack([np.fmin.reduce(X), np.fmax.reduce(X), means]).tolist()
-    complete = ~gaps.any(axis=1)
     features = []
     for column, (name, count) in enumerate(zip(dataset.features, missing.tolist(), strict=True)):
         feature = FeatureSummary(name=name, kind="numeric", missing=count)
@@ -72,12 +87,15 @@ def summarise(dataset: Dataset) -> DataSummary:
         name=dataset.name,
         target=dataset.target,
         task=dataset.kind.task,
-        n_rows=len(X),
+        n_rows=len(dataset.y),
         n_external=dataset.n_external,
         n_groups=None if dataset.groups is None else len(np.unique(dataset.groups)),
         features=features,
         classes=list(dataset.classes),
-        class_counts=[] if dataset.cut else dataset.kind.counts(dataset.y),
+        class_counts=[] if dataset.cut else dataset.kind.counts(dataset.y[: len(X)]),
+        external_counts=[]
+        if dataset.cut or not dataset.n_external
+        else dataset.kind.counts(dataset.y[len(X) :]),
         n_complete=int(complete.sum()),
         complete_counts=[] if dataset.cut else dataset.kind.counts(dataset.y[complete]),
         shuffles=shuffle_kinds(dataset),
@@ -87,4 +105,7 @@ def summarise(dataset: Dataset) -> DataSummary:
         credit=dataset.credit,
         restricted=dataset.restricted,
         default_metric=dataset.kind.default_metric,
+        characteristics=characteristics(dataset),
+        ids=[] if dataset.ids is None or dataset.restricted else dataset.ids.tolist(),
+        subgroups=list(dataset.subgroups),
     )

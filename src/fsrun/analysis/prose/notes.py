@@ -36,6 +36,9 @@ def describe_data(data: DataSummary) -> str:
     if not data.kind.has_classes:
         return f"{text}, numeric target {data.target}."
     sizes = [f" ({size:,})" for size in data.class_counts] or [""] * len(data.classes)
+    if data.external_counts:
+        pairs = zip(data.class_counts, data.external_counts, strict=True)
+        sizes = [f" ({own:,}; {external:,} more in the test file)" for own, external in pairs]
     text += f", classes {listed((name + size for name, size in zip(data.classes, sizes, strict=True)), 10)}."
     if data.positive is None:
         return f"{text} Per-class metrics are averaged over the classes (macro)."

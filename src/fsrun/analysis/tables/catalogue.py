@@ -11,15 +11,15 @@ from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, comp
 from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
 from fsrun.analysis.tables import inference, listings, published
 from fsrun.analysis.tables.answer import features_of_answers
+from fsrun.analysis.tables.characteristics import characteristics_table
 from fsrun.analysis.tables.pivot import CellScores, Key, Pivot, chosen, scores_table
 from fsrun.analysis.tables.table import Entry, Table
 from fsrun.config.outputs import PUBLISHED_SUFFIX, FigureSpec, Spec, TableKind, TableSpec
+from fsrun.data.characteristics import MOST_DESCRIBED
 from fsrun.metrics import Metric
 from fsrun.runner.records import FinalFit, Run
 
 SomeSpec = TypeVar("SomeSpec", TableSpec, FigureSpec)
-
-_MOST_DESCRIBED = 200  # Features. Wider data get a table of attributes only if the config asks.
 
 
 class Catalogue:
@@ -78,7 +78,7 @@ class Catalogue:
     def further_tables(self) -> list[Table]:
         """A table of each other kind that the run has something for."""
         kinds = list(get_args(TableKind)[1:])
-        if max(len(data.features) for data in self.run.datasets) > _MOST_DESCRIBED:
+        if max(len(data.features) for data in self.run.datasets) > MOST_DESCRIBED:
             kinds.remove("data")
         if any("class" in spec.dimensions for spec in self.experiment.tables):
             kinds.remove("classes")
@@ -142,6 +142,7 @@ _TABLES = {
     "panels": listings.panels_table,
     "ranking": listings.ranking_table,
     "ensemble": listings.ensemble_table,
+    "characteristics": characteristics_table,
     "data": listings.data_table,
 }
 

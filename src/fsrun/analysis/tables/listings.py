@@ -198,6 +198,11 @@ def data_table(many: Sequence[Series], spec: TableSpec) -> Table:
     remarks += [
         f"The licence of {data.name} forbids showing its ranges." for data in datasets if data.restricted
     ]
+    remarks += [
+        f"The figures of {data.name} {'include' if data.pools_test_file else 'leave out'} its test file."
+        for data in datasets
+        if data.n_external
+    ]
     stubs = [HEADINGS["dataset"], "Feature"][len(datasets) == 1 :]
     table = Table(spec.name, spec.title or "Attributes and their ranges", stubs, columns, rows, remarks)
     return table.take([i for i in range(len(columns)) if any(entry.text for entry in table.column(i))])

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 MOST_ROWS = 250  # In what is meant for reading. The CSV file holds every row.
 MOST_COLUMNS = 120
 GAP = "n/a"
-_INTERVAL = re.compile(r"(\[-?[0-9.]+, -?[0-9.]+\])?")
+_FIGURES = re.compile(
+    r"((-?[0-9.]+ )?(\[-?[0-9.]+, -?[0-9.]+\]|\([0-9.]+\)))?"
+)  # As in "5 [4, 6]" or "5 (1)".
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Entry:
 
     @property
     def is_words(self) -> bool:
-        return self.value is None and not _INTERVAL.fullmatch(self.text)
+        return self.value is None and not _FIGURES.fullmatch(self.text)
 
 
 BLANK = Entry(value=math.nan)  # A number that is missing.
