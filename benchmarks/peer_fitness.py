@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from real_data import read
-from selectors_compared import objective
+from searches_compared import objective
 from speed_sides import PEERS, POPULATION
 
 from fsrun.search.gwo import gwo

@@ -1,119 +1,148 @@
-"""Compare selectors on real data at equal budgets, by their scores on unseen rows.
+"""Compare selectors on real tables by their scores on unseen rows, with the settings that `init` writes.
 
 python benchmarks/selectors_compared.py design --samples DIR --packages DIR
 
-Rows are appended to --out as they finish, and those already there are not run again.
+Each finished method adds a row to --out, with the score and size of every split. Those already there are
+not run again.
 """
 
 import argparse
-import json
 import time
 import warnings
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import selector_rivals
 from real_data import DESIGN, FINAL, PACKAGES, read
 from threadpoolctl import threadpool_limits
 
-from fsrun.fitness import CrossValidation
+from fsrun.analysis.statistics.significance import stability
 from fsrun.metrics import get_metric
-from fsrun.search.objective import Objective
 from fsrun.selection.pipeline import refit
-from fsrun.selection.problem import Selection
-from fsrun.selection.registry import SELECTORS
+from fsrun.selection.problem import Selection, mask_of
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import PreprocessSettings, Recipe
-from fsrun.selection.stages import Selection, SharedWork, select
+from fsrun.selection.stages import SharedWork, select
 from fsrun.splits import Cohort, parse_split
 
-CLASSIFIERS = ("knn", "svm", "lr")
-SWARMS = ("pso", "gwo", "hpsogwo", "de", "boa", "deboa")
-SEEDS = range(42, 52)
-EVALUATIONS = 1000
-SMALLER_BUDGETS = {("madelon", "svm"): 100}  # With 1000, these searches alone would take two hours.
-MOST_FOR_EXHAUSTIVE = 15
-METRIC = get_metric("balanced_accuracy", "classification")
-KEY = ["dataset", "seed", "classifier", "selector"]
+RANKINGS = ("anova", "mrmr", "lasso", "rfe", "rf_importance")
+SELECTORS = ("all", "auto", "elastic_net", "rfecv", "boruta", *RANKINGS)
+EVERY_SPLIT = ("all", "auto", "elastic_net", "lasso")  # To save time, the others run on the first five.
+OWN_MODEL = ("auto", "rfecv")  # The others choose the same features for every classifier.
+SEARCH_PARAMS = {"rf": {"n_estimators": 20}}
+SEED, LARGE = 42, 2000
+KEY = ["dataset", "selector", "classifier"]
 
 
-def objective(training, classifier, seed):
-    """The fitness that every search minimises, with no budget."""
-    folds = CrossValidation(
-        training.estimator(classifier, {}, seed),
-        training.X,
-        training.y,
-        training.folds(5, seed),
-        METRIC,
-        preprocessor=training.preprocessor(PreprocessSettings(), seed),
-    )
-    return Objective(folds.losses, training.X.shape[1], 2**30)
+def splits(data):
+    """The training rows, test rows and seed of each split."""
+    split, repeats = ("80-20", 5) if len(data.y) > LARGE else ("5-fold", 2)
+    cohort = Cohort(len(data.y), data.y if data.classes else None, data.groups)
+    return [
+        (Sample.of(data, train), Sample.of(data, test), seed)
+        for seed in range(SEED, SEED + repeats)
+        for train, test in parse_split(split).outer_folds(cohort, seed)
+    ]
 
 
-def exhaustive(training, classifier, seed):
-    search = objective(training, classifier, seed)
-    for mask in np.array(list(product([False, True], repeat=search.n_features)))[:0:-1]:
-        search.fitness(mask[None], search.best_fitness)
-    return search.best_mask
-
-
-def run_one(selector, classifier, evaluations, training, testing, seed, shared):
-    recipe = Recipe(
+def recipe_of(selector, classifier, training):
+    return Recipe(
         selector={"type": selector},
-        classifier={"type": classifier},
-        search={"evaluations": evaluations},
+        classifier={"type": classifier, "search_params": SEARCH_PARAMS.get(classifier, {})},
+        search={"evaluations": 200, "folds": 5, "metric": "auc" if training.kind.has_classes else "r2"},
     )
+
+
+def features_of(columns, rows):
+    return np.bincount(rows.owners, columns) > 0
+
+
+def choose(selector, classifier, training, seed):
+    """The mask of the features that a selector keeps."""
+    if selector in ("rfecv", "boruta"):
+        rows = training.preprocessor(PreprocessSettings(), seed).prepare(training.X, training.y)
+        return features_of(getattr(selector_rivals, selector)(rows, training, classifier, seed), rows)
+    recipe = recipe_of(selector, classifier, training)
+    return mask_of(select(recipe, training, seed, SharedWork()).features, training.X.shape[1])
+
+
+def run_split(selector, classifiers, training, testing, seed):
+    """For each classifier: the mask, the seconds spent choosing it, and the outcome on the test rows."""
     started = time.process_time()
-    if selector == "exhaustive":
-        selection = Selection(exhaustive(training, classifier, seed))
-    else:
-        selection = select(recipe.selector, recipe, training, seed, shared)
-    seconds = time.process_time() - started
-    fitted = refit(recipe, selection, training, seed, calibrate=False)
-    small = len(selection.mask) <= MOST_FOR_EXHAUSTIVE
-    return {
-        "score": METRIC.score(fitted.outcome(testing)),
-        "fitness": objective(training, classifier, seed).fitness(selection.mask[None])[0] if small else None,
-        "seconds": seconds,
-        "d": len(selection.mask),
-        "features": json.dumps(np.flatnonzero(selection.mask).tolist()),
-    }
+    if selector == "elastic_net":
+        preprocessor = training.preprocessor(PreprocessSettings(), seed)
+        rows = preprocessor.prepare(training.X, training.y)
+        used, *predictions = selector_rivals.elastic_net(rows, training, preprocessor.apply(testing.X), seed)
+        yield (
+            "own",
+            features_of(used, rows),
+            time.process_time() - started,
+            testing.kind.outcome(testing.y, *predictions),
+        )
+        return
+    mask = None
+    for classifier in classifiers:
+        if mask is None or selector in OWN_MODEL:
+            started = time.process_time()
+            mask = choose(selector, classifier, training, seed)
+            seconds = time.process_time() - started
+        fitted = refit(
+            recipe_of("all", classifier, training), Selection(np.flatnonzero(mask)), training, seed
+        )
+        yield classifier, mask, seconds, fitted.outcome(testing)
 
 
-def run(names, selectors, arguments):
+def run_selector(name, selector, classifiers, parts):
+    task = parts[0][0].kind.task
+    metric = get_metric("auc" if task == "classification" else "r2", task)
+    parts = parts if selector in EVERY_SPLIT else parts[:5]
+    for results in zip(*(list(run_split(selector, classifiers, *part)) for part in parts), strict=True):
+        (classifier, *_), masks, seconds, outcomes = zip(*results, strict=True)
+        masks = np.array(masks)
+        yield {
+            **dict(zip(KEY, (name, selector, classifier), strict=True)),
+            "width": masks.shape[1],
+            "scores": " ".join(f"{metric.score(outcome):.4f}" for outcome in outcomes),
+            "sizes": " ".join(map(str, masks.sum(axis=1))),
+            "stability": round(stability(masks.sum(axis=0), *masks.shape), 3),
+            "balanced_accuracy": balanced_accuracy(outcomes) if task == "classification" else None,
+            "seconds": round(np.mean(seconds), 2),
+        }
+
+
+def balanced_accuracy(outcomes):
+    return round(np.mean([*map(get_metric("balanced_accuracy", "classification").score, outcomes)]), 4)
+
+
+def run(names, arguments):
     out = arguments.out
     out.parent.mkdir(parents=True, exist_ok=True)
-    done = set(pd.read_csv(out)[KEY].itertuples(index=False, name=None)) if out.exists() else set()
+    done = set(pd.read_csv(out)[KEY[:2]].itertuples(index=False, name=None)) if out.exists() else set()
     for name in names:
-        data = read(name, arguments.samples, arguments.packages)
-        affordable = [s for s in selectors if s != "exhaustive" or len(data.features) <= MOST_FOR_EXHAUSTIVE]
-        for seed in SEEDS:
-            [(train, test)] = parse_split("80-20").outer_folds(Cohort(len(data.y), data.y), seed)
-            training, testing, shared = Sample.of(data, train), Sample.of(data, test), SharedWork()
-            for key in product([name], [seed], CLASSIFIERS, affordable):
-                if key not in done:
-                    _, _, classifier, selector = key
-                    evaluations = SMALLER_BUDGETS.get((name, classifier), EVALUATIONS)
-                    result = run_one(selector, classifier, evaluations, training, testing, seed, shared)
-                    row = pd.DataFrame([dict(zip(KEY, key, strict=True)) | result])
-                    row.to_csv(out, mode="a", header=not out.exists(), index=False)
+        parts = splits(read(name, arguments.samples, arguments.packages))
+        for selector in arguments.selectors:
+            if (name, selector) not in done:
+                with_knn = name == "madelon" and selector in ("all", "auto")
+                classifiers = ("lr", "rf", "knn") if with_knn else ("lr", "rf")
+                rows = pd.DataFrame(run_selector(name, selector, classifiers, parts))
+                rows.to_csv(out, mode="a", header=not out.exists(), index=False)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("half", choices=["design", "final"])
-    parser.add_argument("--samples", type=Path, required=True, help="holds the .arff and .mat files")
+    parser.add_argument("--samples", type=Path, required=True, help="holds the files that real_data.py names")
     parser.add_argument(
         "--packages", type=Path, required=True, help=f"pip install --no-deps --target DIR {PACKAGES}"
     )
     parser.add_argument("--out", type=Path, default=Path("build/selectors.csv"))
-    parser.add_argument("--selectors", nargs="+", default=[*SELECTORS, "exhaustive"])
+    parser.add_argument("--selectors", nargs="+", default=SELECTORS)
     parser.add_argument("--datasets", nargs="+")
     arguments = parser.parse_args()
     names = arguments.datasets or (DESIGN if arguments.half == "design" else FINAL)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        run(names, arguments.selectors, arguments)
+        run(names, arguments)
 
 
 if __name__ == "__main__":

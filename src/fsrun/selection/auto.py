@@ -1,131 +1,164 @@
-"""`auto`: few features that hold up on unseen rows.
+"""`auto`: as accurate as it can be, and then as short as it can be.
 
-A search that tries a thousand subsets on a few hundred rows mostly fits its folds' noise. So `auto` first
-asks a question with few answers: which of two rankings, cut where? It redoes the rankings inside each fold,
-so that the scores are honest. A local search may overrule that choice, but only by a clear margin.
+A search that tries a thousand subsets on a few hundred rows mostly fits its folds' noise. So `auto` asks a
+question with few answers: which of a few rankings, cut where? It redoes the rankings inside each fold, so
+that the scores are honest, and it returns the top of the folds' average ranking.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from fsrun.arrays import Array
-from fsrun.fitness import CrossValidation
+from fsrun.fitness.folds import per_column_steps
 from fsrun.metrics import Metric, Outcome
-from fsrun.search.local import local_search
-from fsrun.search.objective import Objective
+from fsrun.models.preprocess import Preprocessor
+from fsrun.selection import quick_rankers
+from fsrun.selection.auto_choice import choose
 from fsrun.selection.problem import Problem, Selection, mask_of
-from fsrun.selection.quick_rankers import relief, stepwise
 from fsrun.splits import Rows
 
-RANKERS = (stepwise, relief)  # The first is preferred.
-SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200, 300)
+SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200, 300, 500, 1000, 2000, 5000)
+LARGEST_FOR_FEW_ROWS = 200  # With more rows than this, `auto` may keep as many features as there are rows.
 LARGEST_PANEL = 30
-REPEATS, ROWS_FOR_ONE_REPEAT = 3, 1500
-MOST_TOLERANCE = 0.02  # On tiny data a standard error is many points, too many to trade for a shorter list.
-CLEAR_MARGIN = 3.0  # Standard errors. Fresh folds hold the same rows, so noise alone can gain two.
+# Rows count as at most this many for each row of the rarest class, since those limit what can be learnt.
+ROWS_PER_RARE_ROW = 5
+ENOUGH_TO_TRAIN, ENOUGH_TO_SCORE = 10_000, 2000
+LINEAR_MODELS = ("sklearn.linear_model.", "fsrun.models.elastic_net")
 
-
-@dataclass(frozen=True)
-class _Cut:
-    ranker: int
-    size: int
-    error: float  # The standard error of a cross-validated loss.
-    evaluations: int
+Ranker = Callable[[Array], list[Array]]  # From training rows to orders of the pool's features.
 
 
 def auto(problem: Problem) -> Selection:
-    sizes = _sizes(problem)
-    cut = _choose_cut(problem, sizes)
-    orders = _orders(problem, None, max(sizes))
-    order = orders[cut.ranker]
-    panel_sizes = sorted({cut.size, *(size for size in sizes if size <= LARGEST_PANEL)})
-    reach = max(2 * cut.size, LARGEST_PANEL)
-    pool = np.union1d(order[:reach], orders[1 - cut.ranker][: reach // 2])
+    budget, n_features = problem.budget, len(problem.allowed.pool)
+    rank, n_rankings = _ranker(problem)
+    folds = _sampled(problem, problem.splits())
+    # Each size is scored once for each ranking, and once more for the panels.
+    sizes = _sizes(problem, budget.evaluations // (n_rankings + 1))
+    affordable = (budget.evaluations - len(sizes)) // (n_rankings * len(sizes))
+    draws = _draws(problem, folds)[:affordable]
+    if draws:
+        orders = [[rank(train) for train, _ in draw] for draw in draws]
+        losses = np.concatenate([_losses(problem, *each, sizes) for each in zip(draws, orders, strict=True)])
+        ranking, size = choose(losses, sizes, n_features, budget.size_weight, len(draws[0]))
+        order = quick_rankers.consensus([each[ranking] for draw in orders for each in draw], n_features)
+    else:
+        order, size = rank(np.union1d(*folds[-1]))[0], sizes[0]
 
-    scorer = problem.scorer(pool, problem.splits())
+    panel_sizes = sorted({size, *(each for each in sizes if each <= LARGEST_PANEL)})
+    pool, masks = _prefixes(problem, [order], panel_sizes)
+    scorer = problem.scorer(pool, folds)
     objective = problem.objective(scorer)
-    objective.used = cut.evaluations
-    panels = {size: mask_of(pool.searchsorted(order[:size]), len(pool)) for size in panel_sizes}
-    objective.fitness(np.array(list(panels.values())))
-    chosen = panels[cut.size]
-
-    if path := _clear_improvement(problem, pool, objective, chosen, CLEAR_MARGIN * cut.error):
-        chosen = path[-1]
-        panels |= {int(mask.sum()): mask for mask in path}
-    found = [(pool[panels[size]], scorer.score(panels[size])) for size in sorted(panels)]
-    return Selection(pool[chosen], scorer.score(chosen), objective.used, objective.curve, found)
+    objective.used = len(draws) * n_rankings * len(sizes)
+    objective.fitness(masks)
+    panels = [(pool[mask], scorer.score(mask)) for mask in masks]
+    return Selection(*panels[panel_sizes.index(size)], objective.used, objective.curve, panels)
 
 
-def _clear_improvement(
-    problem: Problem, pool: Array, objective: Objective, start: Array, margin: float
-) -> list[Array]:
-    """The path of a local search, if it ends more than `margin` better than it began on fresh folds."""
-    if objective.remaining <= 2 or not (folds := problem.splits(REPEATS)):
-        return []
-    objective.used += 2
-    fresh = problem.scorer(pool, folds)
-    bar = fresh.losses(start[None])[0] - margin
-    if bar <= 0:  # Even a perfect subset would not be clearly better.
-        return []
-    path = local_search(objective, start)
-    return path if fresh.losses(path[-1][None])[0] < bar else []
-
-
-def _sizes(problem: Problem) -> list[int]:
-    """The sizes to try, thinned out if the budget cannot pay for each three times."""
-    largest = min(len(problem.allowed.pool), problem.allowed.cap or SIZES[-1])
+def _sizes(problem: Problem, most: int) -> list[int]:
+    """The sizes to try, thinned out evenly if there are more than `most`."""
+    largest = min(problem.allowed.most, max(LARGEST_FOR_FEW_ROWS, len(problem.sample.y)))
     sizes = [*(size for size in SIZES if size < largest), largest]
-    count = min(len(sizes), max(1, problem.budget.evaluations // 3))
-    return [sizes[int((place + 0.5) * len(sizes) / count)] for place in range(count)]
-
-
-def _orders(problem: Problem, rows: Array | None, depth: int) -> list[Array]:
-    request = problem.ranker_input(rows, depth)
+    if most < 2:
+        return [sizes[len(sizes) // 2]]
     return [
-        problem.allowed.pool[ranker(request).of_features(request.rows.owners).order] for ranker in RANKERS
+        sizes[place]
+        for place in np.unique(np.linspace(0, len(sizes) - 1, min(most, len(sizes))).round().astype(int))
     ]
 
 
-def _prefixes(problem: Problem, fold: Rows, sizes: list[int]) -> tuple[CrossValidation, Array]:
-    """A scorer on a fold's held-out rows, and masks of the top features of its training rows."""
-    orders = _orders(problem, fold[0], max(sizes))
-    pool = np.unique([order[: max(sizes)] for order in orders])
-    masks = [mask_of(pool.searchsorted(order[:size]), len(pool)) for order in orders for size in sizes]
-    return problem.scorer(pool, [fold]), np.array(masks)
+def _worth(problem: Problem) -> float:
+    """What a row is worth: 1, or less if a class is rare."""
+    strata = problem.sample.cohort.strata
+    if strata is None:
+        return 1.0
+    return min(1.0, ROWS_PER_RARE_ROW * np.unique(strata, return_counts=True)[1].min() / len(strata))
 
 
-def _prefix_losses(problem: Problem, folds: list[Rows], sizes: list[int]) -> list[Array]:
-    """The loss of each ranking at each size: for each fold, or for all as one if the metric needs that."""
-    metric, trials = problem.metric, (_prefixes(problem, fold, sizes) for fold in folds)
-    if not (
-        isinstance(metric, Metric) and metric.needs_pooling([problem.sample.y[valid] for _, valid in folds])
-    ):
-        return [scorer.losses(masks) for scorer, masks in trials]
-    outcomes = [[scorer.outcomes(mask)[0] for mask in masks] for scorer, masks in trials]
-    scores = [metric.score(Outcome.pooled(each), metric.search_fill) for each in zip(*outcomes, strict=True)]
-    offset, slope = metric.loss_line(problem.sample.y)
-    return [offset + slope * np.array(scores)] * len(folds)
+def _sampled(problem: Problem, folds: list[Rows]) -> list[Rows]:
+    """The folds, with a random share of their rows if there are more than enough."""
+    share = ENOUGH_TO_TRAIN / (_worth(problem) * len(problem.sample.y))
+    if share >= 1:
+        return folds
+    rng = np.random.default_rng(problem.seed)
+
+    def thinned(rows: Array) -> Array:
+        return np.sort(rng.choice(rows, max(round(share * len(rows)), min(len(rows), 100)), replace=False))
+
+    return [(thinned(train), thinned(valid)) for train, valid in folds]
 
 
-def _choose_cut(problem: Problem, sizes: list[int]) -> _Cut:
-    """The smallest size within a standard error of the best, on the ranking that does better."""
-    cost = len(RANKERS) * len(sizes)
-    affordable = (problem.budget.evaluations - len(sizes)) // cost
-    if not affordable:
-        return _Cut(0, sizes[0], np.inf, 0)
-    repeats = min(affordable, REPEATS if len(problem.sample.y) < ROWS_FOR_ONE_REPEAT else 1)
-    draws = filter(None, [problem.splits(), *map(problem.splits, range(1, repeats))])
-    folds = [each for draw in draws for each in _prefix_losses(problem, draw, sizes)]
-    losses = np.reshape(folds, (len(folds), len(RANKERS), -1))
-    means = losses.mean(axis=0)
-    at_best = losses[:, range(len(RANKERS)), means.argmin(axis=1)]
-    errors = at_best.std(axis=0, ddof=len(folds) > 1) / len(problem.splits()) ** 0.5
-    tolerances = np.minimum(errors, MOST_TOLERANCE)[:, None]
-    # Neighbouring sizes share most of their features, so small steps between them are noise. Cliffs are not.
-    padded = np.pad(means, [(0, 0), (1, 1)], mode="edge")
-    curves = means + ((padded[:, :-2] - 2 * means + padded[:, 2:]) / 4).clip(-tolerances / 2, tolerances / 2)
-    curves += problem.budget.size_weight * np.log(sizes) / 2  # A share of d would mean nothing on wide data.
-    ranker = int(curves[1].min() < curves[0].min() - errors[0])
-    good = curves[ranker] <= curves[ranker].min() + tolerances[ranker]
-    return _Cut(ranker, sizes[good.argmax()], errors[ranker], cost * len(folds) // len(problem.splits()))
+def _draws(problem: Problem, folds: list[Rows]) -> list[list[Rows]]:
+    """Two draws of the folds if rows are few. If they are many, only as many folds as it takes."""
+    scored = _worth(problem) * np.cumsum([len(valid) for _, valid in reversed(folds)])
+    if scored[-1] < ENOUGH_TO_SCORE / 2 and (again := problem.splits(1)):
+        return [folds, again]
+    if _needs_pooling(problem, folds):
+        return [folds]
+    return [folds[-max(2, int(scored.searchsorted(ENOUGH_TO_SCORE)) + 1) :]]
+
+
+def _ranker(problem: Problem) -> tuple[Ranker, int]:
+    """The function that ranks, and how many rankings it gives.
+
+    Columns are filled and scaled once for all folds, which reads no target.
+    """
+    sample = problem.sample
+    preprocessor = clone(problem.preprocessor or Preprocessor(categorical=sample.categorical))
+    prepared = preprocessor.set_params(missing="mean", balance="none").prepare(sample.X, sample.y)
+    prepared = prepared.restricted_to(mask_of(problem.allowed.pool, sample.X.shape[1]))
+    X, classify = quick_rankers.standardised(prepared.X), sample.kind.has_classes
+    linear = _is_linear(problem.estimator)
+
+    def rank(rows: Array) -> list[Array]:
+        rows = rows if sample.weights is None else _in_proportion(rows, sample.weights[rows])
+        fold = quick_rankers.FoldRows.screened(X, sample.y, prepared.owners, rows, classify, problem.seed)
+        return quick_rankers.linear_rankings(fold) if linear else quick_rankers.general_rankings(fold)
+
+    return rank, 2 if linear else 3
+
+
+def _is_linear(estimator: Any) -> bool:
+    model = per_column_steps(estimator)[1]
+    return type(model).__module__.startswith(LINEAR_MODELS)
+
+
+def _in_proportion(rows: Array, weights: Array) -> Array:
+    """As many rows again, each as often as its weight says. Equal weights give the same rows."""
+    ends = weights.cumsum()
+    return rows[ends.searchsorted((np.arange(len(rows)) + 0.5) * ends[-1] / len(rows))]
+
+
+def _prefixes(problem: Problem, orders: list[Array], sizes: list[int]) -> tuple[Array, Array]:
+    """The features at the top of any order, and a mask over them for each order and size."""
+    top = np.unique([order[: max(sizes)] for order in orders])
+    masks = [mask_of(top.searchsorted(order[:size]), len(top)) for order in orders for size in sizes]
+    return problem.allowed.pool[top], np.array(masks)
+
+
+def _needs_pooling(problem: Problem, folds: list[Rows]) -> bool:
+    metric = problem.metric
+    return isinstance(metric, Metric) and metric.needs_pooling(
+        [problem.sample.y[valid] for _, valid in folds]
+    )
+
+
+def _losses(problem: Problem, folds: list[Rows], orders: list[list[Array]], sizes: list[int]) -> Array:
+    """Folds x rankings x sizes. If the metric is undefined in some fold, each gets the loss of all as one."""
+    prefixes = (_prefixes(problem, each, sizes) for each in orders)
+    trials = (
+        (problem.scorer(pool, [fold]), masks) for fold, (pool, masks) in zip(folds, prefixes, strict=True)
+    )
+    if _needs_pooling(problem, folds):
+        metric = problem.metric
+        outcomes = zip(
+            *([scorer.outcomes(mask)[0] for mask in masks] for scorer, masks in trials), strict=True
+        )
+        scores = np.array([metric.score(Outcome.pooled(each), metric.search_fill) for each in outcomes])
+        offset, slope = metric.loss_line(problem.sample.y)
+        losses = [offset + slope * scores] * len(folds)
+    else:
+        losses = [scorer.losses(masks) for scorer, masks in trials]
+    return np.reshape(losses, (len(folds), -1, len(sizes)))

@@ -1,60 +1,127 @@
-"""The two rankings that `auto` starts from. Both are cheap enough to redo in every fold."""
+"""The rankings that `auto` chooses among. All are cheap enough to redo in every fold."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from fsrun.arrays import Array
-from fsrun.selection.rankers import RankerInput, Ranking
 
-# The ridge penalty is twice the columns per row, within these bounds: wide data needs more shrinking.
-LEAST_RIDGE, MOST_RIDGE = 0.3, 2.0
-NEIGHBOURS = 10
-MOST_ANCHORS, MOST_ROWS = 1000, 5000
-RELIEF_FINALISTS = 40
+LEAST_SCREENED = 1000  # Columns. As many as there are rows are kept, if that is more.
+LEAST_RIDGE, MOST_RIDGE = 0.1, 15.0  # Between these, the penalty is twice the columns per row.
+LIGHT_RIDGE = 0.05  # As a share of that penalty.
+MOST_STEPS = 100
+TREES, MOST_ROWS_PER_TREE = 60, 1000
+MOST_FOR_ONE_FOREST, FINALISTS = 60, 40  # Features.
+NEIGHBOURS, MOST_ANCHORS, MOST_NEIGHBOUR_ROWS = 10, 1000, 3000
 
 
-def stepwise(given: RankerInput) -> Ranking:
-    """Forward selection for ridge regression on the target, or on each class's indicator.
+@dataclass(frozen=True)
+class FoldRows:
+    """A fold's training rows, with the columns and the targets standardised."""
+
+    X: Array
+    targets: Array  # Rows x outputs: the number, or an indicator of each class.
+    classes: Array  # Of a number, which third of the rows it is in.
+    owners: Array  # For each column, the feature that it codes.
+    ridge: float
+    seed: int
+
+    @classmethod
+    def screened(cls, X: Array, y: Array, owners: Array, rows: Array, classify: bool, seed: int) -> Self:
+        """Some rows of a standardised table. Of very many columns, those most correlated with the target."""
+        y = y[rows]
+        labels = np.unique(y) if classify else []
+        targets = standardised(y[:, None] == labels[int(len(labels) == 2) :] if classify else y[:, None])
+        targets = targets.astype(np.float32).astype(float)  # So that no trace of the target's units is left.
+        classes = y if classify else np.searchsorted(np.quantile(targets, [1 / 3, 2 / 3]), targets[:, 0])
+        ridge = float(np.clip(2 * X.shape[1] / len(rows), LEAST_RIDGE, MOST_RIDGE))
+        columns, most = np.arange(X.shape[1]), max(LEAST_SCREENED, len(X))
+        if len(columns) > most:
+            spread_out = np.zeros((len(X), targets.shape[1]))  # This saves a copy of the wide rows.
+            np.add.at(spread_out, rows, targets)
+            strength = ((spread_out.T @ X) ** 2).sum(axis=0)
+            best = np.full(owners[-1] + 1, 0.0)
+            np.maximum.at(best, owners, strength)
+            columns = np.flatnonzero(np.isin(owners, np.argsort(-best, kind="stable")[:most]))
+        return cls(standardised(X[np.ix_(rows, columns)]), targets, classes, owners[columns], ridge, seed)
+
+
+def standardised(X: Array) -> Array:
+    centred = X - X.mean(axis=0)
+    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
+    centred /= np.where((X[0] != X).any(axis=0) & (spread > 0), spread, np.inf)
+    return centred
+
+
+def linear_rankings(fold: FoldRows) -> list[Array]:
+    """Features, best first, by each ranking that suits a linear model. The first is preferred."""
+    return [stepwise(fold, fold.ridge), stepwise(fold, LIGHT_RIDGE * fold.ridge)]
+
+
+def general_rankings(fold: FoldRows) -> list[Array]:
+    """The same for any other model: the trees' and the linear ranking in turns, the trees', and ReliefF's."""
+    linear, trees = stepwise(fold, fold.ridge), by_trees(fold)
+    return [_without_repeats(np.column_stack([linear, trees]).ravel()), trees, relief(fold)]
+
+
+def stepwise(fold: FoldRows, ridge: float) -> Array:
+    """Forward selection for ridge regression. After the last step, correlation orders the rest.
 
     The penalty lets a correlated column in while it still averages out noise, which plain least squares
     would not. Each step extends a Cholesky factor of the chosen columns' covariance.
     """
-    X, y = given.standardised, given.rows.y
-    n, d = X.shape
-    targets = (y[:, None] == np.unique(y)) if given.kind.has_classes else y[:, None]
-    link = X.T @ (targets / np.maximum(targets.std(axis=0), np.finfo(float).tiny ** 0.5)) / n
-    alone = (link**2).sum(axis=1)
-    unexplained = np.full(d, 1 + np.clip(2 * d / n, LEAST_RIDGE, MOST_RIDGE))
-    factor, turn = np.zeros((min(given.depth, d), d)), np.full(d, np.inf)
+    X, (n, d) = fold.X, fold.X.shape
+    link = fold.targets.T @ X / n
+    alone, unexplained = (link**2).sum(axis=0), np.full(d, 1 + ridge)
+    factor, turn = np.zeros((min(MOST_STEPS, d), d)), np.full(d, np.inf)
     for step in range(len(factor)):
-        best = np.where(np.isinf(turn), (link**2).sum(axis=1) / unexplained, -1).argmax()
+        best = np.where(np.isinf(turn), (link**2).sum(axis=0) / unexplained, -1).argmax()
         turn[best], pivot = step, unexplained[best] ** 0.5
         factor[step] = (X[:, best] @ X / n - factor[:step, best] @ factor[:step]) / pivot
-        link -= np.outer(factor[step], link[best] / pivot)
+        link -= np.outer(link[:, best] / pivot, factor[step])
         unexplained -= factor[step] ** 2
-    return Ranking(np.lexsort([-alone, turn]), alone)
+    return _without_repeats(fold.owners[np.lexsort([-alone, turn])])
 
 
-def relief(given: RankerInput) -> Ranking:
+def by_trees(fold: FoldRows) -> Array:
+    """Importance in random trees, which see effects of any shape.
+
+    Noise features take most of the splits, so the trees are grown again on the best third until few are left.
+    """
+    from scipy.stats import rankdata
+
+    from fsrun.selection.extra_trees import importance  # Linear models need not wait for numba.
+
+    ranks, rng = rankdata(fold.X.T, axis=1), np.random.default_rng(fold.seed)
+    rows = np.array([rng.permutation(len(fold.X))[:MOST_ROWS_PER_TREE] for _ in range(TREES)])
+    order = np.unique(fold.owners)
+    size = len(order)
+    while True:
+        alive = order[:size].copy()
+        columns = np.flatnonzero(np.isin(fold.owners, alive))
+        gains = importance(ranks[columns], fold.targets.T, rows, int(2 * len(columns) ** 0.5), fold.seed)
+        order[:size] = alive[np.argsort(-np.bincount(fold.owners[columns], gains)[alive], kind="stable")]
+        if size <= MOST_FOR_ONE_FOREST:
+            return order
+        size = max(FINALISTS, size // 3)
+
+
+def relief(fold: FoldRows) -> Array:
     """ReliefF (Kononenko 1994), which sees columns that matter only together.
 
     Noise columns hide who a row's neighbours are, so it is redone on the best quarter until few are left.
     """
-    y = given.rows.y
-    classes = y if given.kind.has_classes else np.searchsorted(np.quantile(y, [1 / 3, 2 / 3]), y)
-    rows = np.random.default_rng(given.seed).permutation(len(y))[:MOST_ROWS]
-    X, classes = (
-        given.standardised[rows].astype(np.float32),
-        np.unique(classes[rows], return_inverse=True)[1],
-    )
-    order, weights = np.arange(X.shape[1]), np.zeros(X.shape[1])
+    rows = np.random.default_rng(fold.seed).permutation(len(fold.X))[:MOST_NEIGHBOUR_ROWS]
+    X, classes = fold.X[rows].astype(np.float32), np.unique(fold.classes[rows], return_inverse=True)[1]
+    order = np.arange(X.shape[1])
     size = len(order)
     while True:
         alive = order[:size].copy()
-        weights[alive] = _relief_weights(X[:, alive], classes)
-        order[:size] = alive[np.argsort(-weights[alive], kind="stable")]
-        if size <= RELIEF_FINALISTS:
-            return Ranking(order, weights)
-        size = max(RELIEF_FINALISTS, size // 4)
+        order[:size] = alive[np.argsort(-_relief_weights(X[:, alive], classes), kind="stable")]
+        if size <= FINALISTS:
+            return _without_repeats(fold.owners[order])
+        size = max(FINALISTS, size // 4)
 
 
 def _relief_weights(X: Array, classes: Array) -> Array:
@@ -71,3 +138,15 @@ def _relief_weights(X: Array, classes: Array) -> Array:
         for neighbours in nearest.T:
             weights += signs.astype(np.float32) @ np.abs(anchors - X[neighbours])
     return weights
+
+
+def consensus(orders: list[Array], n_features: int) -> Array:
+    """Features by the geometric mean of their places. The offset keeps one first place from deciding."""
+    merit = np.zeros(n_features)
+    for order in orders:
+        merit[order] += np.log((len(order) + 3) / (np.arange(len(order)) + 3))
+    return np.argsort(-merit, kind="stable")
+
+
+def _without_repeats(values: Array) -> Array:
+    return values[np.sort(np.unique(values, return_index=True)[1])]
