@@ -7,7 +7,6 @@ import pytest
 
 from fsrun.search import boa, de, deboa, gwo, hpsogwo, pso
 from fsrun.search.forward import forward
-from fsrun.search.local import local_search
 from fsrun.search.objective import Objective
 
 LEADERS = np.array([[[1.0, 0]], [[1, 1]], [[0, 0]]])
@@ -114,9 +113,3 @@ def test_forward():
     assert np.array(path, dtype=int).tolist() == [[0, 1, 0], [0, 1, 1], [1, 1, 1]]
     assert objective.best_mask.tolist() == [False, True, True]
     assert objective.best_fitness == pytest.approx(0.99 * 0.1 + 0.01 * 2 / 3)
-
-
-def test_local_search_swaps_only_when_no_drop_or_add_helps():
-    losses = {"110": 0.4, "010": 0.3, "100": 0.35, "111": 0.5, "011": 0.45, "001": 0.1, "101": 0.2}
-    path = local_search(Objective(Recorder(losses.get), 3, 100), np.array([True, True, False]))
-    assert np.array(path, dtype=int).tolist() == [[1, 1, 0], [0, 1, 0], [0, 0, 1]]

@@ -15,7 +15,7 @@ def choose(
     losses: Array, sizes: list[int], n_features: int, size_weight: float, folds_per_draw: int
 ) -> tuple[int, int]:
     """The number of a ranking, and a size. `losses` is folds x rankings x sizes."""
-    losses = np.nan_to_num(losses, nan=np.finfo(np.float32).max, posinf=np.finfo(np.float32).max)
+    losses = np.nan_to_num(losses, nan=1e30, posinf=1e30)
     losses = np.minimum(losses, losses.min(axis=(1, 2), keepdims=True) + WORST_EXCESS)
     means = losses.mean(axis=0)
     costs = means + _prices(sizes, n_features, size_weight, means.min())

@@ -31,7 +31,7 @@ class FoldRows:
     def screened(cls, X: Array, y: Array, owners: Array, rows: Array, classify: bool, seed: int) -> Self:
         """Some rows of a standardised table. Of very many columns, those most correlated with the target."""
         y = y[rows]
-        labels = np.unique(y) if classify else []
+        labels = np.unique(y)
         targets = standardised(y[:, None] == labels[int(len(labels) == 2) :] if classify else y[:, None])
         targets = targets.astype(np.float32).astype(float)  # So that no trace of the target's units is left.
         classes = y if classify else np.searchsorted(np.quantile(targets, [1 / 3, 2 / 3]), targets[:, 0])
