@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.model_selection import StratifiedKFold, train_test_split
+from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold, train_test_split
 
 from fsrun.errors import InputError
 from fsrun.splits import Cohort, parse_split
@@ -70,3 +70,30 @@ def test_grouped_folds_share_out_a_rare_class_and_test_each_row_once(seed):
     ]
     assert all(set(classes[test]) == {0, 1} for test in tests)
     assert sorted(np.concatenate(tests)) == list(range(len(groups)))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_dated_folds_train_on_earlier_rows_of_other_groups(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(50, size=120)
+    dates = rng.integers(25, size=50)[groups] + rng.integers(4, size=120)
+    cohort, design = Cohort(120, CLASSES, groups, dates=dates), parse_split("by-date")
+    inner = design.inner_folds(cohort, 4, seed)
+    for train, test in [*design.outer_folds(cohort, seed), *inner]:
+        assert dates[train].max() < dates[test].min()
+        assert not set(groups[train]) & set(groups[test])
+    held_out = np.concatenate([test for _, test in inner])
+    assert len(set(held_out)) == len(held_out) > 40
+
+
+def test_the_latest_fifth_is_tested_and_equal_dates_stay_together():
+    dates = np.array([9, 1, 2, 3, 4, 5, 6, 7, 8, 8, 8, 0, 0, 0, 0])
+    [(train, test)] = parse_split("by-date").outer_folds(Cohort(15, dates=dates), 0)
+    assert (len(train), test.tolist()) == (11, [0, 8, 9, 10])
+
+
+def test_by_group_leaves_one_group_out_as_scikit_learn_does():
+    groups = np.random.default_rng(1).integers(4, size=120)
+    ours = parse_split("by-group").outer_folds(Cohort(120, CLASSES, groups), 0)
+    theirs = LeaveOneGroupOut().split(CLASSES, CLASSES, groups)
+    assert [test.tolist() for _, test in ours] == [test.tolist() for _, test in theirs]

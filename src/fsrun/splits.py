@@ -1,10 +1,10 @@
-"""Split designs. Every fold in the program is drawn here, and a group's rows always stay on one side."""
+"""Split designs. Every fold in the program is drawn here."""
 
 import heapq
 import math
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from fsrun.arrays import Array
 from fsrun.errors import InputError
 
 Rows = tuple[Array, Array]  # Training and held-out row numbers.
+LEAST_SHARE_KEPT = 1 / 3  # Of either side of a split by date, after groups are kept apart.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Cohort:
     strata: Array | None = None  # Class numbers to spread evenly.
     groups: Array | None = None
     n_external: int = 0  # Further rows, after these, from a separate test file.
+    dates: Array | None = None  # Numbers that put the rows in order of time.
 
 
 class SplitDesign(ABC):
@@ -30,9 +32,11 @@ class SplitDesign(ABC):
 
     name: str
     example: ClassVar[str]  # For the message about an unknown split.
-    n_folds = 1
+    n_folds = 1  # Where the data decide it, the fewest. See `count_folds`.
     needs_test_file: ClassVar[bool] = False
     is_random: ClassVar[bool] = True  # Another seed can give other test rows.
+    orders_rows: ClassVar[bool] = False  # Every fold, even inside a model, trains on earlier rows.
+    folds_are_groups: ClassVar[bool] = False  # Then they have names, any size, and no need of repeats.
 
     @classmethod
     @abstractmethod
@@ -46,6 +50,20 @@ class SplitDesign(ABC):
     def inner_folds(self, cohort: Cohort, count: int, seed: int) -> list[Rows]:
         """The folds of a training set, on which features and settings are chosen."""
         return k_folds(count, cohort, seed)
+
+    def count_folds(self, cohort: Cohort) -> int:
+        return self.n_folds
+
+    def count_repeats(self, asked: int) -> int:
+        return 1 if self.folds_are_groups else asked
+
+    def keeps_groups_apart(self, cohort: Cohort) -> bool:
+        return True
+
+    def require_usable(self, cohort: Cohort, inner_folds: int) -> None:
+        """Stop if the data lack something, other than enough rows, that the design needs."""
+        if self.needs_test_file and not cohort.n_external:
+            raise InputError(f"the split {self.name} needs `test: FILE` under `dataset`")
 
     def fewest_members(self, inner_folds: int) -> int:
         """How many rows or groups each class needs."""
@@ -81,7 +99,7 @@ class HoldOut(SplitDesign):
         members = np.unique(cohort.groups, return_inverse=True)[1]
         n_groups, strata = members.max() + 1, None
         if cohort.strata is not None:
-            strata = _rarest_class(members, _by_rarity(cohort.strata))
+            strata = _least_by_group(members, _by_rarity(cohort.strata))
             sizes = np.unique(strata, return_counts=True)[1]
             if sizes.min() < 2 or len(sizes) > min(self.test_share, 1 - self.test_share) * n_groups:
                 strata = None
@@ -141,7 +159,109 @@ class ExternalTest(SplitDesign):
         return "a separate test file"
 
 
-DESIGNS: list[type[SplitDesign]] = [HoldOut, KFold, ExternalTest]
+@dataclass(frozen=True)
+class ByGroup(SplitDesign):
+    """Each group, such as a hospital, is the test set once."""
+
+    name = example = "by-group"
+    n_folds = 2
+    is_random = False
+    folds_are_groups = True
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        return cls() if text == cls.name else None
+
+    def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
+        return [_sides(cohort.groups == group) for group in _group_numbers(cohort)]
+
+    def inner_folds(self, cohort: Cohort, count: int, seed: int) -> list[Rows]:
+        """Folds of whole groups, however few. Only if those leave nothing to learn are groups divided."""
+        n_groups = len(_group_numbers(cohort))
+        folds = _learnable(k_folds(min(count, n_groups), cohort, seed), cohort) if n_groups > 1 else []
+        return folds or k_folds(count, replace(cohort, groups=None), seed)
+
+    def count_folds(self, cohort: Cohort) -> int:
+        return len(_group_numbers(cohort))
+
+    def require_usable(self, cohort: Cohort, inner_folds: int) -> None:
+        if cohort.groups is None:
+            raise InputError(f"the split {self.name} needs `group: COLUMN` under `dataset`, such as the site")
+        if self.count_folds(cohort) < 2:
+            raise InputError(f"the split {self.name} needs at least two groups, and all rows are of one")
+
+    def fewest_members(self, inner_folds: int) -> int:
+        return 2
+
+    def describe(self, stratified: bool) -> str:
+        return "leave-one-group-out cross-validation (in which each group was tested once)"
+
+
+@dataclass(frozen=True)
+class ByDate(SplitDesign):
+    """The latest fifth of the rows is the test set."""
+
+    name = example = "by-date"
+    is_random = False
+    orders_rows = True
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        return cls() if text == cls.name else None
+
+    def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
+        return self._divide(cohort if self.keeps_groups_apart(cohort) else replace(cohort, groups=None))
+
+    def _divide(self, cohort: Cohort) -> list[Rows]:
+        return _periods(cohort, np.array([0.8]))
+
+    def inner_folds(self, cohort: Cohort, count: int, seed: int) -> list[Rows]:
+        if not (folds := dated_folds(count, cohort)):
+            raise InputError(
+                "the training rows cannot be divided by date again, to choose features or settings: they "
+                "have only one date, or the earlier ones are all of one class. Use finer dates or more rows"
+            )
+        return folds
+
+    def keeps_groups_apart(self, cohort: Cohort) -> bool:
+        """False for groups that last the whole period, as hospitals do, so that no date divides them."""
+        if cohort.groups is None:
+            return True
+        apart, plain = self._divide(cohort), self._divide(replace(cohort, groups=None))
+        sides = zip(apart[0], plain[0], strict=True) if apart else ()
+        return bool(apart) and all(len(kept) >= LEAST_SHARE_KEPT * len(whole) for kept, whole in sides)
+
+    def require_usable(self, cohort: Cohort, inner_folds: int) -> None:
+        if cohort.dates is None:
+            raise InputError(f"the split {self.name} needs `date: COLUMN` under `dataset`")
+        if not (folds := self.outer_folds(cohort, 0)):
+            raise InputError(f"the split {self.name} needs at least two dates, and all rows have the same")
+        ((train, test),) = folds
+        if cohort.strata is not None:
+            if len(np.unique(cohort.strata[train])) < len(np.unique(cohort.strata)):
+                raise InputError(f"a class occurs only in the latest rows, so {self.name} cannot learn it")
+            if np.ptp(cohort.strata[test]) == 0:
+                raise InputError(f"the latest rows are all of one class, so {self.name} cannot test on them")
+        if inner_folds:
+            groups = cohort.groups if self.keeps_groups_apart(cohort) else None
+            strata, groups = (None if each is None else each[train] for each in (cohort.strata, groups))
+            self.inner_folds(Cohort(len(train), strata, groups, dates=cohort.dates[train]), inner_folds, 0)
+
+    def fewest_members(self, inner_folds: int) -> int:
+        return 1
+
+    def describe(self, stratified: bool) -> str:
+        return "a split by date (the latest fifth of the rows was tested, and inner folds followed time too)"
+
+
+DESIGNS: list[type[SplitDesign]] = [HoldOut, KFold, ByGroup, ByDate, ExternalTest]
+
+
+def design_of_all_rows(cohort: Cohort) -> SplitDesign:
+    """The design whose inner folds serve a final model."""
+    if cohort.dates is not None and np.ptp(cohort.dates) and ByDate().keeps_groups_apart(cohort):
+        return ByDate()
+    return KFold() if cohort.groups is None else ByGroup()
 
 
 def parse_split(text: str) -> SplitDesign:
@@ -168,13 +288,46 @@ def k_folds(count: int, cohort: Cohort, seed: int | None) -> list[Rows]:
     return list(dealer.split(np.empty(cohort.n_rows), strata, groups))
 
 
+def dated_folds(count: int, cohort: Cohort) -> list[Rows]:
+    """The later half of the rows in at most `count` periods, each held out from the rows before it."""
+    return _learnable(_periods(cohort, np.linspace(0.5, 1, count, endpoint=False)), cohort)
+
+
+def _periods(cohort: Cohort, shares: Array) -> list[Rows]:
+    """Each period begins at the date that has nearest to that share of the rows before it.
+
+    A group is held out in the period of its first row. So an earlier group's later rows are on neither side.
+    """
+    assert cohort.dates is not None
+    dates = first_dates = cohort.dates
+    if cohort.groups is not None:
+        members = np.unique(cohort.groups, return_inverse=True)[1]
+        first_dates = _least_by_group(members, dates)[members]
+    distinct, counts = np.unique(first_dates, return_counts=True)
+    if len(distinct) < 2:
+        return []
+    before = counts.cumsum()[:-1] / len(dates)
+    starts = np.unique([distinct[1 + np.abs(before - share).argmin()] for share in shares])
+    period = starts.searchsorted(first_dates, side="right") - 1
+    return [(np.flatnonzero(dates < start), np.flatnonzero(period == n)) for n, start in enumerate(starts)]
+
+
+def _learnable(folds: list[Rows], cohort: Cohort) -> list[Rows]:
+    """The folds whose training side has at least two classes."""
+    return [fold for fold in folds if cohort.strata is None or np.ptp(cohort.strata[fold[0]])]
+
+
+def _group_numbers(cohort: Cohort) -> Array:
+    return np.unique([] if cohort.groups is None else cohort.groups)
+
+
 def _stratified_group_folds(count: int, strata: Array, groups: Array, seed: int) -> list[Rows]:
     """Deal the groups in random order, each to the fold that has least of the group's rarest class.
 
     scikit-learn's StratifiedGroupKFold sorts the groups, so with few of them every seed gives the same folds.
     """
     members, classes = np.unique(groups, return_inverse=True)[1], _by_rarity(strata)
-    rarest, sizes = _rarest_class(members, classes), np.bincount(members)
+    rarest, sizes = _least_by_group(members, classes), np.bincount(members)
     if len(sizes) < count:
         raise InputError(f"{len(sizes)} groups are too few for {count} folds")
     order = np.random.default_rng(seed).permutation(len(sizes))
@@ -196,10 +349,10 @@ def _by_rarity(strata: Array) -> Array:
     return counts.argsort(kind="stable").argsort()[numbers]
 
 
-def _rarest_class(members: Array, classes: Array) -> Array:
-    rarest = np.full(members.max() + 1, classes.max())
-    np.minimum.at(rarest, members, classes)
-    return rarest
+def _least_by_group(members: Array, values: Array) -> Array:
+    least = np.full(members.max() + 1, values.max())
+    np.minimum.at(least, members, values)
+    return least
 
 
 def _sides(held_out: Array) -> Rows:

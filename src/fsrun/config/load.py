@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ from fsrun.selection.fixed import with_column_numbers
 from fsrun.selection.registry import count_searches
 from fsrun.selection.sample import Sample
 from fsrun.selection.stages import allowed_for
-from fsrun.splits import ExternalTest, SplitDesign, parse_split
+from fsrun.splits import ByDate, ByGroup, ExternalTest, SplitDesign, parse_split
 from fsrun.targets import gives_scores
 from fsrun.user_code import UserCode, plugin_line
 
@@ -58,8 +58,11 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
         written = _validated(document.content, frame is not None)
         methods = spell_out(written)
         specs = _data_specs(written)
-        splits = _splits(written, specs, len(methods))
+        splits = _splits(written, specs)
+        _require_few_cells(written, splits, len(methods), [None] * len(specs))
         datasets = [data.load(spec, folder, progress, frame=frame) for spec in specs]
+        datasets = [_ready_to_split(dataset, splits) for dataset in datasets]
+        _require_few_cells(written, splits, len(methods), datasets)
         code = _checked_code(methods, folder, lambda: _check_against_data(written, methods, splits, datasets))
         with code.in_use():
             ready = [_with_usable_metric(placed.method, datasets[0]) for placed in methods]
@@ -146,7 +149,7 @@ def _data_specs(written: ConfigFile) -> list[DataSpec]:
     return specs
 
 
-def _splits(written: ConfigFile, specs: list[DataSpec], n_methods: int) -> list[str]:
+def _splits(written: ConfigFile, specs: list[DataSpec]) -> list[str]:
     external = [spec.test is not None for spec in specs]
     splits = written.splits or [DEFAULT_SPLIT] * (not all(external)) + [ExternalTest.name] * any(external)
     if len(set(splits)) < len(splits):
@@ -157,11 +160,39 @@ def _splits(written: ConfigFile, specs: list[DataSpec], n_methods: int) -> list[
         )
     if ExternalTest.name in splits and not (all(external) or (any(external) and len(splits) > 1)):
         raise ConfigError(("splits",), f"`{ExternalTest.name}` needs `test: FILE` in the data set")
-    folds = sum(parse_split(name).n_folds for name in splits)
-    cells = len(specs) * folds * n_methods * written.repeats * (1 + written.permutations)
+    return splits
+
+
+def _require_few_cells(
+    written: ConfigFile, splits: list[str], n_methods: int, datasets: Sequence[Dataset | None]
+) -> None:
+    """Checked before the data are read, and again once their groups are known."""
+    folds = sum(
+        design.count_repeats(written.repeats) * (design.count_folds(each.cohort) if each else design.n_folds)
+        for design, each in product(map(parse_split, splits), datasets)
+    )
+    cells = folds * n_methods * (1 + written.permutations)
     if cells > MOST_CELLS:
         raise ConfigError((), f"the grid has {cells:,} cells, and the limit is {MOST_CELLS:,}")
-    return splits
+
+
+def _ready_to_split(dataset: Dataset, splits: list[str]) -> Dataset:
+    """Only `by-group` says that the groups are sites, which may be named and may outlast any date."""
+    are_sites, notes = ByGroup.name in splits, dataset.notes
+    if (
+        ByDate.name in splits
+        and dataset.dates is not None
+        and not ByDate().keeps_groups_apart(dataset.cohort)
+    ):
+        if not are_sites:
+            raise ConfigError(
+                ("splits",),
+                f"{dataset.name}: `{ByDate.name}` cannot keep each group on one side, because the groups "
+                f"last for most of the period. If they are sites, add the split `{ByGroup.name}`: then "
+                f"`{ByDate.name}` tests on later rows of the same sites",
+            )
+        notes += (f"The groups last for most of the period, so `{ByDate.name}` tests on their later rows.",)
+    return replace(dataset, notes=notes, group_names=dataset.group_names if are_sites else ())
 
 
 def _check_against_data(

@@ -56,6 +56,8 @@ class Dataset:
     credit: str = ""
     restricted: bool = False  # Its licence forbids passing on any row's values.
     always: tuple[int, ...] = ()  # The columns that are in every selected subset.
+    dates: Array | None = None  # Integers in the order of time, for the rows of the main file.
+    group_names: tuple[str, ...] = ()  # Of the main file's groups, in the order of their numbers.
 
     @property
     def kind(self) -> TargetKind:
@@ -70,7 +72,7 @@ class Dataset:
     def cohort(self) -> Cohort:
         strata = self.kind.strata(self.y[: self.n_own]) if self.cut is None else None
         groups = None if self.groups is None else self.groups[: self.n_own]
-        return Cohort(self.n_own, strata, groups, self.n_external)
+        return Cohort(self.n_own, strata, groups, self.n_external, self.dates)
 
     def columns_of(self, names: Iterable[str], role: str) -> tuple[int, ...]:
         """The numbers of these features, ascending. Names match as the file's other columns do."""
@@ -87,8 +89,8 @@ class Dataset:
     def digest(self) -> str:
         """A hash of all that can change a result. Names and labels are no part of it."""
         settings = (self.X.shape, sorted(self.categories), len(self.classes), self.positive, self.cut)
-        digest = hashlib.sha256(repr((settings, self.n_external, self.always)).encode())
-        for values in (self.X, self.y, self.groups):
+        digest = hashlib.sha256(repr((settings, self.n_external, self.always, self.dates is None)).encode())
+        for values in (self.X, self.y, self.groups, self.dates):
             if values is not None:
                 digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()

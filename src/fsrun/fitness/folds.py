@@ -29,7 +29,8 @@ class Fold:
     truth: Array
     owners: Array | None  # For each column, the feature that it codes; None where they are the same.
     truth_weights: Array | None = None
-    groups: Array | None = None  # These three are as in Training.
+    groups: Array | None = None  # These four are as in Training.
+    dates: Array | None = None
     n_added: int = 0
     added_by: str = "none"
     frames: tuple[Any, Any] | None = None  # Both sides as data frames, for an estimator that needs those.
@@ -63,7 +64,9 @@ def _prepare(rows: Training, train: Array, valid: Array, preprocessor: Any, kept
     X, owners = held_out.X, None
     if preprocessor is not None:
         preprocessor = clone(preprocessor)
-        training = preprocessor.prepare(training.X, training.y, training.groups, training.weights)
+        training = preprocessor.prepare(
+            training.X, training.y, training.groups, training.weights, training.dates
+        )
         X = preprocessor.apply(X)[:, kept[training.owners]]
         training = training.restricted_to(kept)
         owners = None if len(training.owners) == kept.sum() else training.owners
@@ -76,6 +79,7 @@ def _prepare(rows: Training, train: Array, valid: Array, preprocessor: Any, kept
         owners=owners,
         truth_weights=held_out.weights,
         groups=training.groups,
+        dates=training.dates,
         n_added=training.n_added,
         added_by=training.added_by,
         frames=None if frame is None else (frame.iloc[train], frame.iloc[valid]),

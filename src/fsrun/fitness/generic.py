@@ -28,7 +28,9 @@ def fitted(estimator: Any, fold: Fold, columns: Array) -> Iterator[tuple[Any, An
     with warnings.catch_warnings():
         # A search makes thousands of fits. The final fit still warns.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        rows = Training(train, fold.y, fold.weights, fold.groups, fold.n_added, fold.added_by)
+        rows = Training(
+            train, fold.y, fold.weights, fold.groups, fold.n_added, fold.added_by, dates=fold.dates
+        )
         yield rows.fit(estimator), valid
 
 

@@ -57,6 +57,7 @@ class CrossValidation:
         preprocessor: Any = None,
         positive: int | None = None,
         groups: Array | None = None,
+        dates: Array | None = None,
         weights: Array | None = None,
         frame: Any = None,
         kernels: bool = True,
@@ -68,7 +69,9 @@ class CrossValidation:
         self._n_classes = 0 if is_regressor(estimator) else int(y.max()) + 1
         self.n_features = X.shape[1] if pool is None else len(pool)
         used = np.union1d(pool, forced) if pool is not None and len(forced) else pool
-        self._folds = prepare_folds(Training(X, y, weights, groups), splits, preprocessor, used, frame)
+        self._folds = prepare_folds(
+            Training(X, y, weights, groups, dates=dates), splits, preprocessor, used, frame
+        )
         if used is not None and len(forced):
             self._folds = [replace(fold, forced=np.isin(used, forced)) for fold in self._folds]
         self._shortcuts: list[Shortcut] = []

@@ -100,10 +100,15 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return np.array(names, dtype=object)
 
     def prepare(
-        self, X: Array, y: Array, groups: Array | None = None, weights: Array | None = None
+        self,
+        X: Array,
+        y: Array,
+        groups: Array | None = None,
+        weights: Array | None = None,
+        dates: Array | None = None,
     ) -> Training:
         """Fit on training rows, and return them transformed, with rows dropped or balanced as set."""
-        rows = Training(X, y, weights, groups)
+        rows = Training(X, y, weights, groups, dates=dates)
         if self.missing == "drop":
             rows = rows.take(self.usable(X))
         self._learn(rows.X)

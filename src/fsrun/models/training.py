@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from fsrun.arrays import Array
 from fsrun.models.balance import resample
-from fsrun.splits import Cohort, Rows, k_folds
+from fsrun.splits import Cohort, Rows, dated_folds, k_folds
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,12 @@ class Training:
     n_added: int = 0  # This many of the last rows are copies or blends of the real ones,
     added_by: str = "none"  # made by this kind of balancing.
     owners: Any = None  # For each column of X, the feature that it codes. Never decreasing.
+    dates: Array | None = None  # Of the real rows. With them, folds train on earlier rows only.
 
     @property
     def independent(self) -> bool:
         """Whether any row may be held out from any other."""
-        return self.groups is None and not self.n_added
+        return self.groups is None and self.dates is None and not self.n_added
 
     @property
     def real(self) -> "Training":
@@ -33,8 +34,10 @@ class Training:
 
     def take(self, rows: Array) -> "Training":
         """Some of the real rows."""
-        weights, groups = (None if each is None else each[rows] for each in (self.weights, self.groups))
-        return Training(self.X[rows], self.y[rows], weights, groups, owners=self.owners)
+        weights, groups, dates = (
+            None if each is None else each[rows] for each in (self.weights, self.groups, self.dates)
+        )
+        return Training(self.X[rows], self.y[rows], weights, groups, owners=self.owners, dates=dates)
 
     def restricted_to(self, mask: Array) -> "Training":
         """The columns of the features in `mask`, with the features numbered anew."""
@@ -46,12 +49,16 @@ class Training:
     def splits(self, count: int, stratify: bool, seed: int | None) -> list[Rows]:
         """At most `count` folds of the real rows. Too few rows or groups to divide serve as both sides."""
         y = self.y[: len(self.y) - self.n_added]
+        undivided = [(np.arange(len(y)), np.arange(len(y)))]
+        cohort = Cohort(len(y), y if stratify else None, self.groups, dates=self.dates)
+        if self.dates is not None:
+            return dated_folds(count, cohort) or undivided
         members = np.arange(len(y)) if self.groups is None else self.groups
         parts = [members[y == label] for label in np.unique(y)] if stratify else [members]
         sizes = [size for part in parts if (size := len(np.unique(part))) > 1]
         if len(sizes) <= stratify:
-            return [(np.arange(len(y)), np.arange(len(y)))]
-        return k_folds(min(count, *sizes), Cohort(len(y), y if stratify else None, self.groups), seed)
+            return undivided
+        return k_folds(min(count, *sizes), cohort, seed)
 
     def folds(self, count: int, stratify: bool, seed: int | None) -> Iterator[tuple["Training", "Training"]]:
         """Rows to train on and rows to hold out, with no group or copy on both sides.

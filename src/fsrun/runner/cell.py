@@ -91,7 +91,10 @@ def _sides(data: Dataset, partition: Partition, recipe: Recipe) -> tuple[Sample,
         everything = Sample.of(data, np.arange(len(data.y)))
         scaler = everything.preprocessor(recipe.preprocess, partition.seed).fit(data.X)
         data = replace(data, X=scaler.scaled(data.X))
-    training = replace(Sample.of(data, train), design=parse_split(partition.split))
+    design = parse_split(partition.split)
+    if not design.keeps_groups_apart(data.cohort):
+        data = replace(data, groups=None)
+    training = Sample.to_train_on(data, train, design)
     return training, Sample.of(data, test, training.cut_at), test
 
 

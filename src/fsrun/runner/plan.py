@@ -38,12 +38,10 @@ def expand(loaded: Loaded) -> Iterator[tuple[Cell, Job]]:
             ((d, m), method_digest(recipe, dataset, loaded.code), _cost(recipe, dataset))
             for m, recipe in enumerate(recipes)
         ]
-        for permutation, split, repeat in product(
-            range(experiment.permutations + 1),
-            splits_of(experiment.splits, dataset),
-            range(experiment.repeats),
-        ):
-            for fold in range(split.n_folds):
+        designs = splits_of(experiment.splits, dataset)
+        for permutation, split in product(range(experiment.permutations + 1), designs):
+            repeats, folds = split.count_repeats(experiment.repeats), split.count_folds(dataset.cohort)
+            for repeat, fold in product(range(repeats), range(folds)):
                 partition = Partition(dataset.digest, split.name, experiment.seed + repeat, fold, permutation)
                 where = astuple(partition)
                 place = {"split": split.name, "repeat": repeat, "fold": fold, "permutation": permutation}

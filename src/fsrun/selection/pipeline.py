@@ -82,7 +82,7 @@ def refit(recipe: Recipe, selection: Selection, sample: Sample, seed: int, calib
     """Fit the recipe's classifier on selected features. Rows are dropped or resampled before that."""
     started, mask = perf_counter(), mask_of(selection.features, sample.X.shape[1])
     preprocessor, classifier = sample.preprocessor(recipe.preprocess, seed), recipe.classifier
-    rows = preprocessor.prepare(sample.X, sample.y, sample.groups).restricted_to(mask)
+    rows = preprocessor.prepare(sample.X, sample.y, sample.groups, dates=sample.dates).restricted_to(mask)
     estimator = in_any_units(classifier.type, sample.estimator(classifier.type, classifier.params, seed))
     estimator = with_probabilities(estimator) if calibrate else estimator
     rows.fit(estimator)

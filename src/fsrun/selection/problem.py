@@ -96,6 +96,7 @@ class Problem:
             preprocessor=self.preprocessor,
             positive=sample.kind.positive,
             groups=sample.groups,
+            dates=sample.dates,
             weights=sample.weights,
             frame=self.frame,
             kernels=self.budget.kernels,
@@ -116,7 +117,7 @@ class Problem:
         """The prepared columns of the pool, for all rows or for some."""
         sample = self.sample if rows is None else self.sample.take(rows)
         preprocessor = clone(self.preprocessor or Preprocessor(categorical=sample.categorical))
-        prepared = preprocessor.prepare(sample.X, sample.y, sample.groups, sample.weights)
+        prepared = preprocessor.prepare(sample.X, sample.y, sample.groups, sample.weights, sample.dates)
         pool = mask_of(self.allowed.pool, sample.X.shape[1])
         return RankerInput(prepared.restricted_to(pool), sample.kind, self.seed, depth)
 

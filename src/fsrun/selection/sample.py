@@ -13,7 +13,7 @@ from fsrun.errors import InputError, unknown
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import make_estimator
 from fsrun.selection.settings import PreprocessSettings
-from fsrun.splits import Cohort, KFold, Rows, SplitDesign
+from fsrun.splits import Cohort, KFold, Rows, SplitDesign, design_of_all_rows
 from fsrun.targets import TargetKind
 
 
@@ -28,6 +28,7 @@ class Sample:
     cut_at: float | None = None  # Where a numeric target was cut into two classes.
     design: SplitDesign = field(default_factory=KFold)  # Draws the inner folds.
     always: tuple[int, ...] = ()  # The columns that are in every subset.
+    dates: Array | None = None  # Only if the design orders the rows.
 
     @classmethod
     def of(cls, data: Dataset, rows: Array, cut_at: float | None = None) -> Self:
@@ -42,9 +43,17 @@ class Sample:
         )
 
     @classmethod
+    def to_train_on(cls, data: Dataset, rows: Array, design: SplitDesign) -> Self:
+        """Rows whose inner folds follow the design. A single group has to be divided for those."""
+        sample = cls.of(data, rows)
+        dates = data.dates[rows] if design.orders_rows and data.dates is not None else None
+        groups = sample.groups if sample.groups is not None and np.ptp(sample.groups) else None
+        return replace(sample, design=design, dates=dates, groups=groups)
+
+    @classmethod
     def whole(cls, data: Dataset) -> Self:
         """The rows that a final model learns from: all but those of a separate test file."""
-        return cls.of(data, np.arange(data.n_own))
+        return cls.to_train_on(data, np.arange(data.n_own), design_of_all_rows(data.cohort))
 
     @cached_property
     def digest(self) -> str:
@@ -52,11 +61,13 @@ class Sample:
 
     @property
     def cohort(self) -> Cohort:
-        return Cohort(len(self.y), self.kind.strata(self.y), self.groups)
+        return Cohort(len(self.y), self.kind.strata(self.y), self.groups, dates=self.dates)
 
     def take(self, rows: Array) -> Self:
-        groups, weights = (None if each is None else each[rows] for each in (self.groups, self.weights))
-        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, weights=weights)
+        groups, weights, dates = (
+            None if each is None else each[rows] for each in (self.groups, self.weights, self.dates)
+        )
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, weights=weights, dates=dates)
 
     def folds(self, count: int, seed: int) -> list[Rows]:
         return self.design.inner_folds(self.cohort, count, seed)

@@ -42,7 +42,9 @@ def fold_outcomes(
     for _, run in groupby(sorted(range(len(keys)), key=keys.__getitem__), keys.__getitem__):
         places = list(run)
         mask, preprocessor = masks[places[0]], training.preprocessor(variants[places[0]].preprocess, seed)
-        rows = preprocessor.prepare(training.X, training.y, training.groups).restricted_to(mask)
+        rows = preprocessor.prepare(
+            training.X, training.y, training.groups, dates=training.dates
+        ).restricted_to(mask)
         X = preprocessor.restricted_to(mask).apply(held_out.X[:, mask])
         known: dict[str, Any] = {}
         for place in places:

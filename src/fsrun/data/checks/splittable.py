@@ -11,14 +11,18 @@ from fsrun.wording import quoted
 
 def require_splittable(dataset: Dataset, split: SplitDesign, inner_folds: int) -> None:
     """Stop unless every class can reach each test set, and each inner fold of each training set."""
-    if split.needs_test_file and not dataset.n_external:
-        raise InputError(f"{dataset.name}: the split {split.name} needs `test: FILE` under `dataset`")
+    try:
+        split.require_usable(dataset.cohort, inner_folds)
+    except InputError as error:
+        raise InputError(f"{dataset.name}: {error}") from error
     y = dataset.y[: dataset.n_own]
     members = np.arange(len(y)) if dataset.groups is None else dataset.groups[: dataset.n_own]
     unit = "rows" if dataset.groups is None else "groups"
     purpose = f"the split {split.name}" + (f" with {inner_folds} inner folds" if inner_folds else "")
     fewer = "fewer folds" + (" (`search: {folds: N}` sets the inner ones)" if inner_folds else "")
     fix = f"{fewer} or a more even split."
+    if split.folds_are_groups:
+        purpose, fewer, fix = f"the split {split.name}", "more groups", "another split."
     needed = split.fewest_members(inner_folds)
     if (count := len(np.unique(members))) < needed:
         raise InputError(f"{dataset.name} has {count} {unit}, and {purpose} needs {needed}. Use {fix}")
