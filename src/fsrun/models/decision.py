@@ -91,8 +91,11 @@ def choose_threshold(
     elif specificity is not None:
         place = np.flatnonzero(1 - false_rates >= specificity - 1e-12)[-1]
     elif (index := true_rates - false_rates).max() > 0:
-        best = np.flatnonzero(index >= index.max() - 1e-12)
-        place = best[len(best) // 2]
+        # The index is flat near its top, so its very highest point jumps about from sample to sample.
+        true, false = true_rates[index.argmax()], false_rates[index.argmax()]
+        error = np.sqrt(true * (1 - true) / is_case.sum() + false * (1 - false) / (~is_case).sum())
+        good = np.flatnonzero(index >= index.max() - error - 1e-12)
+        place = good[(len(good) - 1) // 2]
     else:  # No risk tells the classes apart.
         return float(is_case.mean())
     cuts = np.concatenate([[1.0], cuts[1:], [0.0]])

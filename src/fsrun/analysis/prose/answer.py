@@ -70,13 +70,13 @@ def _at_threshold(answer: Answer) -> Iterator[str]:
     data = answer.series.data
     if data.positive is None:
         return
-    matrix, name = np.sum(answer.tested.matrices, axis=0), quoted(data.classes[data.positive])
+    matrix, name = np.sum(answer.tested.matrices, axis=0), _class_name(data, data.positive)
     right = np.diag(matrix) / np.maximum(matrix.sum(axis=1), 1)
     rates = (
         f"its sensitivity was {right[data.positive]:.0%} and its specificity {right[1 - data.positive]:.0%}"
     )
     if answer.final is None or (threshold := answer.final.decision_threshold) is None:
-        yield f"In the tests, {rates}, for the class {name}."
+        yield f"In the tests, {rates}, for {name}."
     else:
         yield f"It predicts {name} at a risk of {threshold:.2g} or more. In the tests, {rates}."
 
@@ -100,6 +100,13 @@ def _cost(answer: Answer, comparisons: Sequence[Comparison]) -> Iterator[str]:
             yield f"Against all features, the shorter list {cost}, with 95% confidence."
 
 
+def _class_name(data: DataSummary, number: int) -> str:
+    """A label such as 1 or yes says nothing without the target's name."""
+    label = data.classes[number]
+    is_code = len(label) < 4 or not label[0].isalpha() or label.casefold() in ("true", "false")
+    return f"{data.target} = {label}" if is_code else label
+
+
 def direction(feature: FeatureFacts, data: DataSummary) -> str:
     """How the feature goes with the target when it is looked at on its own."""
     if not feature.direction:
@@ -109,12 +116,7 @@ def direction(feature: FeatureFacts, data: DataSummary) -> str:
         if level is None:
             return f"{'rises' if feature.direction > 0 else 'falls'} as {data.target} rises"
         return f"{data.target} is highest with {quoted(level)}"
-    group = data.classes[feature.towards]
-    group = (
-        f"{data.target} = {group}"
-        if len(group) < 4 or not group[0].isalpha() or group.casefold() in ("true", "false")
-        else group
-    )
+    group = _class_name(data, feature.towards)
     if level is None:
         return f"{'higher' if feature.direction > 0 else 'lower'} in {group}"
     return f"{quoted(level)} is more common in {group}"
