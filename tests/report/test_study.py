@@ -216,7 +216,8 @@ def test_panels_rankings_and_ensembles(stores):
         ["x1", "2", "0.100", "0.300"],
     ]
     assert "out-of-bag error of 0.200" in notes(study, "ranking")
-    assert list(texts(study, "ensemble").values()) == [["0.700 ± 0.000", "0.800 ± 0.000", "0.100 ± 0.000"]]
+    (member,) = texts(study, "ensemble").values()
+    assert member[:3] == ["0.700 ± 0.000", "0.800 ± 0.000", "0.100 ± 0.000"]
     assert study.tables["search"]["Stability"].squeeze() == 1
     assert study.frequencies[["feature", "chosen"]].to_numpy().tolist() == [["x1", 2], ["x3", 2]]
 

@@ -114,12 +114,19 @@ def predict(
     trust: Annotated[
         list[str] | None, typer.Option(metavar="TYPE", help="Your own estimator's import path. Repeatable.")
     ] = None,
+    interval: Annotated[
+        bool, typer.Option("--interval", help="For an ensemble: add how far its members agree on each row.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Apply a saved model to a new file."""
     out = out or Path(f"{file.name.partition('.')[0]}-predictions.csv")
-    with given_settings(settings, {"model", "data", "path", "out", "trust", "overwrite"}) as given:
-        result = fsrun.predict(model, file, out, trust=trust or (), overwrite=force, **given)
+    with given_settings(
+        settings, {"model", "data", "path", "out", "trust", "overwrite", "interval"}
+    ) as given:
+        result = fsrun.predict(
+            model, file, out, trust=trust or (), overwrite=force, interval=interval, **given
+        )
     for note in result.attrs["notes"]:
         say(note)
     typer.echo(printable(f"Wrote {out}: {len(result)} predicted."))

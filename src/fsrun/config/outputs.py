@@ -35,6 +35,7 @@ Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(v
 TableKind = Literal[
     "scores", "differences", "intervals", "ranks", "permutations", "search", "classes", "features", "panels",
     "ranking", "ensemble", "characteristics", "data",
+    "contributions", "tuning", "preprocessing", "wins",
 ]  # fmt: skip
 FigureKind = Literal["bars", "differences", "convergence", "size", "frequency", "roc", "confusion"]
 

@@ -11,6 +11,7 @@ import pandas as pd
 from fsrun.arrays import Array
 from fsrun.data.checks.ranges import check_scale
 from fsrun.data.reading.table import RawTable
+from fsrun.deploy.intervals import interval_columns
 from fsrun.deploy.labels import as_array, labels_of_text
 from fsrun.deploy.model import Card, Model
 from fsrun.deploy.new_rows import NewRows, id_column, read_new_rows
@@ -29,6 +30,7 @@ def predict(
     trust: Iterable[str] = (),
     overwrite: bool = False,
     same_scale: str | Iterable[str] | bool = (),
+    interval: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
     """Predict each row of a table that holds the model's features, in any order.
@@ -48,6 +50,9 @@ def predict(
     same_scale : str, iterable of str or bool
         Columns whose scale is as meant, although it differs from the training rows'. "all" or True
         stands for every column. Without it, such a column raises `InputError`.
+    interval : bool
+        For an ensemble, add `agreement low` and `agreement high` around each probability or number. They
+        show how far the members agree, not where the true value lies.
     **settings
         How to read the file, as in a config: `id`, `encoding`, `sheet` and so on.
 
@@ -81,7 +86,7 @@ def predict(
     flags = _missing_features(rows, notes) | _far_features(model, rows, same_scale, notes)
     predicted, probabilities = _apply(model, rows.X)
     columns = {"prediction": np.array(card.classes)[predicted] if card.classes else predicted}
-    columns |= probabilities | flags
+    columns |= probabilities | (interval_columns(model, rows.X, notes) if interval else {}) | flags
     name, ids = _ids(rows.table, card)
     result = pd.DataFrame({f"id {name}" if name in columns else name: ids, **columns})
     if out is not None:

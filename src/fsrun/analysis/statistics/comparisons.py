@@ -180,9 +180,13 @@ def _compare_resampled(ours: Series, baseline: Series) -> Comparison:
 
 def compare(family: Sequence[Series], test_set: FixedTestSet) -> list[Comparison]:
     """The comparisons within one data set and split, which make one family for Holm's correction."""
+    return compare_pairs(partners(family), test_set)
+
+
+def compare_pairs(pairs: Sequence[tuple[Series, Series]], test_set: FixedTestSet) -> list[Comparison]:
     found = [
         test_set.compare(ours, baseline) if ours.one_test_set else _compare_resampled(ours, baseline)
-        for ours, baseline in partners(family)
+        for ours, baseline in pairs
         if ours.finished and baseline.finished
     ]
     adjusted = significance.holm([each.difference.p_value for each in found])
@@ -208,22 +212,26 @@ def _has_mean(series: Series, metric: Metric) -> bool:
     return len(series.finished) == len(series.places) and not series.mostly_undefined(metric.name)
 
 
+def mean_scores(alike: Sequence[Series]) -> tuple[Metric, dict[str, Array]]:
+    """The main metric, and its mean on each data set for the methods that finished on them all."""
+    metric, n_datasets = main_metric(alike), len(group_by(alike, "dataset"))
+    scores = {
+        method: defined([series.mean(metric.name) for series in across if _has_mean(series, metric)])
+        for (method,), across in group_by(alike, "method").items()
+    }
+    return metric, {method: row for method, row in scores.items() if len(row) == n_datasets}
+
+
 def rank_methods(many: Sequence[Series]) -> list[Ranks]:
     """Mean ranks over the data sets of each kind of target, for the methods that finished on them all."""
     found = []
     for (split,), of_split in group_by(many, "split").items():
         for alike in by_target_kind(of_split):
-            metric, n_datasets = main_metric(alike), len(group_by(alike, "dataset"))
-            sign = 1 if metric.lower_is_better else -1
-            losses = {
-                method: [sign * series.mean(metric.name) for series in across]
-                for (method,), across in group_by(alike, "method").items()
-                if all(_has_mean(series, metric) for series in across)
-            }
-            losses = {method: row for method, row in losses.items() if len(defined(row)) == n_datasets}
-            if n_datasets > 1 and len(losses) > 1:
-                ranks, p_value = significance.friedman(np.array(list(losses.values())).T)
-                ordered = sorted(zip(losses, ranks.tolist(), strict=True), key=lambda pair: pair[1])
+            (metric, scores), n_datasets = mean_scores(alike), len(group_by(alike, "dataset"))
+            if n_datasets > 1 and len(scores) > 1:
+                sign = 1 if metric.lower_is_better else -1
+                ranks, p_value = significance.friedman(sign * np.array(list(scores.values())).T)
+                ordered = sorted(zip(scores, ranks.tolist(), strict=True), key=lambda pair: pair[1])
                 found.append(Ranks(split, metric, n_datasets, dict(ordered), p_value))
     return found
 

@@ -71,6 +71,9 @@ class Series:
         self.ranking: dict[int, list[float]] = defaultdict(lambda: [0.0, 0])  # Total and count, by column.
         self.importance: dict[int, list[float]] = defaultdict(lambda: [0.0, 0])
         self.members: dict[str, dict[int, float]] = defaultdict(dict)  # Scores, by position.
+        self.other_labels: dict[str, list[float]] = defaultdict(list)  # A member's share of rows, by cell.
+        self.member_gaps: dict[str, list[float]] = defaultdict(list)
+        self.member_widths: list[float] = []  # Each cell's mean.
         self.shuffled: dict[int, list[float]] = defaultdict(list)  # Scores, by permutation.
         self.shuffled_chance: dict[int, list[float]] = defaultdict(list)  # The `chance_level` of each.
         self._measured: dict[str, list[float]] = defaultdict(list)
@@ -168,6 +171,9 @@ class Series:
                 totals[column][1] += 1
         for name, made in record.members.items():
             self.members[name][self.finished[-1]] = self.primary.score(record.outcome(self.data, made))
+            self.other_labels[name].append(float(np.not_equal(made.predicted, record.test.predicted).mean()))
+            self.member_gaps[name].append(record.member_gaps.get(name, np.nan))
+        self.member_widths.append(mean_of(record.member_widths))
 
     def values(self, name: str, number: int | None = None) -> Array:
         """A metric or measure for each planned cell; with `number`, for that class against the rest."""

@@ -7,9 +7,9 @@ from typing import TypeVar, get_args
 import numpy as np
 
 from fsrun.analysis.statistics.answer import Answer, answers
-from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, compare
+from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, compare, compare_pairs
 from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
-from fsrun.analysis.tables import inference, listings, published
+from fsrun.analysis.tables import contrasts, inference, listings, models, published
 from fsrun.analysis.tables.answer import features_of_answers
 from fsrun.analysis.tables.characteristics import characteristics_table
 from fsrun.analysis.tables.pivot import CellScores, Key, Pivot, chosen, scores_table
@@ -109,7 +109,13 @@ class Catalogue:
             return inference.differences_table([each for each in self.compared if each.ours in many], spec)
         if spec.kind == "intervals":
             return inference.intervals_table(many, spec, self.interval)
+        if spec.kind == "preprocessing":
+            return contrasts.preprocessing_table(many, spec, self._compare_pairs)
         return _TABLES[spec.kind](many, spec)
+
+    def _compare_pairs(self, pairs: contrasts.Pairs) -> list[Comparison]:
+        first = pairs[0][0]
+        return compare_pairs(pairs, self._test_sets[first.data.name, first.split])
 
 
 def _classes_table(many: Sequence[Series], spec: TableSpec) -> Table:
@@ -131,6 +137,8 @@ _NEEDS: dict[str, Callable[[Series], object]] = {
     "panels": lambda series: series.panels,
     "ranking": lambda series: series.ranking or series.importance,
     "ensemble": lambda series: series.members,
+    "contributions": models.importance_totals,
+    "tuning": lambda series: series.method.recipe.tune and series.finished,
 }
 _TABLES = {
     "scores": scores_table,
@@ -141,8 +149,11 @@ _TABLES = {
     "features": listings.features_table,
     "panels": listings.panels_table,
     "ranking": listings.ranking_table,
-    "ensemble": listings.ensemble_table,
+    "ensemble": models.ensemble_table,
     "characteristics": characteristics_table,
+    "contributions": models.contributions_table,
+    "tuning": models.tuning_table,
+    "wins": contrasts.wins_table,
     "data": listings.data_table,
 }
 

@@ -144,23 +144,6 @@ def ranking_table(many: Sequence[Series], spec: TableSpec) -> Table:
     return listing.table("Ranked features", ["Feature", "Splits", *sources], remarks, "Rank")
 
 
-def ensemble_table(many: Sequence[Series], spec: TableSpec) -> Table:
-    listing = Listing(many, spec)
-    for series in listing.series:
-        sign = -1 if series.primary.lower_is_better else 1
-        for member, scores in series.members.items():
-            alone = np.array(list(scores.values()))
-            together = series.values(series.primary.name)[list(scores)]
-            listing.add(series, listing.scores(series, alone, together, sign * (together - alone)), member)
-    remarks = [
-        listing.score_note(),
-        "A gain above 0 means that the ensemble did better than that member alone.",
-    ]
-    return listing.table(
-        "The ensemble's gain over each member", ["Alone", "Ensemble", "Gain"], remarks, "Member"
-    )
-
-
 def panels_table(many: Sequence[Series], spec: TableSpec) -> Table:
     listing = Listing(many, spec)
     for series in listing.series:
