@@ -9,6 +9,7 @@ from typing import Any
 from fsrun import data
 from fsrun.data.advice import Undecided, all_settings, as_yaml, setting
 from fsrun.data.checks.hindsight import follow_up_times, strongest
+from fsrun.data.checks.missing_codes import require_no_missing_code
 from fsrun.data.dataset import Dataset
 from fsrun.data.reading.values import name_key
 from fsrun.data.spec import DataSpec
@@ -61,7 +62,7 @@ def init(
     file : path
         The table of data, in any format that fsrun reads.
     target : str or int
-        The column to predict: its name, or its position from 1 in a file with no header.
+        The column to predict: its name, its position from 1, "first" or "last".
     out : path or None
         Where to write the config. The default is the file's name with .yaml, in the current folder.
     overwrite : bool
@@ -93,6 +94,7 @@ def init(
     while True:
         try:
             dataset = data.load(spec, Path())
+            require_no_missing_code(dataset, spec)
             _require_no_follow_up(dataset, spec)
             study = study_lines(dataset)
             break
@@ -105,7 +107,7 @@ def init(
             spec = validated(DataSpec, written | answer)
             if spec in tried:
                 raise
-            reasons.setdefault(next(iter(answer)), []).append(str(question))
+            reasons.setdefault(next(iter(answer)), []).append(f"{question.finding} {question.fix}")
             written = {key: value for key, value in answer.items() if value is not None}
             action = f"Wrote {all_settings(written)}" if written else f"Left out `{next(iter(answer))}`"
             choices.append(f"{question.finding} {action}.")
@@ -132,9 +134,12 @@ def _require_no_follow_up(dataset: Dataset, spec: DataSpec) -> None:
 def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict[str, list[str]]) -> str:
     settings: dict[str, Any] = {"path": None, "target": None} | spec.model_dump(exclude_defaults=True)
     settings["target"] = dataset.target
-    for holder, key in ((settings, "path"), (settings, "test"), (settings.get("response", {}), "path")):
-        if key in holder:
-            holder[key] = _seen_from(folder, holder[key])
+    for key in settings.keys() & {"path", "test"}:
+        settings[key] = _seen_from(folder, settings[key])
+    for key in settings.keys() & {"response", "test_response"}:
+        files = [file | {"path": _seen_from(folder, file["path"])} for file in settings[key]]
+        files = [file if len(file) > 1 else file["path"] for file in files]
+        settings[key] = files if len(files) > 1 else files[0]
     if dataset.positive is not None:
         settings["positive"] = dataset.classes[dataset.positive]
         reasons["positive"] = [f"Precision and recall refer to this one of {quoted_list(dataset.classes)}."]

@@ -7,9 +7,10 @@ from itertools import compress
 import numpy as np
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, added, setting
+from fsrun.data.advice import Problems, Undecided, added, setting
+from fsrun.data.checks.spellings import report_merged
 from fsrun.data.reading.table import RawTable
-from fsrun.data.reading.values import NO_LABEL
+from fsrun.data.reading.values import NO_LABEL, TRUTH
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError
 from fsrun.wording import count, quoted, quoted_list
@@ -17,6 +18,9 @@ from fsrun.wording import count, quoted, quoted_list
 FEW_LEVELS = 10
 MOST_LEVELS = 50  # Unless the config or the file says that the column is categorical.
 MOST_UNSEEN = 0.1  # A larger share of new levels means another coding, not rare cases.
+BLANK = "(empty)"  # The level of the rows without a tick.
+NOES = {key for key, answer in TRUTH.items() if answer == "no"}
+TICKS = TRUTH.keys() - NOES | {"x", "+", "*", "✓", "✔", "√", "checked", "present", "positive"}
 Levels = Mapping[str, Sequence[str]]  # The labels of each categorical column.
 
 
@@ -33,42 +37,68 @@ class Features:
 
 
 def read_features(
-    table: RawTable, names: list[str], categorical: Collection[str], spec: DataSpec, notes: list[str]
+    table: RawTable,
+    names: list[str],
+    categorical: Collection[str],
+    spec: DataSpec,
+    notes: list[str],
+    problems: Problems,
 ) -> Features:
     """Decide each column's kind, and encode it."""
-    codes, levels = {}, {}
-    respelt, crowded, marked = [], [], set()
+    codes: dict[str, Array] = {}
+    levels: dict[str, tuple[str, ...]] = {}
+    crowded, ticked, marked = [], [], set()
     for name in names:
         stated = name in categorical or name in table.declared
+        if tick := _tick(table, name):
+            codes[name], levels[name] = table.labels(name)[0] + 1, (BLANK, tick)
+            ticked.append(name)
+            continue
         if not stated and (not table.is_text(name) or table.share_of_numbers(name) > 0.5):
             continue
         codes[name], levels[name] = table.labels(name)
         if not stated and len(levels[name]) > FEW_LEVELS:
-            # Amounts written with units or signs are refused below as numbers, with their place.
+            # Amounts written with units are refused below as numbers, with their place.
             is_amount = table.holds_amounts(name)
             if is_amount or len(levels[name]) > min(MOST_LEVELS, len(table) / 3):
                 del codes[name], levels[name]
                 if not is_amount:
                     crowded.append(name)
                 continue
-        texts = {text for text in table.texts(name)[1] if text}
-        gaps = {text for text in texts if table.is_missing(text, NO_LABEL)}
-        marked |= gaps - {"?", *spec.missing_values}
-        if len(texts - gaps) > len(levels[name]):
-            if len(levels[name]) == 1 and not stated:
-                raise InputError(
-                    f"{table.source}: the labels of {quoted(name)} differ only in case: "
-                    f"{quoted_list(sorted(texts))}. "
-                    f"Add `match_case: true` if case matters, or {added(spec, 'drop', name)}."
-                )
-            respelt.append(name)
-    if respelt:
-        notes.append(f"Ignored letter case in the labels of {quoted_list(respelt)} (see `match_case`).")
-    if marked:
+        marked |= {text for text in table.texts(name)[1] if text and table.is_missing(text, NO_LABEL)}
+    if marked := marked - {"?", *spec.missing_values}:
         notes.append(f"Took the label {quoted_list(sorted(marked))} as a missing value (see `not_missing`).")
+    if ticked:
+        notes.append(
+            f"Took an empty cell as 'no' in columns that are ticked or empty: {quoted_list(ticked)}."
+        )
     names = [name for name in names if name not in crowded]
-    return Features(
-        table.numbers(names, "name {} in `categorical` or `drop`", codes), names, levels, tuple(crowded)
+    with problems:
+        report_merged(table, levels, notes)
+    table.note_limits((name for name in names if name not in levels), notes)
+    X = table.numbers(names, "name {} in `categorical` or `drop`", codes)
+    return Features(X, names, levels, tuple(crowded))
+
+
+def _tick(table: RawTable, name: str) -> str | None:
+    """The one label of a column that is ticked in some rows and empty in the others."""
+    cells = table.columns[name]
+    if not table.is_text(name):
+        if cells[0] == cells[0] != 1 or cells.dtype.kind != "f":  # Nearly every column ends here.
+            return None
+        empty = np.isnan(cells)
+        return "1" if 2 <= (cells == 1).sum() == (~empty).sum() < len(cells) else None
+    if len(set(cells[:50])) > 5 or "" not in table.texts(name)[1] or len(table.spellings(name)) != 1:
+        return None
+    codes, (label,) = table.labels(name)
+    is_tick = table.key(label) in TICKS or (name not in table.declared and (codes < 0).mean() >= 0.2)
+    only_blanks = all(
+        text in ("", *next(iter(table.spellings(name).values()))) for text in table.texts(name)[1]
+    )
+    return (
+        label
+        if is_tick and only_blanks and (codes == 0).sum() >= 2 and table.key(label) not in NOES
+        else None
     )
 
 
@@ -104,10 +134,15 @@ def read_like(
     for name, known in levels.items():
         column = str(found[name])
         codes[column], unseen, new = table.labels_among(column, known)
+        if known[0] == BLANK:  # Here an empty cell or a "no" is a value, and any usual tick is the other.
+            answers = dict.fromkeys(NOES, 0) | dict.fromkeys([*TICKS, table.key(known[1])], 1)
+            own_codes, own = table.labels(column)
+            codes[column] = np.array([*(answers.get(table.key(label), -1) for label in own), 0])[own_codes]
+            unseen, new = codes[column] < 0, [label for label in own if table.key(label) not in answers]
         if unseen.mean() > MOST_UNSEEN:
             raise InputError(
                 f"{table.at(np.argmax(unseen), column)}: the training rows have {quoted_list(known)}, "
-                f"but never {quoted_list(new)}. Correct it, or add "
+                f"but never {quoted_list(new)}. Correct it, or `recode` it, or add "
                 f"{added(table.options, 'missing_values', *new[:20])}."
             )
         if new:
@@ -115,18 +150,17 @@ def read_like(
                 f"Took {quoted_list(new)} in {quoted(column)} of {table.source} as missing, because no "
                 f"training row has it: {table.where(unseen)}."
             )
+    table.note_limits((str(found[name]) for name in names if name not in levels), notes)
     return table.numbers([str(found[name]) for name in names], codes=codes)
 
 
-def require_few_texts(table: RawTable, features: Features, spec: DataSpec) -> None:
-    if not features.crowded:
-        return
-    name = features.crowded[0]
-    levels = table.labels(name)[1]
+def refuse_many_texts(table: RawTable, name: str, spec: DataSpec) -> None:
+    codes, levels = table.labels(name)
+    can_group = not spec.group and codes.min() >= 0
+    as_group = f"{setting('group', name)} if it names subjects, or " if can_group else ""
     raise Undecided(
         f"{table.source}: {quoted(name)} holds {len(levels)} different texts "
         f"({', '.join(map(quoted, levels[:3]))}, ...), too many for a category.",
-        f"Add {setting('group', name)} if it names subjects, or {added(spec, 'drop', name)}, "
-        f"or {added(spec, 'categorical', name)} to use it anyway.",
-        {"drop": [*spec.drop, name]} if spec.group or table.labels(name)[0].min() < 0 else {"group": name},
+        f"Add {as_group}{added(spec, 'drop', name)}, or {added(spec, 'categorical', name)} to use it anyway.",
+        {"group": name} if can_group else {"drop": [*spec.drop, name]},
     )

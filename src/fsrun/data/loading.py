@@ -8,23 +8,24 @@ import pandas as pd
 
 from fsrun.arrays import Array
 from fsrun.data import features, target
-from fsrun.data.advice import Undecided, added, setting
+from fsrun.data.advice import Problems, Undecided, added, setting
 from fsrun.data.builtin import bundled, gdsc
 from fsrun.data.builtin.catalogue import BUILT_IN, DownloadListener
 from fsrun.data.checks import ids, repeats, subjects
-from fsrun.data.checks.copies import first_copies
+from fsrun.data.checks.copies import copies_look_natural, could_coincide, first_copies
+from fsrun.data.checks.dates import holds_dates
 from fsrun.data.checks.giveaways import giveaways
-from fsrun.data.checks.groups import read_groups, stated_groupings
+from fsrun.data.checks.groups import Grouping, read_groups, stated_groupings
 from fsrun.data.checks.ranges import Ranges, check_scale
 from fsrun.data.checks.subjects import Suspect
 from fsrun.data.dataset import Dataset
 from fsrun.data.features import Features
 from fsrun.data.flow import RowFlow
-from fsrun.data.join import id_column, join
-from fsrun.data.reading.files import read_table
-from fsrun.data.reading.formats import from_frame
+from fsrun.data.join import id_column
+from fsrun.data.reading.frames import from_frame
 from fsrun.data.reading.table import RawTable
 from fsrun.data.row_labels import read_ids, read_subgroups
+from fsrun.data.sources import read_sources
 from fsrun.data.spec import CutSpec, DataSpec
 from fsrun.data.target import Target
 from fsrun.errors import InputError
@@ -37,8 +38,7 @@ def load(
     spec: DataSpec, folder: Path, progress: DownloadListener | None, frame: pd.DataFrame | None
 ) -> Dataset:
     if spec.name is None:
-        flows, tables = _read_files(spec, folder, frame)
-        return _DatasetBuilder(spec, flows, *tables).build()
+        return _DatasetBuilder(spec, *read_sources(spec, folder, frame)).build()
     source = BUILT_IN[spec.name]
     frame, notes = gdsc.read(spec.drug, progress) if spec.name == "gdsc" else getattr(bundled, spec.name)()
     defaults: dict[str, object] = {"target": source.target, "duplicates": spec.duplicates or "keep"}
@@ -47,53 +47,28 @@ def load(
     if spec.task != "regression":
         defaults["positive"] = spec.positive or source.positive
     table = replace(from_frame(spec.display_name, frame, spec), notes=notes)
-    dataset = _DatasetBuilder(spec.model_copy(update=defaults), [RowFlow(read=len(table))], table).build()
+    dataset = _DatasetBuilder(
+        spec.model_copy(update=defaults), source.target, [RowFlow(read=len(table))], table
+    ).build()
     return replace(dataset, credit=source.credit, restricted=source.restricted)
-
-
-def _read_files(
-    spec: DataSpec, folder: Path, frame: pd.DataFrame | None
-) -> tuple[list[RowFlow], list[RawTable]]:
-    """The main table and any test table, each joined to any response file, and their counts of rows."""
-    wanted = [name for name in (spec.target, spec.id, *spec.group_columns) if name]
-    tables = [read_table(spec, folder, wanted) if frame is None else from_frame(str(spec.path), frame, spec)]
-    if spec.test is not None:
-        # Line numbers belong to the main file.
-        header = spec.header if isinstance(spec.header, bool) else None
-        options = spec.model_copy(update={"path": spec.test, "skip_lines": (), "header": header})
-        tables.append(read_table(options, folder, wanted))
-    flows = [RowFlow(read=len(table)) for table in tables]
-    if spec.response is None:
-        return flows, tables
-    shared = {key: getattr(spec, key) for key in ("missing_values", "not_missing", "match_case")}
-    inherited = {key: getattr(spec.response, key) or value for key, value in shared.items()}
-    response = read_table(spec.response.model_copy(update=inherited), folder, wanted)
-    tables[0].notes.extend(response.notes)
-    names = [response.find(str(spec.target), "target")]
-    for name in (*spec.group_columns, *spec.subgroups):
-        if not tables[0].lookup(name) and (group := response.lookup(name)):
-            names.append(group)
-    if clash := [name for name in names if tables[0].lookup(name)]:
-        raise InputError(f"{quoted(clash[0])} is in {tables[0].source} and in {response.source}. Rename one.")
-    tables = [join(table, id_column(table, spec.id), response, names) for table in tables]
-    for flow, table in zip(flows, tables, strict=True):
-        flow.drop("unmatched", flow.read - len(table))
-    return flows, tables
 
 
 class _DatasetBuilder:
     """Decides what each column and row is for. Only the main table decides; a test table follows it."""
 
     def __init__(
-        self, spec: DataSpec, flows: list[RowFlow], table: RawTable, test: RawTable | None = None
+        self,
+        spec: DataSpec,
+        target_column: str,
+        flows: list[RowFlow],
+        table: RawTable,
+        test: RawTable | None = None,
     ) -> None:
-        self.spec, self.flows = spec, flows
+        self.spec, self.target, self.table, self.test = spec, target_column, table, test
+        self.flows = flows
         self.built_in = BUILT_IN.get(spec.name or "")
         self.notes = [*table.notes, *(test.notes if test else ())]
-        self.target = table.find(str(spec.target), "target")
-        self.numeric = target.is_numeric(table.home(self.target), self.target, spec)
-        if self.numeric and spec.cut is None and spec.task is None:
-            self.notes.append(f"{quoted(self.target)} is a number, so the task is regression.")
+        self.problems = Problems()
         self.groupings = stated_groupings(table, spec)
         self.group_columns = [grouping.column for grouping in self.groupings]
         self.id = id_column(table, spec.id) if spec.id or spec.response else None
@@ -108,34 +83,21 @@ class _DatasetBuilder:
         self.subgroups = list(dict.fromkeys(table.find(name, "`subgroups`") for name in spec.subgroups))
         if self.target in self.subgroups:
             raise InputError(f"{table.source}: the target {quoted(self.target)} cannot be in `subgroups`.")
-        if spec.drop_classes and not self.numeric:
-            home = table.home(self.target)
-            classes = home.labels(self.target)[1]
-            classes += test.labels(test.find(self.target, "target"))[1] if test else ()
-            for label in spec.drop_classes:
-                target.class_number(home, label, classes, "drop_classes")
-        self.table = self._labelled(table, flows[0])
-        self.test = self._labelled(test, flows[1]) if test else None
-        self.groups = read_groups([self.table], self.groupings)  # Of the main table.
 
     def build(self) -> Dataset:
+        problems = self.problems
+        with problems:
+            answers = self._read_target()
         table, test = self.table, self.test
-        sides = (self.built_in and self.built_in.sides) or target.SIDES
-        answers = target.read_target(table.home(self.target), self.target, self.numeric, self.spec, sides)
-        found, id_columns = self._features()
+        with problems:
+            self.groups = read_groups([table], self.groupings)
+        with problems:
+            found = self._features()
+        problems.stop()
+        candidates = [] if self.built_in else self._check_for_leaks(found, answers)
         X, y, groups = found.X, answers.y, self.groups
-        settled = {self.target}.union(*self.stated.values())
-        candidates: list[Suspect] = []
-        leaks: set[str] = set()
-        if not self.built_in:
-            candidates = subjects.suspects(table, found, id_columns, self.group_columns, settled)
-            self._require_grouped(candidates, X, answers)
-        features.require_few_texts(table, found, self.spec)
-        if not found.names:
-            raise InputError(" ".join([f"{table.source} has no column left as a feature.", *self.notes]))
-        if not self.built_in:
-            leaks = self._require_no_giveaway(found, answers)
-        self._note_idle_keep(found, leaks)
+        if self.built_in:
+            self._note_idle_keep(found, set())
         if test:
             X, y = self._with_test_rows(test, found, answers)
             external = self._external_rows(test, candidates, X, replace(answers, y=y))
@@ -150,7 +112,7 @@ class _DatasetBuilder:
         if not kept.all():
             X, y, groups = X[kept], y[kept], None if groups is None else groups[kept]
         tables = [table, *([self.test] if self.test else [])]
-        own_id = self.id or next(iter([*id_columns, *self.group_columns]), None)
+        own_id = self.id or next(iter([*self.id_columns, *self.group_columns]), None)
         return Dataset(
             name=self.spec.display_name,
             X=X,
@@ -185,12 +147,56 @@ class _DatasetBuilder:
         """`keep` on a column that looks like no id and no leak was probably meant as `always`."""
         idle = self.stated["keep"] - leaks - set(self.always)
         names = [n for n in found.names if n in idle and len(found.levels.get(n, ())) <= features.FEW_LEVELS]
-        id_like = ids.find_ids(self.table, names, self.spec) if names else []
-        if names := [name for name in names if name not in id_like]:
+        doubts = Problems()
+        id_like = ids.find_ids(self.table, names, self.spec, doubts)
+        if names := [n for n in names if n not in id_like and quoted(n) not in " ".join(doubts.errors)]:
             self.notes.append(
                 f"A selector may still leave out {quoted_list(names)}, because `keep` only lets a column "
                 "pass the checks for ids and leaks. To have a feature in every subset, list it in `always`."
             )
+
+    def _read_target(self) -> Target:
+        """Also drops the rows that have no target."""
+        spec, name, test, home = self.spec, self.target, self.test, self.table.home(self.target)
+        self.numeric = target.is_numeric(home, name, spec)
+        if self.numeric and spec.cut is None and spec.task is None:
+            self.notes.append(f"{quoted(name)} is a number, so the task is regression.")
+        if spec.drop_classes and not self.numeric:
+            classes = home.labels(name)[1]
+            classes += tuple(test.labels_among(test.find(name, "target"), classes)[2]) if test else ()
+            for label in spec.drop_classes:
+                target.class_number(home, label, classes, "drop_classes")
+        self.table = self._labelled(self.table, self.flows[0])
+        self.test = self._labelled(test, self.flows[1]) if test else None
+        return target.read_target(self.table.home(name), name, self.numeric, spec, self.notes)
+
+    def _check_for_leaks(self, found: Features, answers: Target) -> list[Suspect]:
+        """Returns the columns that may name subjects."""
+        table, problems = self.table, self.problems
+        settled = {self.target}.union(*self.stated.values())
+        candidates = subjects.suspects(table, found, self.id_columns, self.group_columns, settled)
+        with problems:
+            self._require_grouped(candidates, found.X, answers)
+        # A column that names subjects has many texts and may fix the target, but that is one problem.
+        told = " ".join(problems.errors)
+        for name in (name for name in found.crowded if quoted(name) not in told):
+            with problems:
+                features.refuse_many_texts(table, name, self.spec)
+        if not found.names:
+            problems.stop()
+            raise InputError(" ".join([f"{table.source} has no column left as a feature.", *self.notes]))
+        ways = giveaways(found.X, answers, set(found.categorical), self.groups)
+        leaks = {found.names[n]: way for n, way in ways.items() if found.names[n] not in self.stated["keep"]}
+        for way in dict.fromkeys(leaks.values()):
+            if names := [name for name in leaks if leaks[name] == way and quoted(name) not in told]:
+                with problems:
+                    self._refuse_giveaway(names, way)
+        if problems.errors and not told and not self.test:
+            with problems:
+                self._rows_to_keep(found.X, answers.y, self.groups)
+        problems.stop()
+        self._note_idle_keep(found, {found.names[number] for number in ways})
+        return candidates
 
     def _labelled(self, table: RawTable, flow: RowFlow) -> RawTable:
         name = table.find(self.target, "target")
@@ -198,8 +204,8 @@ class _DatasetBuilder:
             target.usable_rows(table.home(name), name, self.numeric, self.spec, self.notes, flow)
         )
 
-    def _features(self) -> tuple[Features, list[str]]:
-        """The features, and the id columns whose repeats the config has not yet accounted for."""
+    def _features(self) -> Features:
+        """Also finds the id columns whose repeats the config has not yet accounted for."""
         table, spec = self.table, self.spec
         dropped, asked = self.stated["drop"], self.stated["keep"] | self.stated["categorical"]
         if dropped:
@@ -207,25 +213,31 @@ class _DatasetBuilder:
             self.notes.append(f"Dropped as the config asks: {quoted_list(in_order)}.")
         aside = dropped | {self.target, self.id, *self.group_columns, *table.origins}
         names = [name for name in table.columns if name not in aside]
-        id_columns = [] if self.built_in else ids.find_ids(table, [n for n in names if n not in asked], spec)
-        names = [name for name in names if name not in id_columns]
+        dates = [name for name in names if name not in asked and holds_dates(table, name)]
+        if dates:
+            self.notes.append(f"Left out as a date: {quoted_list(dates)}.")
+        unsettled = [name for name in names if name not in asked and name not in dates]
+        self.id_columns = id_columns = (
+            [] if self.built_in else ids.find_ids(table, unsettled, spec, self.problems)
+        )
+        names = [name for name in names if name not in id_columns and name not in dates]
         if self.id not in (None, *self.group_columns, *dropped):
             id_columns.insert(0, str(self.id))
         if id_columns:
             self.notes.append(f"Left out as an id or row number: {quoted_list(id_columns)}.")
         kept_texts = {name for name in self.stated["keep"] if table.share_of_numbers(name) <= 0.5}
         categorical = self.stated["categorical"] | kept_texts
-        found = features.read_features(table, names, categorical, spec, self.notes)
+        found = features.read_features(table, names, categorical, spec, self.notes, self.problems)
         if not self.built_in:  # These keep their documented shape.
             found = features.without_constants(found, self.notes)
-        return found, id_columns
+        return found
 
     def _require_grouped(self, candidates: list[Suspect], X: Array, answers: Target) -> None:
         """Rows of one subject must not fall on both sides of a split."""
         table, y, groups = self.table, answers.y, self.groups
         units = np.arange(len(y)) if groups is None else groups
         if self.spec.duplicates == "drop":
-            own = first_copies(X, y) == np.arange(len(y))
+            own = self._first_copies(X, y) == np.arange(len(y))
             table, X, y, units = table.take(own), X[own], y[own], units[own]
         signs = repeats.repeated_ids(table, candidates, units)
         signs += subjects.alike([table], candidates, X, replace(answers, y=y), units)
@@ -251,14 +263,7 @@ class _DatasetBuilder:
         groupings += [sign.grouping for sign in sorted(signs, key=lambda sign: -sign.weight)[:1]]
         return repeats.external_rows(self.table, test, groupings, self.spec, self.notes)
 
-    def _require_no_giveaway(self, found: Features, answers: Target) -> set[str]:
-        """Returns the columns that give the target away, but that `keep` allows."""
-        ways = giveaways(found.X, answers, set(found.categorical), self.groups)
-        leaks = {found.names[n]: way for n, way in ways.items() if found.names[n] not in self.stated["keep"]}
-        if not leaks:
-            return {found.names[number] for number in ways}
-        way = next(iter(leaks.values()))
-        names = [name for name in leaks if leaks[name] == way]
+    def _refuse_giveaway(self, names: list[str], way: str) -> None:
         finding = f"{self.table.source}: {quoted_list(names)} gives the target {quoted(self.target)} away"
         finding += f", {way}."
         drop = [*self.spec.drop, *names]
@@ -268,8 +273,19 @@ class _DatasetBuilder:
             raise Undecided(finding, f"Add {group} if it names subjects, or {fix}", {"group": names[0]})
         raise Undecided(finding, f"Add {fix}", {"drop": drop})
 
-    def _rows_to_keep(self, X: Array, y: Array, groups: Array | None) -> Array:
+    def _first_copies(self, X: Array, y: Array) -> Array:
+        """Equal rows with different ids are different subjects, unless they are too detailed for that."""
         firsts = first_copies(X, y)
+        tables = [self.table, self.test] if self.test and len(y) > len(self.table) else [self.table]
+        stated = (self.id, *self.group_columns)
+        for name in (*self.id_columns, *self.group_columns) if (firsts != np.arange(len(y))).any() else ():
+            is_row_number = name not in stated and ids.is_row_number(self.table, name)
+            if not is_row_number and all(table.lookup(name) for table in tables) and could_coincide(X):
+                return first_copies(X, y, np.concatenate([Grouping(name).keys(table) for table in tables]))
+        return firsts
+
+    def _rows_to_keep(self, X: Array, y: Array, groups: Array | None) -> Array:
+        firsts = self._first_copies(X, y)
         copies = firsts != np.arange(len(y))
         n_own = len(self.table)
         drop = self.spec.duplicates == "drop"
@@ -281,13 +297,11 @@ class _DatasetBuilder:
             if table is self.test:
                 finding += f" or of rows in {self.table.source}"
             if self.spec.duplicates is None and leaking[rows].mean() > MOST_COPIES:
-                # With few possible rows, different subjects will have equal rows by chance.
-                variety = sum(np.log(len(np.unique(column))) for column in X[:n_own, :100].T)
                 raise Undecided(
                     f"Found {finding} ({copies[rows].mean():.0%}; {table.where(copies[rows])}), so a row "
                     "could be both trained and tested on.",
                     "Add `duplicates: drop`, or `duplicates: keep` if they are different subjects.",
-                    {"duplicates": "keep" if variety < np.log(20 * n_own) else "drop"},
+                    {"duplicates": "keep" if copies_look_natural(X[:n_own], y[:n_own]) else "drop"},
                 )
             if drop and table is self.test and copies[rows].all():
                 raise InputError(f"Every row of {table.source} copies one of {self.table.source}.")

@@ -67,7 +67,8 @@ class FileSpec(Frozen):
     samples_in: Literal["rows", "columns"] = "rows"
     missing_values: Texts = ()
     not_missing: Texts = ()  # Labels, such as NA, that would be read as a missing value.
-    match_case: bool = False
+    match_case: bool | None = None  # If unset, case is ignored unless two spellings are both common.
+    recode: dict[Text, dict[Text, Text | None]] = {}  # By column: old values and new ones. None is missing.
 
     @field_validator("separator")
     @classmethod
@@ -100,8 +101,9 @@ class DataSpec(FileSpec):
     label: Text | None = None  # For display, so that one source can appear twice in a config.
     drug: Text | None = None
     target: Text | None = None
-    response: FileSpec | None = None  # A second file that holds the target, joined by `id`.
+    response: tuple[FileSpec, ...] = ()  # Further files that hold the target, joined by `id` in this order.
     test: Text | None = None
+    test_response: tuple[FileSpec, ...] = ()  # Those of the test file, if it has its own.
     same_scale: Texts = ()  # Columns of the test file whose scale is intended, or "all".
     drop: Texts = ()
     keep: Texts = ()  # Features to use although they look like an id or give the target away.
@@ -151,23 +153,34 @@ class DataSpec(FileSpec):
             )
         return given.strip().lower()
 
-    @field_validator("response", mode="before")
+    @field_validator("response", "test_response", mode="before")
     @classmethod
-    def _bare_path(cls, given: Any) -> Any:
-        return {"path": given} if isinstance(given, str | PurePath) else given
+    def _files(cls, given: Any) -> Any:
+        files = given if isinstance(given, list | tuple) else [] if given is None else [given]
+        return [{"path": file} if isinstance(file, str | PurePath) else file for file in files]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _classes_file(cls, given: Any) -> Any:
+        """A CLS file holds only the target, so it may be named as the target."""
+        if isinstance(given, dict) and str(given.get("target")).lower().endswith(".cls"):
+            return {"response": given["target"]} | given | {"target": "class"}
+        return given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.name is not None:
             for key in (*FileSpec.model_fields, "target", "response", "test"):
-                if getattr(self, key) != DataSpec.model_fields[key].default:
+                if (getattr(self, key) or None) != (DataSpec.model_fields[key].default or None):
                     raise ValueError(f"`{key}` is for your own files, not the built-in {self.name!r}")
         elif self.path is None:
             raise ValueError("a data set needs a built-in `name`, or a `path` and a `target`")
         elif self.target is None:
             raise ValueError("add `target: COLUMN` to say which column is to be predicted")
-        if self.response is not None and self.response.path is None:
+        if any(file.path is None for file in (*self.response, *self.test_response)):
             raise ValueError("`response` needs a `path`")
+        if self.test_response and not (self.test and self.response):
+            raise ValueError("`test_response` needs `test` and `response`")
         if self.group_pattern is not None and not self.group:
             raise ValueError("`group_pattern` needs `group: COLUMN`, the id that it takes a part of")
         if self.drug is not None and self.name != "gdsc":

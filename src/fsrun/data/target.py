@@ -7,8 +7,11 @@ import pandas as pd
 
 from fsrun.arrays import Array
 from fsrun.data.advice import Undecided, added, setting
+from fsrun.data.builtin.catalogue import BUILT_IN
+from fsrun.data.checks.spellings import report_merged
 from fsrun.data.dataset import Cut
 from fsrun.data.flow import RowFlow
+from fsrun.data.positive import likely_positive
 from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.values import folded
 from fsrun.data.spec import DataSpec
@@ -67,12 +70,17 @@ def usable_rows(
     else:
         _require_clear_marks(table, name)
         codes, levels = table.labels(name)
-        unwanted_keys = {table.key(label) for label in spec.drop_classes}
-        dropped = [n for n, level in enumerate(levels) if table.key(level) in unwanted_keys]
+        dropped = sorted(set(table.match(spec.drop_classes, levels).tolist()) - {-1})
         unlabelled, unwanted = codes < 0, np.isin(codes, dropped)
         if dropped:
             classes = quoted_list(levels[number] for number in dropped)
             notes.append(f"Dropped {count(unwanted.sum(), 'row')} of {table.source} in the class {classes}.")
+        if len(levels) == 1 and "" in table.texts(name)[1]:
+            fix = setting("recode", spec.recode | {name: {"": "no"}})
+            raise InputError(
+                f"{table.source}: the target {quoted(name)} has only the class {quoted(levels[0])}. If "
+                f"an empty cell is the other class, add {fix}."
+            )
     if unlabelled.any():
         n_rows = count(unlabelled.sum(), "row")
         notes.append(f"Dropped {n_rows} of {table.source} with no {quoted(name)}: {table.where(unlabelled)}.")
@@ -83,9 +91,10 @@ def usable_rows(
     return ~(unlabelled | unwanted)
 
 
-def read_target(table: RawTable, name: str, numeric: bool, spec: DataSpec, sides: tuple[str, str]) -> Target:
+def read_target(table: RawTable, name: str, numeric: bool, spec: DataSpec, notes: list[str]) -> Target:
     if numeric:
         y = table.numbers([name])[:, 0]
+        table.note_limits([name], notes)
         if y.min() == y.max():
             raise InputError(f"{table.source}: the target {quoted(name)} is {y[0]:g} in every row.")
         if spec.cut is None:
@@ -96,8 +105,9 @@ def read_target(table: RawTable, name: str, numeric: bool, spec: DataSpec, sides
                 f"{table.source}: cutting {quoted(name)} at {cut.threshold(y):g} leaves one side "
                 f"empty, because it runs from {y.min():g} to {y.max():g}. Move the `cut`."
             )
-        return Target(y, sides, cut)
+        return Target(y, (BUILT_IN[spec.name].sides if spec.name else None) or SIDES, cut)
     codes, levels = table.labels(name)
+    report_merged(table, [name], notes, is_target=True)
     if len(levels) == 1:
         raise InputError(f"{table.source}: the target {quoted(name)} has only the class {quoted(levels[0])}.")
     if len(levels) > min(MOST_CLASSES, max(len(codes) / 2, SURELY_CLASSES)):
@@ -123,14 +133,14 @@ def read_like(table: RawTable, name: str, known: Target) -> Array:
 
 
 def class_number(table: RawTable, label: str, classes: tuple[str, ...], key: str) -> int:
-    keys = [table.key(name) for name in classes]
-    if table.key(label) not in keys:
+    (number,) = table.match([label], classes).tolist()
+    if number < 0:
         raise InputError(f"{table.source}: `{key}` names an {unknown('class', label, classes)}")
-    return keys.index(table.key(label))
+    return int(number)
 
 
 def positive_class(table: RawTable, target: Target, stated: str | None, notes: list[str]) -> int | None:
-    """The stated class, else the high side of a cut, else 1, true or yes, else the rarer class."""
+    """The stated class, else the high side of a cut, else the one that the labels suggest."""
     if len(target.classes) != 2:
         if stated:
             notes.append("`positive` is not used, because it needs exactly two classes.")
@@ -139,11 +149,7 @@ def positive_class(table: RawTable, target: Target, stated: str | None, notes: l
         return class_number(table, stated, target.classes, "positive")
     if target.cut is not None:
         return 1
-    for number, label in enumerate(target.classes):
-        if label.casefold().lstrip("+0") in ("1", "1.0", "true", "yes"):
-            return number
-    counts = np.bincount(target.y)
-    return min((0, 1), key=lambda number: (counts[number], target.classes[number].casefold()))
+    return likely_positive(target.classes, target.kind.counts(target.y))
 
 
 def _require_clear_marks(table: RawTable, name: str) -> None:

@@ -12,7 +12,8 @@ from fsrun.arrays import Array
 from fsrun.data.checks.ids import named_like_id
 from fsrun.data.features import read_like
 from fsrun.data.reading.files import TYPED, OtherEncoding, read_table
-from fsrun.data.reading.formats import from_frame
+from fsrun.data.reading.frames import from_frame
+from fsrun.data.reading.recode import recoded
 from fsrun.data.reading.table import OtherNotation, RawTable
 from fsrun.data.reading.values import number_reader
 from fsrun.data.spec import FileSpec
@@ -71,7 +72,7 @@ def _in_plain_notation(mark: str, notation: Settings) -> str:
 
 
 def _encoded(card: Card, table: RawTable) -> NewRows:
-    notes = list(table.notes)
+    table, notes = recoded(table), list(table.notes)
     return NewRows(table, read_like(table, card.features, card.levels, card.width, notes), notes)
 
 
@@ -134,14 +135,16 @@ def _table(card: Card, data: pd.DataFrame | FilePath, settings: Settings) -> Raw
 
 def _file(card: Card, settings: Settings) -> RawTable:
     options = validated(FileSpec, settings)
-    stated = options.id or card.id_column
+    codes = [name for name in (options.id or card.id_column, *card.levels) if name]
     try:
-        table = read_table(options, Path(), card.features, [stated] if stated else (), every_row=True)
+        table = read_table(options, Path(), card.features, codes, every_row=True)
     except OtherEncoding:
         if "encoding" in settings or "encoding" not in card.reading:
             raise
         return _file(card, settings | {"encoding": card.reading["encoding"]})
     found = id_column(table, card)
-    if found and not table.is_text(found) and table.unit == "line":  # Read it again, so that 007 stays 007.
-        return read_table(options, Path(), card.features, [found], every_row=True)
+    if (
+        found and not table.is_text(found) and table.options.separator
+    ):  # Read it again, so that 007 stays 007.
+        return read_table(options, Path(), card.features, [found, *codes], every_row=True)
     return table

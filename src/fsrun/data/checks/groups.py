@@ -1,6 +1,7 @@
 """Which rows belong together: by a column, by a part of an id, or by several columns at once."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -48,7 +49,11 @@ class Grouping:
         """For each row a text that is the same for all spellings of its label (unless `exact`), or None."""
         codes, labels = self.labels(table)
         key = str if exact else table.home(table.find(self.column, "group")).key
-        return np.array([*(label and key(label) for label in labels), None], dtype=object)[codes]
+        keys = [label and key(label) for label in labels]
+        if self.pattern is None and len(set(keys)) < len(keys):  # 1.1 and 1.10 are two groups.
+            uses = Counter(keys)
+            keys = [key if uses[key] == 1 else label for key, label in zip(keys, labels, strict=True)]
+        return np.array([*keys, None], dtype=object)[codes]
 
     def label_at(self, table: RawTable, row: int | np.integer) -> str:
         codes, labels = self.labels(table)

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fsrun.arrays import Array
-from fsrun.data.advice import Undecided, added, all_settings
+from fsrun.data.advice import Problems, Undecided, added, all_settings
 from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import DataSpec
+from fsrun.errors import InputError
 from fsrun.wording import quoted, quoted_list
 
 _WHO = "patient|pat|pt|subject|subj|sample|participant|person|case|record|row|customer|user|animal|specimen"
@@ -43,7 +44,7 @@ def named_like_category(name: str) -> bool:
     return bool(_CATEGORY_NAME.fullmatch(words(name))) and not named_like_subject(name)
 
 
-def find_ids(table: RawTable, names: Sequence[str], spec: DataSpec) -> list[str]:
+def find_ids(table: RawTable, names: Sequence[str], spec: DataSpec, problems: Problems) -> list[str]:
     """Those of `names` that are ids. Stops at one that could equally be a measurement."""
     ids, distinct_integers = [], {}
     for name in names:
@@ -68,7 +69,8 @@ def find_ids(table: RawTable, names: Sequence[str], spec: DataSpec) -> list[str]
             distinct_integers[name] = values
     if len(distinct_integers) <= 2:  # More make a table of counts.
         for name, values in distinct_integers.items():
-            _require_measurement(table, name, values, spec)
+            with problems:
+                _require_measurement(table, name, values, spec)
     return ids
 
 
@@ -98,7 +100,10 @@ def _whole_or_text(table: RawTable, name: str) -> Array | None:
             return cells[cells != ""]
         if table.share_of_numbers(name) < 1:
             return None
-        cells = table.numbers([name])[:, 0]
+        try:
+            cells = table.numbers([name])[:, 0]
+        except InputError:  # It is reported when the features are read.
+            return None
     if cells.dtype.kind == "f":
         if np.isfinite(cells[0]) and cells[0] % 1:
             return None
@@ -106,6 +111,12 @@ def _whole_or_text(table: RawTable, name: str) -> Array | None:
         if (cells % 1).any():
             return None
     return cells
+
+
+def is_row_number(table: RawTable, name: str) -> bool:
+    """Whether an id column only counts the rows, and so differs even between copies of one row."""
+    is_named = bool(re.search(f"{_WHO}|id", words(name))) and words(name) not in ("row", "index", "idx")
+    return not table.is_text(name) and not is_named and _is_run(table.columns[name])
 
 
 def plainly_distinct(cells: Array) -> bool:

@@ -1,11 +1,10 @@
-"""Delimited text: CSV, TSV and the like. A worksheet is read as such text too."""
+"""Delimited text: CSV, TSV and the like."""
 
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import takewhile, zip_longest
 from statistics import mode
 from typing import Any
 
@@ -15,33 +14,33 @@ import pandas as pd
 from fsrun.arrays import Array
 from fsrun.data.advice import added
 from fsrun.data.limits import require_shape
-from fsrun.data.reading import layout
+from fsrun.data.reading import layout, placement
 from fsrun.data.reading.layout import Row
+from fsrun.data.reading.request import Request
 from fsrun.data.reading.table import RawTable, column_names, columns_of, is_blank
 from fsrun.data.reading.text_lines import Lines
 from fsrun.data.reading.values import NO_NUMBER, folded, name_key
-from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError
-from fsrun.wording import quoted, quoted_list
 
-_SUMMARY = re.compile(r"((grand |sub-?)?totals?|sum|mean|average):?", re.IGNORECASE)
+# UCI files in the style of C4.5 end each line with a record number: "negative.|3733" or "A[840801013]".
+_RECORD_NUMBER = re.compile(rb"(?:\. ?\| ?[0-9]+|\[[0-9]{3,}\]) *$", re.MULTILINE)
 
 
-def read_lines(
-    source: str, lines: Lines, options: FileSpec, wanted: set[str], verbatim: Collection[str], every_row: bool
-) -> RawTable:
-    """`wanted` holds name keys. `read_table` describes the other arguments."""
-    if every_row and options.separator is None and wanted == {name_key(lines[1].strip('"'))}:
-        # Under a single name, a comma or a space is part of the value.
-        options = options.model_copy(update={"separator": "\t"})
-    text = _TextTable(source, lines, options, every_row)
-    text.skip_surroundings(wanted)
-    if options.samples_in == "columns":
+def read_delimited(request: Request, content: bytes) -> RawTable:
+    notes = []
+    head = content[:20_000].split(b"\n")[:20][:-1]
+    endings = {found[0] for line in head if b"," in line and (found := _RECORD_NUMBER.search(line))}
+    if len(endings) == len(head) > 2:
+        content = _RECORD_NUMBER.sub(b"", content)
+        notes.append(f"Left out the record number at the end of each line of {request.source}.")
+    text = _TextTable(request, Lines(content), notes)
+    text.skip_surroundings()
+    if request.options.samples_in == "columns":
         text.transpose()
-    return text.parse(wanted, verbatim)
+    return text.parse()
 
 
-def as_lines(rows: Iterable[Sequence[str]], separator: str) -> Lines:
+def _as_lines(rows: Iterable[Sequence[str]], separator: str) -> Lines:
     """One line of text for each row."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
@@ -52,52 +51,37 @@ def as_lines(rows: Iterable[Sequence[str]], separator: str) -> Lines:
 class _TextTable:
     """Finds the table among a file's lines, and parses it."""
 
-    def __init__(self, source: str, lines: Lines, options: FileSpec, every_row: bool) -> None:
-        self.source, self.lines, self.options, self.every_row = source, lines, options, every_row
+    def __init__(self, request: Request, lines: Lines, notes: list[str]) -> None:
+        self.request, self.lines, self.notes = request, lines, notes
+        self.source, self.options, self.every_row = request.source, request.options, request.every_row
         self.unit = "line"
-        self.notes: list[str] = []
-        self.header_line = 0 if isinstance(options.header, bool | None) else options.header
-        if missing := [n for n in (*options.skip_lines, self.header_line or 1) if not 0 < n <= len(lines)]:
-            raise InputError(f"{source} has no line {missing[0]}, which `header` or `skip_lines` names.")
-        self.lines.skip([*options.skip_lines, *range(1, self.header_line)])
-        self.separator = options.separator or layout.find_separator(layout.first_lines(lines))
+        # Under a single name, a comma or a space is part of the value.
+        has_one_name = self.every_row and request.wanted == {name_key(lines[1].strip('"'))}
+        self.header_line, skipped = placement.stated_lines(request, len(lines))
+        self.lines.skip(skipped)
+        self.separator = self.options.separator or (
+            "\t" if has_one_name else layout.find_separator(layout.first_lines(lines))
+        )
         self.rows = layout.sample_rows(lines, self.separator)
 
-    def skip_surroundings(self, wanted: Collection[str]) -> None:
+    def skip_surroundings(self) -> None:
         """Skip titles above the table and remarks below it."""
-        if not self.rows:
-            raise InputError(f"{self.source} holds no table.")
-        by_row = self.every_row and self.options.samples_in == "rows"
-        count_titles = layout.count_titles_before_samples if by_row else layout.count_titles
-        titles = 0 if self.header_line else count_titles(self.rows, wanted)
-        skipped = [line for line, _ in self.rows[:titles]]
-        start, names = self.rows[titles]
-        if titles or not by_row:
-            self.lines.skip(range(1, start))
         filled = self.lines.filled(self.separator)
-        for above, number in zip(map(int, filled[-2::-1]), map(int, filled[:0:-1]), strict=True):
-            line = self.lines[number]
-            first, *rest = next(layout.rows_of([line], self.separator))[1]
-            is_remark = line.startswith("#") or not (any(rest) or layout.is_numeral(first.strip()))
-            is_row = not is_remark or line.count('"') % 2 or any(rest[len(names) - 2 :])
-            if is_row or sum(map(bool, names)) < 3:
-                break
-            if self.every_row and self._could_be_row(number, first, rest, self.rows[titles + 1 :]):
-                break
-            skipped.append(number)
-            self.lines.skip(range(above + 1, number))  # Empty rows around a remark only set it apart.
-            if number == filled[-1]:
-                self.lines.skip(range(number, len(self.lines) + 1))
-        if skipped:
-            self.lines.skip(skipped)
-            where = f"line {quoted_list(sorted(skipped))}"
-            self.notes.append(f"Skipped text around the table in {self.source}: {where}.")
+        # A line with an odd quotation mark ends a cell that began on an earlier line.
+        whole = takewhile(lambda line: not self.lines[line].count('"') % 2, map(int, filled[:0:-1]))
+        from_end = ((n, [cell.strip() for cell in self._cells(n)]) for n in whole)
+        titles, remarks = placement.surroundings(
+            self.request, self.rows, from_end, self.header_line, self.notes
+        )
+        if titles or not (self.every_row and self.options.samples_in == "rows"):
+            self.lines.skip(range(1, self.rows[len(titles)][0]))
+        if remarks:  # Empty rows around a remark only set it apart.
+            self.lines.skip(range(filled[filled < min(remarks)][-1] + 1, len(self.lines) + 1))
+        if titles or remarks:
             self.rows = layout.sample_rows(self.lines, self.separator)
 
-    def _could_be_row(self, line: int, first: str, rest: list[str], body: list[Row]) -> bool:
-        """Whether a closing line with few values may be a sample with an id, rather than a remark."""
-        plausible = bool(rest or self.options.ragged or re.fullmatch(r"[\w-]*[0-9][\w-]*", first.strip()))
-        return plausible and layout.could_start_row(first.strip(), [row for row in body if row[0] < line])
+    def _cells(self, line: int) -> list[str]:
+        return next(layout.rows_of([self.lines[line]], self.separator))[1]
 
     def transpose(self) -> None:
         rows = [row for row in layout.rows_of(self.lines, self.separator) if any(row[1])]
@@ -110,31 +94,32 @@ class _TextTable:
                 raise self._uneven(line, len(cells), width)
         self.separator = "\t" if self.separator == " " else self.separator
         samples = zip_longest(*(cells[:width] for _, cells in rows), fillvalue="")
-        self.lines = as_lines(samples, self.separator)
+        annotations = placement.annotation_columns(self.request, rows[:200], self.notes)
+        # An empty line keeps the numbers of the later columns.
+        self.lines = _as_lines(
+            (() if n in annotations else cells for n, cells in enumerate(samples)), self.separator
+        )
         self.rows = layout.sample_rows(self.lines, self.separator)
         self.unit = "column"
 
-    def parse(self, wanted: Collection[str], verbatim: Collection[str]) -> RawTable:
-        stated = self.options.header
-        header = layout.has_header(self.rows, wanted) if stated is None else bool(stated)
-        if self.every_row and stated is None and not all(self.rows[0][1][1:]):
-            header = header and any(name_key(cell) in wanted for cell in self.rows[0][1])
+    def parse(self) -> RawTable:
+        header = placement.settle_header(self.request, self.rows, self.notes)
         body = self.rows[header:]
         if not body:
             raise InputError(f"{self.source} has a header but no rows.")
         titles = self.rows[0][1] if header else [""] * mode(len(cells) for _, cells in body)
         if header and layout.lacks_corner(self.rows):
             titles = ["", *titles]
-        if stated is None and not header:
-            self.notes.append(f"{self.source} has no header, so its columns are named by position.")
         width = max(len(titles), *(len(cells) for _, cells in body))
-        names = column_names(self.source, titles + [""] * (width - len(titles)))
+        names = column_names(
+            self.source, titles + [""] * (width - len(titles)), self.notes, self.unit == "column"
+        )
         self._settle_decimal(body)
 
         places = self.lines.filled(self.separator)
         places = lines = places[places >= body[0][0]]
         require_shape(self.source, len(places), width)
-        keys = {key for name in verbatim for key in (name_key(name), f"column {name}")}
+        keys = self.request.verbatim
         text = layout.text_columns(body)
         text |= {n for n, name in enumerate(names) if keys and name_key(name) in keys}
         frame = self._read(places, width, len(titles), text)
@@ -154,17 +139,13 @@ class _TextTable:
         short = (count < used - 1 for count in self.lines.counts(padded, self.separator))
         if used > len(titles) or (padded.size and (not one_line_each or self.separator == " " or any(short))):
             self._require_even(lines, min(used, len(titles)))
-        self._refuse_summary(table)
+        table = placement.finished(table, dict(zip(names, titles, strict=False)), header)
         if self.every_row:
             if not one_line_each:
                 self._refuse_joined_rows(places, lines, len(titles))
             empty = self._empty_rows(len(titles), one_line_each)
             table = table.with_empty_rows(empty[empty > (self.rows[0][0] if header else 0)])
-        if not header:
-            return replace(table, width=len(titles))
-        first = next(iter(columns))
-        names_rows = self.unit == "column" or not titles[names.index(first)]
-        return replace(table, row_names=first) if names_rows else table
+        return table
 
     def _empty_rows(self, width: int, one_line_each: bool) -> Array:
         empty = self.lines.unfilled(self.separator)
@@ -239,15 +220,6 @@ class _TextTable:
             f"{self.source}, line {line}: {count} cells where the table has {width} columns. {fix}, "
             f"or correct the line, or add {added(self.options, 'skip_lines', line)}."
         )
-
-    def _refuse_summary(self, table: RawTable) -> None:
-        """A spreadsheet's closing "Total" row would be read as a sample."""
-        cells = next(iter(table.columns.values()))
-        last = str(cells[-1]).strip()
-        if self.unit == "line" and _SUMMARY.fullmatch(last) and (cells == cells[-1]).sum() == 1:
-            line = int(table.places[-1])
-            skip = added(self.options, "skip_lines", line)
-            raise InputError(f"{self.source}, line {line}: {quoted(last)} is not a sample. Add {skip}.")
 
     def _all_rows(self, places: Array) -> Iterable[Row]:
         rows = layout.rows_of((self.lines[line] for line in places), self.separator)

@@ -1,4 +1,4 @@
-"""Where the table is in a text file, and how it is written: worked out from its first lines."""
+"""Where the table is in a text file or a sheet, and how it is written: worked out from its first lines."""
 
 import csv
 import re
@@ -13,6 +13,12 @@ from fsrun.wording import quoted
 
 SEPARATORS = "\t;|,"  # In order of preference: a comma may also be a decimal mark.
 _NUMERAL = re.compile(r"[+-]?[.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?")
+# Titles of the columns that describe a gene, in a table with samples in columns.
+ANNOTATION = re.compile(
+    r"chr(om(osome)?)?|start|end|strand|(gene.?)?length|description|cytoband|locus.?id|taxonomy|symbol"
+    r"|(hugo|hgnc|gene).?(symbol|name|id|(bio)?type)s?|(entrez|ensembl).?(gene)?.?(id)?",
+    re.IGNORECASE,
+)
 Row = tuple[int, list[str]]  # The line that it starts on, and its cells.
 
 
@@ -66,6 +72,24 @@ def count_titles(rows: list[Row], wanted: Collection[str]) -> int:
         if names_wanted or not (is_comment or (2 * len(cells) <= usual and not is_numeral(cells[0]))):
             return number
     return 0
+
+
+def naming_row(rows: list[Row], wanted: Collection[str]) -> int | None:
+    """The fullest of the first rows that names a wanted column, as a header does and a sample does not."""
+    names = {key for key in wanted if not key.isdigit() and key not in ("first", "last")}
+    usual = median_high(sum(map(bool, cells)) for _, cells in rows)
+    sizes = {}
+    for number, (_, cells) in enumerate(rows[: min(30, len(rows) - 1)] if names else ()):
+        filled = [cell for cell in cells if cell]
+        if len(filled) <= max(usual / 2, 1) or (number and sum(map(is_numeral, filled)) > len(filled) / 2):
+            continue
+        for column in (n for n, cell in enumerate(cells) if not is_numeral(cell) and name_key(cell) in names):
+            repeats = any(below[column : column + 1] == [cells[column]] for _, below in rows[number + 1 :])
+            if not repeats and (not number or len(set(filled)) > 0.9 * len(filled)):
+                sizes[number] = len(filled)
+        if number in sizes and len(filled) >= usual:
+            break
+    return max(sizes, key=sizes.__getitem__, default=None)
 
 
 def count_titles_before_samples(rows: list[Row], wanted: Collection[str]) -> int:

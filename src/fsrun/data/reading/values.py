@@ -2,24 +2,31 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 
 # Among labels only these mean "missing": None can be a grade, and "-" a test result.
-NO_LABEL = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
-SPREADSHEET_ERRORS = frozenset({"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"})
-NO_NUMBER = NO_LABEL | SPREADSHEET_ERRORS | {"none", "n.a.", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}
+_TCGA_MARKS = {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]"}
+NO_LABEL = frozenset({"", "?", "na", "n/a", "<na>", "nan", "null"} | _SPREADSHEET_ERRORS | _TCGA_MARKS)
+NO_NUMBER = NO_LABEL | {"none", "n.a.", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+TRUTH = dict.fromkeys(("yes", "y", "true", "t", "1"), "yes") | dict.fromkeys(
+    ("no", "n", "false", "f", "0"), "no"
+)
+LIMIT = re.compile(r"(?:[<>]=?|[≤≥]) ?(.+)")  # As in <0.5, for a value below the limit of detection.
 
-_WHOLE = re.compile(r"([+-]?)0*([0-9]+)(?:[.,]0)?")
+_WHOLE = re.compile(r"([+-]?[0-9]+)(?:[.,]0)?")
+_PADDED = re.compile(r"(-?)0*([0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]*?)0*)?")
 _INVISIBLE = re.compile("[\ufeff\u200b]")
 
 
 def tidy(cell: object) -> str:
-    """A cell's text without stray or invisible spaces."""
+    """A cell's text without stray or invisible spaces, or single quotes around it."""
     text = str(cell)
     if not text.isascii():
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    return " ".join(text.split())
+    text = " ".join(text.split())
+    return text[1:-1].strip() if text[:1] == "'" == text[-1] and text.count("'") == 2 else text
 
 
 @cache
@@ -28,13 +35,26 @@ def folded(marks: tuple[str, ...]) -> set[str]:
 
 
 def label_key(label: str, match_case: bool = False) -> str:
-    """The same for all spellings of one tidy label: "Yes" and "yes.", or "01", "1" and "1.0"."""
+    """The same for all spellings of one tidy label: "Yes" and "yes.", or "1" and "1.0"."""
     if whole := _WHOLE.fullmatch(label):
-        return whole[1].lstrip("+") + whole[2]
+        return whole[1].lstrip("+")
     if not label.isascii():
         label = unicodedata.normalize("NFKC", label)
     label = label.removesuffix(".") or label
     return label if match_case else label.casefold()
+
+
+def unpadded(key: str) -> str:
+    """A label's key without the zeros that a spreadsheet drops: 038 becomes 38, and 2.50 becomes 2.5."""
+    number = _PADDED.fullmatch(key)
+    return f"{number[1]}{number[2]}.{number[3] or ''}".removesuffix(".") if number else key
+
+
+def yes_no_aliases(keys: Collection[str]) -> dict[str, str]:
+    """Which keys of one column are short for yes or no. T, N and F alone may mean anything."""
+    if not {"yes", "no", "true", "false"}.isdisjoint(keys) and all(key in TRUTH for key in keys):
+        return TRUTH
+    return {"y": "yes", "n": "no"} if "yes" in keys and "no" in keys else {}
 
 
 def name_key(name: str) -> str:
