@@ -122,8 +122,9 @@ def test_a_changed_default_or_a_new_parameter_gets_no_kernel(monkeypatch):
 def test_a_user_can_turn_the_kernels_off(table, monkeypatch):
     fits, fit = [], LogisticRegression.fit
     monkeypatch.setattr(LogisticRegression, "fit", lambda *args: fits.append(1) or fit(*args))
-    for kernels, expected in ((True, 0), (False, 6)):
+    # Three subsets and two folds, but a subset that cannot win is given up after its first fold.
+    for kernels, expected in ((True, [0]), (False, [4, 5, 6])):
         WrapperSelector(LogisticRegression(), "forward", 3, cv=2, max_features=1, kernels=kernels).fit(
             *table()
         )
-        assert len(fits) == expected
+        assert len(fits) in expected

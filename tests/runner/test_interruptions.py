@@ -112,7 +112,7 @@ def test_a_signal_stops_the_run_and_keeps_finished_cells(start, tmp_path, stop):
     os.killpg(process.pid, stop)
     status, output = finish(process)
     assert status == 130
-    assert "Run the same command to go on" in output
+    assert "Run the same command to continue" in output
     wait_until(lambda: all_gone(workers))
     assert fsrun.rebuild_report(tmp_path / "out").cells.accuracy.count() == 2
 
