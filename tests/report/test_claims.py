@@ -10,6 +10,8 @@ from fsrun.report import methods
 
 ACCURACY = {"metric": "accuracy"}
 
+STATISTICS = "Statistical analysis"
+
 
 def right(hits):
     truth = np.arange(40) % 2
@@ -46,7 +48,11 @@ def test_repeating_one_partition_adds_no_evidence(stores):
     once, often = (stores.study(pair, change=change, splits=["3-fold"], repeats=n) for n in (1, 10))
     pd.testing.assert_frame_equal(once.comparisons, often.comparisons)
     assert often.comparisons.finding[0] == "no detectable difference"
-    for said in (" ".join(often.verdict), table_notes(often, "differences"), methods.paragraphs(often)[2]):
+    for said in (
+        " ".join(often.verdict),
+        table_notes(often, "differences"),
+        methods.sections(often)[STATISTICS],
+    ):
         assert "count once. Distinct splits: 3 of the 30 at 3-fold" in said
     assert "only 3 groups" in " ".join(often.verdict)
 
@@ -221,7 +227,11 @@ def test_one_patient_with_two_labels_does_not_spoil_the_permutation_test(run):
     config = {"dataset": {"target": "y", "group": "patient"}, "classifiers": "nb", "permutations": 19}
     study = run(config, visits.assign(patient=patients, y=y))
     assert study.tables["permutations"]["p"].squeeze() == 0.05
-    for said in (" ".join(study.verdict), table_notes(study, "permutations"), methods.paragraphs(study)[2]):
+    for said in (
+        " ".join(study.verdict),
+        table_notes(study, "permutations"),
+        methods.sections(study)[STATISTICS],
+    ):
         assert "Whole groups of equal size swapped their targets" in said
 
 

@@ -173,7 +173,7 @@ def test_the_formats_hold_the_same_numbers(stores, without_figures):
     )
     for suffix in ("md", "tex"):
         assert re.findall(r"\d+\.\d\d", (study.folder / f"t.{suffix}").read_text("utf-8")) == expected
-    word = docx.Document(study.folder / "tables.docx").tables[0]
+    word = docx.Document(study.folder / "tables.docx").tables[1]  # After the flow of rows.
     assert re.findall(r"\d+\.\d\d", " ".join(cell.text for cell in word.rows[2].cells)) == expected
     assert [cell.text for cell in word.rows[0].cells] == ["", "all", "all", "pso", "pso"]
     assert [

@@ -12,7 +12,7 @@ from fsrun.analysis.tables import csv_rows
 from fsrun.analysis.tables.answer import ANSWER_COLUMNS, answer_rows
 from fsrun.analysis.tables.table import Table
 from fsrun.printable import one_line
-from fsrun.report import latex, methods, office, plain
+from fsrun.report import flow, latex, manuscript, methods, office, plain
 from fsrun.report.figures import Picture, pictures
 from fsrun.runner.backends import Mapper
 from fsrun.wording import count, listed
@@ -35,9 +35,9 @@ def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
         files[f"{table.name}.md"] = plain.table_markdown(table).encode()
         files[f"{table.name}.csv"] = plain.csv_bytes(plain.table_csv(table))
         files[f"{table.name}.tex"] = latex.table_latex(table).encode()
-    files["tables.docx"] = office.tables_word(tables, title)
     files["tables.xlsx"] = office.tables_excel(tables)
     drawn = list(rendering)
+    files["tables.docx"] = manuscript.manuscript(study, title, tables, drawn)
     files["report.html"] = _page(study, title, tables, drawn).encode(errors="replace")
     for picture in drawn:
         files[f"figures/{picture.name}.png"], files[f"figures/{picture.name}.pdf"] = picture.png, picture.pdf
@@ -59,7 +59,6 @@ def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Pic
         finalize=lambda value: one_line(value) if type(value) is str else value,
     )
     environment.filters["base64"] = lambda content: b64encode(content).decode()
-    paragraphs = methods.paragraphs(study)
     facts = [
         listed((data.name for data in study.run.datasets), 4),
         count(len(study.experiment.methods), "method"),
@@ -75,7 +74,10 @@ def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Pic
         tables=[table.abridged() for table in tables if table is not study.answer_table],
         answer_table=study.answer_table and study.answer_table.abridged(MOST_FEATURES_SHOWN),
         pictures=drawn,
-        datasets=[(data, notes.describe_data(data)) for data in study.run.datasets],
-        paragraphs=paragraphs,
-        references=methods.references(paragraphs),
+        datasets=[
+            (data, f"{notes.describe_data(data)} {flow.parameters_sentence(data)}")
+            for data in study.run.datasets
+        ],
+        paragraphs=methods.paragraphs(study),
+        references=manuscript.references(study, tables, drawn),
     )

@@ -1,18 +1,22 @@
 """The methods paragraphs, written from the config."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import fsrun
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import confounding, repeated_splits
 from fsrun.analysis.prose.wording import in_sentence
+from fsrun.analysis.statistics.answer import NONLINEAR_COMPLEXITY, Answer
+from fsrun.analysis.statistics.best import AS_GOOD_AS, DRAWS
 from fsrun.analysis.statistics.series import Series, by_target_kind, group_by
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables.inference import TESTS
 from fsrun.data.spec import DataSpec
-from fsrun.models.registry import MODELS
+from fsrun.report.model_text import correction_text, model_sentence, threshold_text
+from fsrun.selection.fixed import FIXED
 from fsrun.selection.registry import SELECTORS
-from fsrun.selection.selectors import Swarm
+from fsrun.selection.selectors import DEFAULT_K, Ranker, Swarm
 from fsrun.selection.settings import SelectorSettings
 from fsrun.wording import count, listed
 
@@ -34,33 +38,29 @@ _BALANCE = {
     "undersample": "random under-sampling",
     "smote": "SMOTE (Chawla et al. 2002)",
 }
-REFERENCES = {
-    "scikit-learn": "Pedregosa F, et al. (2011). Scikit-learn: machine learning in Python. "
-    "JMLR 12:2825-2830.",
-    "Nadeau": "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
-    "Machine Learning 52:239-281.",
-    "McNemar": "McNemar Q (1947). Note on the sampling error of the difference between correlated "
-    "proportions or percentages. Psychometrika 12:153-157.",
-    "Newcombe": "Newcombe RG (1998). Improved confidence intervals for the difference between binomial "
-    "proportions based on paired data. Statistics in Medicine 17:2635-2650.",
-    "Wilson": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
-    "JASA 22:209-212.",
-    "Holm": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
-    "Statistics 6:65-70.",
-    "Friedman": "Demšar J (2006). Statistical comparisons of classifiers over multiple data sets. "
-    "JMLR 7:1-30.",
-    "Nogueira": "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection algorithms. "
-    "JMLR 18(174):1-54.",
-}
+_TEST_SOURCES = {"corrected t": "Nadeau and Bengio 2003", "McNemar": "McNemar 1947; Newcombe 1998"}
+_AUTO = (
+    "ranked the features in two ways, by forward selection for ridge regression and by ReliefF (Kononenko "
+    "1994), afresh in each inner fold. It kept the shortest list that scored within a standard error of the "
+    "best, unless a local search found a clearly better subset."
+)
+
+
+def sections(study: Study) -> dict[str, str]:
+    """The paragraphs by their headings."""
+    parts = {
+        "Validation and preprocessing": _protocol(study),
+        "Feature selection": _selection(study.series, study.experiment.datasets),
+        "Models": _models(study.series),
+        "Statistical analysis": _statistics(study),
+        "Choice of the final model": _final_model(study.answers),
+        "Software": _software(study),
+    }
+    return {heading: text for heading, sentences in parts.items() if (text := " ".join(sentences))}
 
 
 def paragraphs(study: Study) -> list[str]:
-    parts = (_protocol(study), _selection(study.series, study.experiment.datasets), _statistics(study))
-    return [" ".join(sentences) for sentences in parts]
-
-
-def references(texts: Sequence[str]) -> list[str]:
-    return sorted(reference for word, reference in REFERENCES.items() if any(word in text for text in texts))
+    return list(sections(study).values())
 
 
 def _by_method(many: Sequence[Series], describe: Callable[[Series], str]) -> Iterator[str]:
@@ -85,7 +85,7 @@ def _protocol(study: Study) -> Iterator[str]:
     yield f"We evaluated {methods} on {datasets} with {splits}, run {seeds}; all methods shared each split."
     if any(data.n_groups for data in study.run.datasets):
         yield "The rows of a group were kept on one side of every outer and inner split."
-    has_gaps = any(feature.missing for data in study.run.datasets for feature in data.features)
+    has_gaps = any(data.has_gaps for data in study.run.datasets)
     yield from _by_method(many, lambda series: _preprocessing(series, has_gaps))
     leaky = any(series.method.recipe.preprocess.fit_on == "all_rows" for series in many)
     steps = "Selection, tuning and any balancing" if leaky else "Preprocessing, selection and tuning"
@@ -97,6 +97,8 @@ def _preprocessing(series: Series, has_gaps: bool) -> str:
     settings = series.method.recipe.preprocess
     steps = [_MISSING[settings.missing]] if has_gaps else []
     steps.append(_SCALE[settings.scale])
+    if any(feature.levels for feature in series.data.features):
+        steps.append("categories were coded as indicator columns")
     if settings.bins:
         steps.append(f"numeric features were cut into {settings.bins} {settings.binning} bins")
     if settings.balance != "none":
@@ -111,17 +113,11 @@ def _named(label: str, *details: str) -> str:
 def _selector_text(selector: SelectorSettings, shown: str = "") -> str:
     kind = SELECTORS.get(selector.type)
     label, about = (kind.label, [kind.description, kind.citation]) if kind else (selector.type, [])
-    text = _named(
-        label if shown in ("", selector.type) else shown, *about, notes.settings_text(selector.params)
-    )
+    if selector.type in ("auto", FIXED):  # Their descriptions speak to the user of the program.
+        about = []
+    settings = ({"k": DEFAULT_K} if isinstance(kind, Ranker) else {}) | selector.params
+    text = _named(label if shown in ("", selector.type) else shown, *about, notes.settings_text(settings))
     return f"{text} after {_selector_text(selector.after)}" if selector.after else text
-
-
-def _classifier_text(series: Series) -> str:
-    classifier, shown = series.method.recipe.classifier, series.method.classifier
-    label = MODELS[classifier.type].label if classifier.type in MODELS else classifier.type
-    shown = label if shown == classifier.type else shown
-    return _named(shown, label if shown != label else "", notes.settings_text(classifier.params))
 
 
 def _search_text(series: Series) -> str:
@@ -130,10 +126,12 @@ def _search_text(series: Series) -> str:
     search, kind = series.method.recipe.search, SELECTORS.get(series.method.recipe.selector.type)
     swarm = f" with a population of {search.population}" if kind is None or isinstance(kind, Swarm) else ""
     limit = f", and kept at most {search.max_features} features" if search.max_features else ""
+    weight = f", with a weight of {search.size_weight:g} on the share of features kept"
+    if series.method.recipe.selector.type == "auto":
+        weight = f", with a weight of {search.size_weight:g} on the size of the subset"
     return (
         f"the search scored up to {search.evaluations:,} subsets{swarm} "
-        f"by {in_sentence(series.primary.label)} over {search.folds} inner folds, "
-        f"with a weight of {search.size_weight:g} on the share of features kept{limit}"
+        f"by {in_sentence(series.primary.label)} over {search.folds} inner folds{weight}{limit}"
     )
 
 
@@ -148,27 +146,92 @@ def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[st
     if selecting:
         selectors = (_selector_text(each.method.recipe.selector, each.method.selector) for each in selecting)
         yield f"Features were selected by {listed(selectors, _MOST)}."
+        if any(stage.type == "auto" for each in selecting for stage in each.method.recipe.selector.stages):
+            yield f"{SELECTORS['auto'].label} {_AUTO}"
         yield from _by_method([each for each in selecting if _search_text(each)], _search_text)
     for spec in specs:
         if spec.always:
             where = f" of {spec.display_name}" if len(specs) > 1 else ""
             yield f"Every subset{where} held {listed(spec.always, _MOST)}."
+
+
+def _models(many: Sequence[Series]) -> Iterator[str]:
+    yield "Each model was fitted on the chosen features of the training rows, and scored on the test rows."
+    yield from list(dict.fromkeys(map(model_sentence, many)))[:_MOST]
+    yield "Other settings had their default values."
     yield from _by_method(many, _tuning_text)
-    yield (
-        f"Predictions came from {listed(map(_classifier_text, many), _MOST)}, with default settings except "
-        "as stated, fitted on the chosen features of the training rows and scored on the test rows."
+    classifying = [series for series in many if series.data.classes]
+    yield from _by_method(classifying, correction_text)
+    yield from _by_method(classifying, threshold_text)
+
+
+def _measures(study: Study) -> Iterator[str]:
+    many = study.series
+    names = (
+        "the area under the ROC curve (AUC)"
+        if each.primary.name == "auc"
+        else in_sentence(each.primary.label)
+        for each in many
     )
+    yield f"The main measure of performance was {listed(names)}."
+    if any(len(series.places) > 1 for series in many):
+        yield "Unless a table says otherwise, a score is the mean over the test sets."
+
+
+def _final_model(answers: Sequence[Answer]) -> Iterator[str]:
+    if not answers:
+        return
+    drawn = "groups" if any(each.series.data.n_groups for each in answers) else "rows"
+    yield "The test predictions of each method were pooled over the splits."
+    if any(each.n_candidates > 1 for each in answers):
+        margins = listed(
+            f"{AS_GOOD_AS:.0%} of the error of predicting the mean"
+            if each.metric.has_units
+            else f"{AS_GOOD_AS:g}"
+            for each in answers
+        )
+        metrics = listed(in_sentence(each.metric.label) for each in answers)
+        yield (
+            f"Among the methods whose {metrics} was within {margins} of the best, we chose the one with the "
+            f"fewest features; a feature counted {NONLINEAR_COMPLEXITY} times in a model that is not linear. "
+            "To correct its score for this choice (Tsamardinos et al. 2018), the choice was made again on "
+            f"each of {DRAWS} bootstrap samples of the {drawn}, and scored on the {drawn} that were left out."
+        )
+    else:
+        yield f"They were scored on the {drawn} that each of {DRAWS} bootstrap samples left out."
+    yield (
+        "The expected score is the mean of these scores, so it can differ from the mean over the test sets. "
+        "Its 95% interval comes from their percentiles, widened for small samples (Hesterberg 2015)."
+    )
+    if any(each.tested is not each.series for each in answers):
+        yield "The test file had no part in the choice. The same bootstrap gave the score on it."
+    finals = [(each, each.final) for each in answers if each.final]
+    if finals:
+        source = " of the main file" if any(each.series.data.n_external for each in answers) else ""
+        yield f"The final model came from running the whole method, selection included, on all rows{source}."
+    for answer, final in finals[:_MOST]:
+        where = f" for {answer.series.data.name}" if len(answers) > 1 else ""
+        if final.params:
+            yield f"Its tuned values{where} were {notes.settings_text(final.params)}."
+        if final.decision_threshold is not None:
+            yield f"Its risk threshold{where} was {final.decision_threshold:.3g}."
 
 
 def _statistics(study: Study) -> Iterator[str]:
+    yield from _measures(study)
     if compared := study.compared:
         baselines = listed(each.against.name for each in compared)
         metrics = listed(in_sentence(each.ours.primary.label) for each in compared)
+        used = (each.difference.test for each in compared)
+        tests = listed(_named(TESTS[test], _TEST_SOURCES.get(test, "")) for test in used)
         yield (
             f"Each selector was compared with {baselines}, under the same classifier, on {metrics}, by "
-            f"{listed(TESTS[each.difference.test] for each in compared)}. P-values are two-sided, and were "
-            "adjusted by Holm's method within each data set and split, with 0.05 as the threshold."
+            f"{tests}. P-values are two-sided, and were "
+            "adjusted by Holm's method (Holm 1979) within each data set and split, with 0.05 as the level of "
+            "significance."
         )
+        if any(each.difference.test != "McNemar" and not math.isnan(each.mcnemar_p) for each in compared):
+            yield "Accuracy on the same rows was also compared by the exact McNemar test (McNemar 1947)."
         if any((each.n_groups or each.n_rare_units) and not each.ours.one_test_set for each in compared):
             yield (
                 "With groups or a rare class, the t test gave all repeats together the weight of one pass "
@@ -178,13 +241,21 @@ def _statistics(study: Study) -> Iterator[str]:
         yield from repeated_splits(compared)
         yield from confounding(compared)
     if any(series.outcomes for series in study.series):
-        yield "On one test set, 95% intervals are Wilson's for proportions, and from a bootstrap otherwise."
+        yield (
+            "On one test set, 95% intervals are Wilson's (Wilson 1927) for proportions, and from a bootstrap "
+            "otherwise."
+        )
     if any(series.selects and len(series.finished) > 1 for series in study.series):
         yield "The stability of selection is the estimator of Nogueira et al. (2018)."
     if len(group_by(study.series, "dataset")) > len(by_target_kind(study.series)):
-        yield "Across data sets, methods were ranked and compared by Friedman's test."
+        yield "Across data sets, methods were ranked and compared by Friedman's test (Demšar 2006)."
     if shuffles := study.experiment.permutations:
         yield f"The whole pipeline was run again on {count(shuffles, 'shuffle')} of the target."
         yield from notes.shuffle_notes(study.series)
+
+
+def _software(study: Study) -> Iterator[str]:
     versions = {"fsrun": fsrun.__version__, **study.versions}
-    yield f"The study ran on {listed((f'{name} {version}' for name, version in versions.items()), _MOST)}."
+    cited = {"scikit-learn": "Pedregosa et al. 2011"}
+    programs = (_named(f"{name} {version}", cited.get(name, "")) for name, version in versions.items())
+    yield f"The study ran on {listed(programs, _MOST)}."

@@ -35,7 +35,7 @@ SELECTORS: dict[str, Selector] = {
     "hpsogwo": Swarm("HPSOGWO", "hybrid of PSO and GWO", hpsogwo, "Singh and Singh 2017"),
     "de": Swarm("DE", "differential evolution", de, "Storn and Price 1997"),
     "boa": Swarm("BOA", "butterfly optimisation", boa, "Arora and Singh 2019"),
-    "deboa": Swarm("DE-BOA", "a BOA move, then a DE trial", deboa, "doi:10.32604/iasc.2023.030335"),
+    "deboa": Swarm("DE-BOA", "a BOA move, then a DE trial", deboa, "Kumar et al. 2023"),
     "anova": Ranker("ANOVA", "top k by the F statistic", rankers.anova),
     "mutual_info": Ranker(
         "Mutual information",

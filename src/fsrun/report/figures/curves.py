@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from sklearn.metrics import roc_curve
 
@@ -124,13 +125,17 @@ def roc(many: Sequence[Series]) -> Iterator[Drawing]:
         if not ax.lines:
             ax.plot([0, 1], [0, 1], color="#aaaaaa", linewidth=0.6)
         curve = np.append(0, FALSE_POSITIVE_RATES), np.append(0, mean_roc(series.predictions))
-        return ax.plot(*curve, **{**style, "marker": ""}, linewidth=1.1)[0]
+        return ax.plot(*curve, **{**style, "marker": ""}, linewidth=1.1, label=f"{series.mean('auc'):.3f}")[0]
 
     if scored := [series for series in many if series.data.classes and series.mean("auc") >= 0]:
-        figure, _, cut = _lines(
+        figure, axes, cut = _lines(
             many, scored, draw, "False positive rate", "True positive rate", sharex=True, sharey=True
         )
-        averaged = ["True positive rates are averaged over the splits."] if len(many[0].places) > 1 else []
+        for ax in axes:
+            curves, areas = ax.get_legend_handles_labels()
+            layout: dict[str, Any] = {"loc": "lower right", "labelspacing": 0.2, "title_fontsize": 7.5}
+            ax.add_artist(Legend(ax, curves, areas, title="AUC", **layout)).set_in_layout(False)
+        averaged = ["The curves and their AUCs are means over the splits."] if len(many[0].places) > 1 else []
         caption = " ".join([_over(many), *averaged, *notes.class_notes(scored, ["auc"])])
         yield Drawing(figure, "ROC curves", caption + cut)
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.wording import span
 from fsrun.analysis.statistics.series import Series, group_by, subject
+from fsrun.arrays import Array
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import Drawing, short
 from fsrun.wording import count, listed
@@ -64,6 +64,13 @@ def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
     yield Drawing(figure, "How often each feature was chosen", caption)
 
 
+def counts_in_one_repeat(series: Series) -> Array:
+    """The mean of the repeats' confusion matrices, rounded so that each true class keeps its total."""
+    repeats = {series.places[position][0] for position in series.finished}
+    mean = np.sum(series.matrices, axis=0) / len(repeats)
+    return np.diff(np.floor(mean.cumsum(axis=1) + 0.5), prepend=0).astype(int)
+
+
 def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
     every = [series for series in many if series.matrices]
     if not every:
@@ -77,7 +84,7 @@ def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
     upright = max(map(len, classes)) * k * 0.06 > side - 0.1
     across = axes[0].get_gridspec().ncols  # type: ignore[union-attr]
     for position, (series, ax) in enumerate(zip(shown, axes, strict=True)):
-        matrix = np.sum(series.matrices, axis=0)
+        matrix = counts_in_one_repeat(series)
         shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
         ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, rasterized=k > MOST_NAMED_CLASSES)
         for (true, predicted), rows in np.ndenumerate(matrix) if k <= MOST_NUMBERED_CLASSES else []:
@@ -94,7 +101,8 @@ def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
     margin = 0.05 * max(map(len, classes))
     figure.set_size_inches(figure.get_size_inches() + np.array([margin, 0.6 * margin if upright else 0]))
     canvas.label_axes(figure, axes, "Predicted class", "True class")
-    summed = f", summed over {notes.cells_text(shown)}" if len(shown[0].places) > 1 else ""
-    caption = f"{shown[0].data.name}, {shown[0].split}. The numbers count test rows{summed}."
+    caption = f"{shown[0].data.name}, {shown[0].split}. Each test row counts once"
+    repeats = len({repeat for repeat, _ in shown[0].places})
+    caption += f": the numbers are means over {repeats} repeats, rounded." if repeats > 1 else "."
     caption += " Shading shows their share of the true class."
     yield Drawing(figure, "Confusion matrices", caption + canvas.left_out(len(shown), len(every), "methods"))
