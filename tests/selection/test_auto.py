@@ -166,6 +166,12 @@ def test_rows_without_weight_do_not_rank_features():
     assert chosen(LogisticRegression(), X, y, {"sample_weight": counted.astype(float)}) == [5]
 
 
+def test_a_near_copy_of_a_forced_feature_is_not_ranked_first():
+    age, marker, error, noise = np.random.default_rng(0).normal(size=(4, 200))
+    X, y = np.column_stack([age, age + 0.1 * error, marker]), 3 * age + marker + noise
+    assert chosen(LinearRegression(), X, y, always=[0], max_features=2) == [0, 2]
+
+
 def test_plentiful_rows_are_sampled():
     sizes, (X, y) = [], logistic(30_000, 4, [1, 2])
 
@@ -181,7 +187,7 @@ def test_plentiful_rows_are_sampled():
 def test_panels_hold_the_choice_and_their_own_scores(planted):
     X, y, folds = planted.drop(columns="y").to_numpy(), planted.y, TimeSeriesSplit(3)
     selector = fitted(LogisticRegression(), X, y, cv=folds, scoring="balanced_accuracy")
-    assert list(selector.panels_) == [*range(1, 11), 12]
+    assert list(selector.panels_) == sorted({1, 2, 3, 5, 10, selector.support_.sum()})
     assert selector.panels_[selector.support_.sum()][0].tolist() == selector.support_.tolist()
     mask, score = selector.panels_[5]
     assert mask.sum() == 5

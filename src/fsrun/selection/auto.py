@@ -22,7 +22,8 @@ from fsrun.splits import Rows
 
 SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200, 300, 500, 1000, 2000, 5000)
 LARGEST_FOR_FEW_ROWS = 200  # With more rows than this, `auto` may keep as many features as there are rows.
-LARGEST_PANEL = 30
+PANEL_SIZES = (1, 2, 3, 5, 10, 15, 20, 30)  # Few, since a study fits the full model again for each.
+MOST_FOR_EVERY_PANEL = 10
 # Rows count as at most this many for each row of the rarest class, since those limit what can be learnt.
 ROWS_PER_RARE_ROW = 5
 ENOUGH_TO_TRAIN, ENOUGH_TO_SCORE = 10_000, 2000
@@ -47,7 +48,8 @@ def auto(problem: Problem) -> Selection:
     else:
         order, size = rank(np.union1d(*folds[-1]))[0], sizes[0]
 
-    panel_sizes = sorted({size, *(each for each in sizes if each <= LARGEST_PANEL)})
+    every_panel = sizes[-1] <= MOST_FOR_EVERY_PANEL
+    panel_sizes = [each for each in sizes if every_panel or each == size or each in PANEL_SIZES]
     pool, masks = _prefixes(problem, [order], panel_sizes)
     scorer = problem.scorer(pool, folds)
     objective = problem.objective(scorer)
@@ -108,13 +110,14 @@ def _ranker(problem: Problem) -> tuple[Ranker, int]:
     sample = problem.sample
     preprocessor = clone(problem.preprocessor or Preprocessor(categorical=sample.categorical))
     prepared = preprocessor.set_params(missing="mean", balance="none").prepare(sample.X, sample.y)
-    prepared = prepared.restricted_to(mask_of(problem.allowed.pool, sample.X.shape[1]))
-    X, classify = quick_rankers.standardised(prepared.X), sample.kind.has_classes
+    forced = quick_rankers.standardised(prepared.X[:, np.isin(prepared.owners, problem.allowed.forced)])
+    pool = prepared.restricted_to(mask_of(problem.allowed.pool, sample.X.shape[1]))
+    table = quick_rankers.Columns(quick_rankers.standardised(pool.X), pool.owners, forced)
     linear = _is_linear(problem.estimator)
 
     def rank(rows: Array) -> list[Array]:
         rows = rows if sample.weights is None else _in_proportion(rows, sample.weights[rows])
-        fold = quick_rankers.FoldRows.screened(X, sample.y, prepared.owners, rows, classify, problem.seed)
+        fold = table.screened(rows, sample.y[rows], sample.kind.has_classes, problem.seed)
         return quick_rankers.linear_rankings(fold) if linear else quick_rankers.general_rankings(fold)
 
     return rank, 2 if linear else 3

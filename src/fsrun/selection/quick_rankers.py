@@ -1,13 +1,12 @@
 """The rankings that `auto` chooses among. All are cheap enough to redo in every fold."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from fsrun.arrays import Array
 
-LEAST_SCREENED = 1000  # Columns. As many as there are rows are kept, if that is more.
+LEAST_SCREENED = 1000  # Features. As many as there are rows are kept, if that is more.
 LEAST_RIDGE, MOST_RIDGE = 0.1, 15.0  # Between these, the penalty is twice the columns per row.
 LIGHT_RIDGE = 0.05  # As a share of that penalty.
 MOST_STEPS = 100
@@ -27,24 +26,38 @@ class FoldRows:
     ridge: float
     seed: int
 
-    @classmethod
-    def screened(cls, X: Array, y: Array, owners: Array, rows: Array, classify: bool, seed: int) -> Self:
-        """Some rows of a standardised table. Of very many columns, those most correlated with the target."""
-        y = y[rows]
+
+@dataclass(frozen=True)
+class Columns:
+    """The standardised columns of all training rows."""
+
+    X: Array  # Those that may be chosen.
+    owners: Array
+    forced: Array  # Those that are in every subset.
+
+    def screened(self, rows: Array, y: Array, classify: bool, seed: int) -> FoldRows:
+        """Some rows, whose targets are `y`. Of very many features, only the most correlated with `y`."""
         labels = np.unique(y)
         targets = standardised(y[:, None] == labels[int(len(labels) == 2) :] if classify else y[:, None])
+        if self.forced.size:  # Rank by what they leave unexplained, or a near copy of one would come first.
+            forced = standardised(self.forced[rows])
+            targets = targets - forced @ np.linalg.lstsq(forced, targets, rcond=None)[0]
         targets = targets.astype(np.float32).astype(float)  # So that no trace of the target's units is left.
         classes = y if classify else np.searchsorted(np.quantile(targets, [1 / 3, 2 / 3]), targets[:, 0])
-        ridge = float(np.clip(2 * X.shape[1] / len(rows), LEAST_RIDGE, MOST_RIDGE))
-        columns, most = np.arange(X.shape[1]), max(LEAST_SCREENED, len(X))
-        if len(columns) > most:
-            spread_out = np.zeros((len(X), targets.shape[1]))  # This saves a copy of the wide rows.
-            np.add.at(spread_out, rows, targets)
-            strength = ((spread_out.T @ X) ** 2).sum(axis=0)
-            best = np.full(owners[-1] + 1, 0.0)
-            np.maximum.at(best, owners, strength)
-            columns = np.flatnonzero(np.isin(owners, np.argsort(-best, kind="stable")[:most]))
-        return cls(standardised(X[np.ix_(rows, columns)]), targets, classes, owners[columns], ridge, seed)
+        ridge = float(np.clip(2 * len(self.owners) / len(rows), LEAST_RIDGE, MOST_RIDGE))
+        columns = self._most_correlated(rows, targets)
+        X = standardised(self.X[np.ix_(rows, columns)])
+        return FoldRows(X, targets, classes, self.owners[columns], ridge, seed)
+
+    def _most_correlated(self, rows: Array, targets: Array) -> Array:
+        most = max(LEAST_SCREENED, len(self.X))
+        if len(self.owners) <= most:
+            return np.arange(len(self.owners))
+        spread_out = np.zeros((len(self.X), targets.shape[1]))  # This saves a copy of the wide rows.
+        np.add.at(spread_out, rows, targets)
+        strength = np.zeros(self.owners[-1] + 1)
+        np.maximum.at(strength, self.owners, ((spread_out.T @ self.X) ** 2).sum(axis=0))
+        return np.flatnonzero(np.isin(self.owners, np.argsort(-strength, kind="stable")[:most]))
 
 
 def standardised(X: Array) -> Array:
