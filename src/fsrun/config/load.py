@@ -151,7 +151,8 @@ def _data_specs(written: ConfigFile) -> list[DataSpec]:
 
 def _splits(written: ConfigFile, specs: list[DataSpec]) -> list[str]:
     external = [spec.test is not None for spec in specs]
-    splits = written.splits or [DEFAULT_SPLIT] * (not all(external)) + [ExternalTest.name] * any(external)
+    usual = ByDate.name if all(spec.date for spec in specs) else DEFAULT_SPLIT
+    splits = written.splits or [usual] * (not all(external)) + [ExternalTest.name] * any(external)
     if len(set(splits)) < len(splits):
         raise ConfigError(("splits",), "a split is listed twice")
     if any(external) and ExternalTest.name not in splits:

@@ -27,6 +27,7 @@ from fsrun.data.reading.table import RawTable
 from fsrun.data.row_labels import read_ids, read_subgroups
 from fsrun.data.sources import read_sources
 from fsrun.data.spec import CutSpec, DataSpec
+from fsrun.data.split_columns import date_ranks, group_names
 from fsrun.data.target import Target
 from fsrun.errors import InputError
 from fsrun.wording import count, quoted, quoted_list
@@ -72,8 +73,9 @@ class _DatasetBuilder:
         self.groupings = stated_groupings(table, spec)
         self.group_columns = [grouping.column for grouping in self.groupings]
         self.id = id_column(table, spec.id) if spec.id or spec.response else None
-        if self.target in (*self.group_columns, self.id):
-            role = "group" if self.target in self.group_columns else "id"
+        self.date = table.find(spec.date, "`date`") if spec.date else None
+        roles = {self.date: "date", self.id: "id", **dict.fromkeys(self.group_columns, "group")}
+        if role := roles.get(self.target):
             raise InputError(f"{table.source}: the target {quoted(self.target)} cannot also be the `{role}`.")
         self.stated = {
             key: {table.find(name, f"`{key}`") for name in getattr(spec, key)}
@@ -91,6 +93,8 @@ class _DatasetBuilder:
         table, test = self.table, self.test
         with problems:
             self.groups = read_groups([table], self.groupings)
+        with problems:
+            dates = date_ranks(table.home(self.date), self.date) if self.date else None
         with problems:
             found = self._features()
         problems.stop()
@@ -112,6 +116,7 @@ class _DatasetBuilder:
         if not kept.all():
             X, y, groups = X[kept], y[kept], None if groups is None else groups[kept]
         tables = [table, *([self.test] if self.test else [])]
+        own = kept[: len(table)]
         own_id = self.id or next(iter([*self.id_columns, *self.group_columns]), None)
         return Dataset(
             name=self.spec.display_name,
@@ -124,6 +129,8 @@ class _DatasetBuilder:
             positive=target.positive_class(table, answers, self.spec.positive, self.notes),
             cut=answers.cut,
             groups=groups,
+            group_names=() if self.groups is None else group_names(table, self.groupings, self.groups, own),
+            dates=None if dates is None else dates[own],
             n_external=int(kept[len(table) :].sum()),
             notes=tuple(self.notes),
             flow=tuple(self.flows),
@@ -173,7 +180,7 @@ class _DatasetBuilder:
     def _check_for_leaks(self, found: Features, answers: Target) -> list[Suspect]:
         """Returns the columns that may name subjects."""
         table, problems = self.table, self.problems
-        settled = {self.target}.union(*self.stated.values())
+        settled = {self.target, self.date or self.target}.union(*self.stated.values())
         candidates = subjects.suspects(table, found, self.id_columns, self.group_columns, settled)
         with problems:
             self._require_grouped(candidates, found.X, answers)
@@ -211,7 +218,7 @@ class _DatasetBuilder:
         if dropped:
             in_order = (name for name in table.columns if name in dropped)
             self.notes.append(f"Dropped as the config asks: {quoted_list(in_order)}.")
-        aside = dropped | {self.target, self.id, *self.group_columns, *table.origins}
+        aside = dropped | {self.target, self.id, self.date, *self.group_columns, *table.origins}
         names = [name for name in table.columns if name not in aside]
         dates = [name for name in names if name not in asked and holds_dates(table, name)]
         if dates:

@@ -95,7 +95,7 @@ def _joined(
 ) -> RawTable:
     for response in responses:
         table.notes.extend(response.notes)
-        names = _brought(response, table, [*spec.group_columns, *spec.subgroups])
+        names = _brought(response, table, [*spec.group_columns, *spec.subgroups, *filter(None, [spec.date])])
         if found := response.lookup(target):
             if table.lookup(found):
                 raise InputError(

@@ -111,6 +111,7 @@ class DataSpec(FileSpec):
     subgroups: Texts = ()  # Columns, features or not, for whose levels the scores are also given.
     categorical: Texts = ()
     group: Text | Annotated[tuple[Text, ...], Field(min_length=1)] | None = None
+    date: Text | None = None  # The column that orders the rows in time. It is never a feature.
     group_pattern: Text | None = None  # A regular expression. Its first bracket is the group.
     shared_subjects: Literal["drop", "keep"] | None = None  # Rows of `test` whose subject is trained on.
     duplicates: Literal["drop", "keep"] | None = None

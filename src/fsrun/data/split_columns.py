@@ -13,7 +13,7 @@ from fsrun.errors import InputError
 from fsrun.wording import quoted
 
 _LAYOUTS = ("%d %m %Y", "%m %d %Y", "%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d%b%Y")
-_SHORT_LAYOUTS = ("%d %m %y", "%m %d %y", "%y %m %d", "%d %b %y")
+_SHORT_LAYOUTS = ("%d %m %y", "%m %d %y", "%y %m %d", "%d %b %y", "%d%b%y", "%m %Y", "%b %Y", "%B %Y")
 _TIME_OF_DAY = r"(?i)[ ,]+[0-9]{1,2}:[0-9:.]+ ?([ap]m)?$"
 _ADVICE = "Write the dates as year-month-day, such as 2021-03-31."
 
@@ -50,7 +50,9 @@ def _ranks(values: Array) -> Array:
     return np.unique(values, return_inverse=True)[1]
 
 
-def group_names(table: RawTable, groupings: Sequence[Grouping], groups: Array) -> tuple[str, ...]:
-    """By group number. A group that several columns have joined is named after its first row."""
+def group_names(
+    table: RawTable, groupings: Sequence[Grouping], groups: Array, kept: Array
+) -> tuple[str, ...]:
+    """Of the kept rows, by group number. A group joined from several is named after its first row."""
     codes, labels = groupings[0].labels(table)
-    return tuple(str(labels[code]) for code in codes[np.unique(groups, return_index=True)[1]])
+    return tuple(str(labels[code]) for code in codes[kept][np.unique(groups[kept], return_index=True)[1]])

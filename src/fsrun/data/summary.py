@@ -11,6 +11,7 @@ from fsrun.data.flow import RowFlow
 from fsrun.data.row_labels import Subgroups
 from fsrun.data.shuffle import Shuffle, shuffle_kinds
 from fsrun.metrics import Task
+from fsrun.splits import ByDate
 from fsrun.targets import TargetKind, kind_of
 
 
@@ -31,6 +32,8 @@ class DataSummary(BaseModel):
     n_rows: int
     n_external: int = 0
     n_groups: int | None = None
+    group_names: list[str] = []  # Only in a study that leaves out one group at a time.
+    groups_outlast_dates: bool = False  # Then a split by date tests on later rows of the same groups.
     features: list[FeatureSummary]  # These and `class_counts` leave out a separate test file.
     classes: list[str] = []
     class_counts: list[int] = []  # Empty when classes come from cutting a numeric target.
@@ -90,6 +93,8 @@ def summarise(dataset: Dataset) -> DataSummary:
         n_rows=len(dataset.y),
         n_external=dataset.n_external,
         n_groups=None if dataset.groups is None else len(np.unique(dataset.groups)),
+        group_names=list(dataset.group_names),
+        groups_outlast_dates=dataset.dates is not None and not ByDate().keeps_groups_apart(dataset.cohort),
         features=features,
         classes=list(dataset.classes),
         class_counts=[] if dataset.cut else dataset.kind.counts(dataset.y[: len(X)]),
