@@ -7,9 +7,10 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --constraint constraints.txt --editable
 WORKERS ?= auto
 PYTEST := pytest -q --numprocesses $(WORKERS) --maxprocesses 4 $(ARGS)
-PAPERS := wdbc thyroid drug-response drug-response-survey
+PAPERS := wdbc wdbc-preprocessing thyroid drug-response drug-response-survey
+LONGER := wdbc-repeated drug-response-many
 
-.PHONY: setup test test-lowest test-newest test-bounds reproduce bench wdbc-repeated $(PAPERS)
+.PHONY: setup test test-lowest test-newest test-bounds reproduce bench $(PAPERS) $(LONGER)
 .NOTPARALLEL:
 
 setup: $(VENV)/.base
@@ -23,7 +24,7 @@ $(VENV)/.extra-%: $(VENV)/.base
 	$(INSTALL) '.[$*]'
 	touch $@
 
-$(PAPERS) wdbc-repeated: $(VENV)/.base
+$(PAPERS) $(LONGER): $(VENV)/.base
 	$(BIN)/fsrun run configs/$@.yaml
 
 drug-response-survey: $(VENV)/.extra-xgboost $(VENV)/.extra-neural

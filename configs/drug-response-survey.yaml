@@ -9,7 +9,8 @@ splits: [80-20]
 repeats: 5
 seed: 42
 
-# All ten share one ranking of the training rows, and none is tuned.
+# All ten share one ranking of the training rows, and none is tuned, so no search metric
+# has a say in Tables 1 and 2.
 methods:
   - name: Random Forest
     selector: &ranking {type: rf_importance, params: {k: 300, n_estimators: 500}}

@@ -122,9 +122,10 @@ def test_importance_finds_the_planted_columns(task, members):
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
-def test_an_svms_importance_is_its_numerical_gradient(n_classes):
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid"])
+def test_an_svms_importance_is_its_numerical_gradient(n_classes, kernel):
     X, y = make_classification(80, 5, n_informative=3, n_classes=n_classes, random_state=0)
-    svm = SVC(decision_function_shape="ovo").fit(X, y)
+    svm = SVC(kernel=kernel, coef0=0.3, decision_function_shape="ovo").fit(X, y)
     slopes = [
         np.abs(svm.decision_function(X + h) - svm.decision_function(X - h)).sum() for h in np.eye(5) * 1e-5
     ]

@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 from fsrun.config.load import load
 from fsrun.selection.pipeline import fit_recipe
 from fsrun.selection.sample import Sample
+from fsrun.selection.settings import PreprocessSettings
 from fsrun.targets import Classes
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -74,3 +75,14 @@ def test_the_thyroid_searches_differ_in_nothing_but_the_search():
     compared = [recipes[name] for name in ("DE", "BOA", "FCM", "DE-BOA+FCM")]
     assert [recipe.selector.type for recipe in compared] == ["de", "boa", "all", "deboa"]
     assert len({recipe.model_dump_json(exclude={"selector"}) for recipe in compared}) == 1
+
+
+def test_every_wdbc_method_is_set_against_its_twin_on_unprocessed_data():
+    methods = load(CONFIGS / "wdbc-preprocessing.yaml", ignore).experiment.methods
+    twins = {}
+    for method in methods:
+        twins.setdefault(method.recipe.model_dump_json(exclude={"preprocess"}), []).append(method.recipe)
+    assert len(twins) == 5 * 4
+    for first, *_, last in twins.values():
+        assert first.preprocess == PreprocessSettings(scale="none")
+        assert last.preprocess == PreprocessSettings(scale="minmax", bins=10, balance="oversample")

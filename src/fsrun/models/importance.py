@@ -28,8 +28,8 @@ def importance_shares(model: Any, X: Array) -> Array:
         amounts = model.feature_importances_
     elif hasattr(model, "coef_"):
         amounts = np.abs(np.atleast_2d(model.coef_)).sum(axis=0) * X.std(axis=0)
-    elif isinstance(model, SVC | SVR) and model.kernel == "rbf":
-        amounts = _rbf_slopes(model, _sample(X, MOST_ROWS)) * X.std(axis=0)
+    elif isinstance(model, SVC | SVR) and model.kernel in ("rbf", "poly", "sigmoid"):
+        amounts = _svm_slopes(model, _sample(X, MOST_ROWS)) * X.std(axis=0)
     else:
         rows = np.clip(MOST_PREDICTIONS // X.shape[1], FEWEST_ROWS, MOST_ROWS)
         amounts = _change_when_swapped(model, _sample(X, rows))
@@ -40,10 +40,10 @@ def _sample(X: Array, n_rows: int) -> Array:
     return X[np.random.default_rng(0).permutation(len(X))[:n_rows]]
 
 
-def _rbf_slopes(svm: Any, X: Array) -> Array:
+def _svm_slopes(svm: Any, X: Array) -> Array:
     """The mean absolute gradient of the decision functions, but for a constant factor."""
     vectors = svm.support_vectors_
-    kernel = rbf_kernel(X, vectors, gamma=rbf_gamma(svm))
+    steepness = _kernel_steepness(svm, X)
     duals = list(svm.dual_coef_)
     if len(duals) > 1:  # libsvm packs the coefficients of every pair of classes into these rows.
         owner = np.repeat(np.arange(len(svm.classes_)), svm.n_support_)
@@ -51,9 +51,20 @@ def _rbf_slopes(svm: Any, X: Array) -> Array:
         duals = [duals[j - 1] * (owner == i) + duals[i] * (owner == j) for i, j in pairs]
     slopes = np.zeros(X.shape[1])
     for dual in duals:
-        pull = kernel * dual
-        slopes += np.abs(pull @ vectors - pull.sum(axis=1, keepdims=True) * X).mean(axis=0)
+        pull = steepness * dual
+        gradients = pull @ vectors
+        if svm.kernel == "rbf":  # It depends on the difference of two rows, and the others on their product.
+            gradients -= pull.sum(axis=1, keepdims=True) * X
+        slopes += np.abs(gradients).mean(axis=0)
     return slopes
+
+
+def _kernel_steepness(svm: Any, X: Array) -> Array:
+    """Rows x support vectors: the derivative of the kernel's outer function, but for a constant factor."""
+    if svm.kernel == "rbf":
+        return rbf_kernel(X, svm.support_vectors_, gamma=rbf_gamma(svm))
+    inner = rbf_gamma(svm) * X @ svm.support_vectors_.T + svm.coef0
+    return svm.degree * inner ** max(svm.degree - 1, 0) if svm.kernel == "poly" else 1 - np.tanh(inner) ** 2
 
 
 def _change_when_swapped(model: Any, X: Array) -> Array:
