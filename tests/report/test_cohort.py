@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
+from statsmodels.stats.proportion import proportion_confint
 from tableone import TableOne
 from typer.testing import CliRunner
 
@@ -118,6 +119,26 @@ def test_each_prediction_has_its_patients_id(study, predictions):
     for (split, fold), rows in predictions.groupby(["split", "fold"]):
         cell = study.cells[(study.cells.split == split) & (study.cells.fold == fold)]
         assert cell.auc.item() == pytest.approx(roc_auc_score(rows.death == "dead", rows["probability dead"]))
+
+
+@pytest.mark.parametrize("split", ["3-fold", "test-file"])
+def test_subgroup_scores_are_those_of_the_patients_in_each_level(study, predictions, split):
+    rows, cut = predictions[predictions.split == split], OWN.age.median()
+    levels = {
+        "site": rows.site,
+        "stage": rows.stage.fillna("(missing)"),
+        "age": np.where(rows.age > cut, f"above {cut:g}", f"up to {cut:g}"),
+    }
+    expected = {(name, level): part for name in levels for level, part in rows.groupby(levels[name])}
+    table = study.tables["subgroups"].loc[split].droplevel([0, 1])
+    assert set(table.index) == set(expected)
+    for key, part in expected.items():
+        ours, died, risks = table.loc[[key]].iloc[0], part.death == "dead", part["probability dead"]
+        assert list(ours["Test rows"]) == [len(part), died.sum()]
+        assert ours["AUC", "Value"] == pytest.approx(roc_auc_score(died, risks))
+        assert ours["Risk (%)", "Predicted"] == pytest.approx(100 * risks.mean())
+        low, high = proportion_confint((risks[died] > 0.5).sum(), died.sum(), method="wilson")
+        assert ours["Sensitivity", "95% interval"] == f"[{low:.3f}, {high:.3f}]"
 
 
 def test_no_report_file_holds_an_id_and_no_file_is_lost(study, folder, predictions):

@@ -33,11 +33,13 @@ _TAKEN = ("answer", "answer-features", "cells", "comparisons", "tables", "readme
 
 Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 TableKind = Literal[
-    "scores", "differences", "intervals", "ranks", "permutations", "search", "classes", "features", "panels",
-    "ranking", "ensemble", "characteristics", "data",
+    "scores", "differences", "intervals", "calibration", "subgroups", "ranks", "permutations", "search",
+    "classes", "features", "panels", "ranking", "ensemble", "characteristics", "data",
     "contributions", "tuning", "preprocessing", "wins",
 ]  # fmt: skip
-FigureKind = Literal["bars", "differences", "convergence", "size", "frequency", "roc", "confusion"]
+FigureKind = Literal[
+    "bars", "differences", "convergence", "size", "frequency", "roc", "calibration", "decision", "confusion"
+]
 
 
 class Output(Frozen):
@@ -112,6 +114,7 @@ _KEYS_OF_KIND = {
     "scores": {*_MEASURED, "published", "rows", "columns"},
     "bars": {*_MEASURED, "published", "x", "series", "panels", "each"},
     "features": _MEASURED,
+    "subgroups": {"metrics"},
 }
 
 

@@ -8,8 +8,11 @@ import numpy as np
 
 from fsrun.analysis.statistics.answer import Answer, answers
 from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, compare, compare_pairs
+from fsrun.analysis.statistics.intervals import over_splits
+from fsrun.analysis.statistics.leading import leading_of_each
+from fsrun.analysis.statistics.risks import gives_risks
 from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
-from fsrun.analysis.tables import contrasts, inference, listings, models, published
+from fsrun.analysis.tables import contrasts, inference, listings, models, pooled, published
 from fsrun.analysis.tables.answer import features_of_answers
 from fsrun.analysis.tables.characteristics import characteristics_table
 from fsrun.analysis.tables.pivot import CellScores, Key, Pivot, chosen, scores_table
@@ -44,11 +47,15 @@ class Catalogue:
         return [each for key, family in families.items() for each in compare(family, self._test_sets[key])]
 
     def interval(self, series: Series, metric: Metric) -> tuple[float, float]:
-        """The 95% interval of a score on one test set."""
+        """The 95% interval of a mean score."""
+        if not series.one_test_set:
+            return over_splits(series, metric)
         return self._test_sets[series.data.name, series.split].interval(series, metric)
 
     def sample_interval(self, sample: CellScores) -> tuple[float, float]:
-        """The same, in the sample's units, if the sample is all of one series."""
+        """The same, in the sample's units, if the sample is all of one series, on one test set."""
+        if not all(series.one_test_set for series in sample.sources):
+            return np.nan, np.nan
         if sample.metric is None or len(sample.sources) > 1 or sample.planned < len(sample.sources[0].places):
             return np.nan, np.nan
         low, high = self.interval(sample.sources[0], sample.metric)
@@ -105,6 +112,8 @@ class Catalogue:
         needs = _NEEDS.get(spec.kind, lambda series: True)
         if not (many := list(filter(needs, chosen(self.series, spec)))):
             return None
+        if spec.kind in ("calibration", "subgroups"):
+            many = leading_of_each(many, self.answers, spec in self.experiment.tables)
         if spec.kind == "differences":
             return inference.differences_table([each for each in self.compared if each.ours in many], spec)
         if spec.kind == "intervals":
@@ -129,7 +138,9 @@ def _classes_table(many: Sequence[Series], spec: TableSpec) -> Table:
 
 # What a series must have to appear in a table of that kind.
 _NEEDS: dict[str, Callable[[Series], object]] = {
-    "intervals": lambda series: series.outcomes,
+    "intervals": lambda series: series.finished,
+    "calibration": gives_risks,
+    "subgroups": lambda series: series.finished and series.data.subgroups,
     "permutations": lambda series: series.shuffled,
     "search": lambda series: series.selects and series.finished,
     "classes": lambda series: len(series.data.classes) > 2,
@@ -142,6 +153,8 @@ _NEEDS: dict[str, Callable[[Series], object]] = {
 }
 _TABLES = {
     "scores": scores_table,
+    "calibration": pooled.calibration_table,
+    "subgroups": pooled.subgroups_table,
     "ranks": inference.ranks_table,
     "permutations": inference.permutations_table,
     "search": inference.search_table,

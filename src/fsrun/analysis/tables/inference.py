@@ -90,19 +90,29 @@ def intervals_table(
             else:
                 entries += [BLANK, Entry()]
         listing.add(series, entries)
-    remarks = [
-        f"{listing.averaging()} The intervals show how much a score could change with other test rows, but "
-        "not with other training rows. They are Wilson's for a proportion of independent rows. Otherwise "
-        "they are bootstrap percentiles, and are blank if every resample has the same score.",
-        *notes.class_notes(many, list(labels)),
-    ]
-    if any(series.groups is not None or series.n_rare_units(series.primary) for series in many):
-        remarks.append(
+    remarks = [listing.averaging(), *_interval_notes(many), *notes.class_notes(many, list(labels))]
+    columns = [(label, side) for label in labels.values() for side in ("Score", "95% interval")]
+    return listing.table("Test scores with their intervals", columns, remarks)
+
+
+def _interval_notes(many: Sequence[Series]) -> Iterator[str]:
+    single = [series for series in many if series.one_test_set]
+    if len(single) < len(many):
+        yield (
+            "Over several splits, the intervals are from Nadeau and Bengio's corrected t distribution, which "
+            "allows for shared training rows. They are blank if every split has the same score."
+        )
+    if single:
+        yield (
+            "On one test set, the intervals show how much a score could change with other test rows, but "
+            "not with other training rows. They are Wilson's for a proportion of independent rows. Otherwise "
+            "they are bootstrap percentiles, and are blank if every resample has the same score."
+        )
+    if any(series.groups is not None or series.n_rare_units(series.primary) for series in single):
+        yield (
             "The bootstrap's intervals are widened where the test set has few groups or few rows of a rare "
             f"class, and left blank if it has fewer than {significance.FEWEST_UNITS}."
         )
-    columns = [(label, side) for label in labels.values() for side in ("Score", "95% interval")]
-    return listing.table("Test scores with their intervals", columns, remarks)
 
 
 def search_table(many: Sequence[Series], spec: TableSpec) -> Table | None:

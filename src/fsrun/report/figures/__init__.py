@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from fsrun.analysis.prose import notes
+from fsrun.analysis.statistics.leading import leading
 from fsrun.analysis.statistics.series import fullest_split, group_by
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables.catalogue import unnamed
 from fsrun.analysis.tables.pivot import chosen
 from fsrun.config.outputs import FigureKind, FigureSpec
-from fsrun.report.figures import bars, canvas, curves, grids
+from fsrun.report.figures import bars, canvas, curves, grids, risks
 from fsrun.report.figures.canvas import Drawing
 from fsrun.runner.backends import Mapper
 
@@ -22,6 +23,8 @@ _FIGURES = {
     "convergence": curves.convergence,
     "size": curves.size,
     "roc": curves.roc,
+    "calibration": risks.calibration,
+    "decision": risks.decision,
     "confusion": grids.confusion,
 }
 
@@ -75,7 +78,9 @@ def _drawings(study: Study, spec: FigureSpec, for_every_dataset: bool) -> Iterat
     datasets = group_by(chosen(study.series, spec), "dataset")
     shown = list(datasets.items())[: None if for_every_dataset else 1]
     for (dataset,), many in shown:
-        if spec.kind != "frequency":
+        if spec.kind in ("calibration", "decision"):
+            many = leading(many, study.answers, spec in study.experiment.figures)
+        elif spec.kind != "frequency":
             many = fullest_split(many)
         if spec.kind == "differences":
             drawings = curves.differences([each for each in study.compared if each.ours in many])
