@@ -104,7 +104,11 @@ class Study(Catalogue):
             self.n_waiting += 1
         else:
             self.n_failed += 1
-            numbers = {"repeat": cell.repeat, "fold": cell.fold, "permutation": cell.permutation}
+            numbers = {
+                "repeat": cell.repeat,
+                "fold": series.fold_name(cell.fold),
+                "permutation": cell.permutation,
+            }
             place = "".join(f", {name} {number}" for name, number in numbers.items() if number)
             self.failures.setdefault(cause, []).append(
                 f"{series.method.name} ({series.data.name}, {cell.split}{place})"

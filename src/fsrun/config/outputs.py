@@ -33,8 +33,8 @@ _TAKEN = ("answer", "answer-features", "cells", "comparisons", "tables", "readme
 
 Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 TableKind = Literal[
-    "scores", "differences", "intervals", "calibration", "subgroups", "ranks", "permutations", "search",
-    "classes", "features", "panels", "ranking", "ensemble", "characteristics", "data",
+    "scores", "differences", "intervals", "groups", "calibration", "subgroups", "ranks", "permutations",
+    "search", "classes", "features", "panels", "ranking", "ensemble", "characteristics", "data",
     "contributions", "tuning", "preprocessing", "wins",
 ]  # fmt: skip
 FigureKind = Literal[

@@ -84,13 +84,22 @@ def _protocol(study: Study) -> Iterator[str]:
     datasets = listed((each.name for each in study.run.datasets), _MOST)
     yield f"We evaluated {methods} on {datasets} with {splits}, run {seeds}; all methods shared each split."
     if any(data.n_groups for data in study.run.datasets):
-        yield "The rows of a group were kept on one side of every outer and inner split."
+        yield f"The rows of a group were kept on one side of every outer and inner split{_exception(many)}."
     has_gaps = any(data.has_gaps for data in study.run.datasets)
     yield from _by_method(many, lambda series: _preprocessing(series, has_gaps))
     leaky = any(series.method.recipe.preprocess.fit_on == "all_rows" for series in many)
     steps = "Selection, tuning and any balancing" if leaky else "Preprocessing, selection and tuning"
     yield f"{steps} used training rows only."
     yield from notes.protocol_notes(many)
+
+
+def _exception(many: Sequence[Series]) -> str:
+    places = []
+    if any(each.design.orders_rows and each.data.groups_outlast_dates for each in many):
+        places.append("the split by date, which tested later rows of the same groups")
+    if any(each.design.folds_are_groups and len(each.places) == 2 for each in many):
+        places.append("the inner folds of a single training group")
+    return f", except in {listed(places)}" if places else ""
 
 
 def _preprocessing(series: Series, has_gaps: bool) -> str:

@@ -29,7 +29,8 @@ def _lines(series: Series, classes: list[str]) -> Iterator[list[object]]:
     data = series.data
     places = [data.classes.index(label) if label in data.classes else None for label in classes]
     for position, rows, outcome in zip(series.finished, series.test_rows, series.predictions, strict=True):
-        cell = [data.name, series.split, *series.places[position], series.method.name]
+        repeat, fold = series.places[position]
+        cell = [data.name, series.split, repeat, series.fold_name(fold), series.method.name]
         for place in rows.argsort().tolist():
             row = int(rows[place])
             values = [outcome.truth[place].item(), outcome.predicted[place].item()]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from fsrun.analysis.prose.wording import in_sentence, span
-from fsrun.analysis.statistics.series import Series, defined, group_by
+from fsrun.analysis.statistics.series import FEWEST_IN_GROUP, Series, defined, group_by
 from fsrun.config.outputs import canonical
 from fsrun.data.summary import DataSummary
 from fsrun.wording import count, listed
@@ -84,6 +84,20 @@ def protocol_notes(many: Sequence[Series]) -> Iterator[str]:
     for classifier, settings in sorted(search_models):
         yield f"{classifier} used other settings during the search ({settings}), but not for its test scores."
     yield from _dropped_rows(many)
+    yield from _pooled_scores(many)
+
+
+def _pooled_scores(many: Sequence[Series]) -> Iterator[str]:
+    for (split,), some in group_by(many, "split").items():
+        if any(
+            each.is_pooled(name)
+            for each in some
+            for name in (each.primary.name, *each.data.kind.usual_metrics)
+        ):
+            yield (
+                f"At {split}, a score with no standard deviation is that of all groups together, "
+                f"because some group has no such score of its own, or has fewer than {FEWEST_IN_GROUP} rows."
+            )
 
 
 def _dropped_rows(many: Sequence[Series]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from fsrun.analysis.statistics.series import (
 )
 from fsrun.analysis.statistics.significance import ALPHA, Difference
 from fsrun.arrays import Array
-from fsrun.metrics import Metric, get_metric
+from fsrun.metrics import Metric, Outcome, get_metric
 
 _ROWS_DEPEND_ON_METHOD = ("precision", "npv")
 WITH_OTHER_CHANGES = "with other changes"
@@ -154,8 +154,25 @@ def _fewest(*counts: int | None) -> int | None:
     return min((count for count in counts if count is not None), default=None)
 
 
+def _compare_pooled(ours: Series, baseline: Series) -> Comparison:
+    """The predictions for all groups as one test set, from which the bootstrap draws whole groups."""
+    metric, n_groups = ours.primary, len(ours.finished)
+    first, second = (Outcome.pooled(each.predictions) for each in (ours, baseline))
+    units = np.repeat(np.arange(n_groups), [len(rows) for rows in ours.test_rows])
+    scores = significance.bootstrap(metric, [first, second], units)
+    n_units = ours.n_rare_units(metric) or n_groups
+    n_differing = len(np.unique(units[(first.predicted != second.predicted) | metric.needs_scores]))
+    difference = significance.paired_bootstrap(
+        metric.score(first) - metric.score(second), scores[0] - scores[1], n_units, min(n_units, n_differing)
+    )
+    return Comparison(ours, baseline, difference, n_groups, n_groups, ours.n_rare_units(metric), n_groups)
+
+
 def _compare_resampled(ours: Series, baseline: Series) -> Comparison:
-    differences = ours.values(ours.primary.name) - baseline.values(ours.primary.name)
+    name = ours.primary.name
+    if (ours.is_pooled(name) or baseline.is_pooled(name)) and ours.finished == baseline.finished:
+        return _compare_pooled(ours, baseline)
+    differences = ours.cell_values(name) - baseline.cell_values(name)
     n_splits = len(set(ours.finished) & set(baseline.finished))
     n_undefined = n_splits - len(defined(differences))
     scored = [cell for cell, place in enumerate(ours.finished) if np.isfinite(differences[place])]
@@ -239,7 +256,7 @@ def rank_methods(many: Sequence[Series]) -> list[Ranks]:
 def permutation_test(series: Series) -> tuple[Array, float]:
     """The mean score under each finished shuffle of the target, and the chance of ours among them."""
     means = {
-        number: mean_of(scores)
+        number: series.shuffled_mean(number)
         for number, scores in series.shuffled.items()
         if len(scores) == len(series.places)
     }

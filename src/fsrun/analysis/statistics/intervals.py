@@ -14,6 +14,9 @@ def over_splits(series: Series, metric: Metric) -> tuple[float, float]:
     """Around the mean score, by the corrected t distribution that also compares methods."""
     if not series.finished or series.mostly_undefined(metric.name):
         return np.nan, np.nan
+    if series.is_pooled(metric.name):
+        estimate = of_pool(Pool.of(series), metric)
+        return estimate.low, estimate.high
     by_test_set = defaultdict(list)  # A split that comes up again brings no new test rows.
     for test_set, score in zip(series.test_sets, series.values(metric.name)[series.finished], strict=True):
         by_test_set[test_set].append(score)

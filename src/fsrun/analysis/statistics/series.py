@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,7 @@ from fsrun.splits import parse_split
 
 FEW_CASES = 50  # A class with fewer test rows is rare, if another class has RARE_RATIO times as many.
 RARE_RATIO = 4
+FEWEST_IN_GROUP = 10  # The score of fewer rows is too rough to count as one of a few in a mean.
 _STORED_MEASURES = (
     "evaluations", "search_score", "oob_error", "select_seconds", "fit_seconds", "n_train", "n_dropped",
 )  # fmt: skip
@@ -76,6 +77,7 @@ class Series:
         self.member_widths: list[float] = []  # Each cell's mean.
         self.shuffled: dict[int, list[float]] = defaultdict(list)  # Scores, by permutation.
         self.shuffled_chance: dict[int, list[float]] = defaultdict(list)  # The `chance_level` of each.
+        self._shuffled_outcomes: dict[int, list[Outcome]] = defaultdict(list)  # Where they may be pooled.
         self._measured: dict[str, list[float]] = defaultdict(list)
         self._arrays: dict[tuple[str, int | None], Array] = {}
 
@@ -114,6 +116,8 @@ class Series:
             if record is not None:
                 outcome = record.outcome(self.data)
                 self.shuffled[cell.permutation].append(self.primary.score(outcome))
+                if self.design.folds_are_groups:
+                    self._shuffled_outcomes[cell.permutation].append(outcome)
                 if self.shuffle_moves_chance:
                     self.shuffled_chance[cell.permutation].append(self.chance_level(outcome.confusion()))
             return
@@ -167,15 +171,45 @@ class Series:
             results.test_scores.append(self.primary.score(record.outcome(self.data, panel.test)))
         for totals, values in ((self.ranking, record.ranking), (self.importance, record.importance)):
             for column, value in zip(record.features, values, strict=False):
-                totals[column][0] += value
-                totals[column][1] += 1
+                if not math.isnan(value):  # A ranker does not see the features in `always`.
+                    totals[column][0] += value
+                    totals[column][1] += 1
         for name, made in record.members.items():
             self.members[name][self.finished[-1]] = self.primary.score(record.outcome(self.data, made))
             self.other_labels[name].append(float(np.not_equal(made.predicted, record.test.predicted).mean()))
             self.member_gaps[name].append(record.member_gaps.get(name, np.nan))
         self.member_widths.append(mean_of(record.member_widths))
 
+    def fold_name(self, fold: int) -> str | int:
+        return self.data.group_names[fold] if self.design.folds_are_groups else fold
+
+    def is_pooled(self, name: str) -> bool:
+        """Whether the folds are groups, of which some is too small or too uniform to have this score."""
+        metric = self.metrics.get(canonical(name))
+        if not (metric and self.design.folds_are_groups and len(self.finished) > 1):
+            return False
+        return (
+            min(map(len, self.test_rows)) < FEWEST_IN_GROUP
+            or len(defined(self.cell_values(name))) < len(self.finished)
+            or metric.needs_pooling([each.truth for each in self.predictions])
+        )
+
     def values(self, name: str, number: int | None = None) -> Array:
+        """What each planned cell adds to a mean: its own value, or the score of all cells if pooled."""
+        if not self.is_pooled(name):
+            return self.cell_values(name, number)
+        metric, outcome = self.metrics[canonical(name)], Outcome.pooled(self.predictions)
+        values = np.full(len(self.places), np.nan)
+        is_for_class = number is not None and metric.per_class
+        values[self.finished] = metric.score(replace(outcome, positive=number) if is_for_class else outcome)
+        return values
+
+    def shuffled_mean(self, permutation: int) -> float:
+        if self.is_pooled(self.primary.name):
+            return self.primary.score(Outcome.pooled(self._shuffled_outcomes[permutation]))
+        return mean_of(self.shuffled[permutation])
+
+    def cell_values(self, name: str, number: int | None = None) -> Array:
         """A metric or measure for each planned cell; with `number`, for that class against the rest."""
         name = canonical(name)
         metric = self.metrics.get(name)

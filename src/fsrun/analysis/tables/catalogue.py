@@ -15,6 +15,7 @@ from fsrun.analysis.statistics.series import Series, group_by, telling_dimension
 from fsrun.analysis.tables import contrasts, inference, listings, models, pooled, published
 from fsrun.analysis.tables.answer import features_of_answers
 from fsrun.analysis.tables.characteristics import characteristics_table
+from fsrun.analysis.tables.groups import groups_table
 from fsrun.analysis.tables.pivot import CellScores, Key, Pivot, chosen, scores_table
 from fsrun.analysis.tables.table import Entry, Table
 from fsrun.config.outputs import PUBLISHED_SUFFIX, FigureSpec, Spec, TableKind, TableSpec
@@ -141,6 +142,7 @@ _NEEDS: dict[str, Callable[[Series], object]] = {
     "intervals": lambda series: series.finished,
     "calibration": gives_risks,
     "subgroups": lambda series: series.finished and series.data.subgroups,
+    "groups": lambda series: series.design.folds_are_groups and series.finished,
     "permutations": lambda series: series.shuffled,
     "search": lambda series: series.selects and series.finished,
     "classes": lambda series: len(series.data.classes) > 2,
@@ -155,6 +157,7 @@ _TABLES = {
     "scores": scores_table,
     "calibration": pooled.calibration_table,
     "subgroups": pooled.subgroups_table,
+    "groups": groups_table,
     "ranks": inference.ranks_table,
     "permutations": inference.permutations_table,
     "search": inference.search_table,

@@ -33,14 +33,14 @@ def cell_lines(many: Sequence[Series], seed: int) -> Iterator[Line]:
             [json.dumps(each.name, ensure_ascii=False) for each in some[0].data.features], object
         )
         for series in some:
-            values = {name: series.values(name).tolist() for name in [*_CELL_MEASURES, *series.metrics]}
+            values = {name: series.cell_values(name).tolist() for name in [*_CELL_MEASURES, *series.metrics]}
             n_train = series.values("n_train")
             for position, subset, params in zip(series.finished, series.subsets, series.params, strict=True):
                 repeat, fold = series.places[position]
                 yield {
                     **series.labels,
                     "repeat": repeat,
-                    "fold": fold,
+                    "fold": series.fold_name(fold),
                     "seed": seed + repeat,
                     "params": json.dumps(params, ensure_ascii=False),
                     "features": f"[{', '.join(quoted[subset].tolist())}]",

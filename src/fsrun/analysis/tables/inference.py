@@ -85,7 +85,9 @@ def intervals_table(
         entries, digits = [], listing.digits(series)
         for name in labels:
             if metric := series.metrics.get(name):
-                entries.append(averaged(series.values(name), digits))
+                entries.append(
+                    averaged([series.mean(name)] if series.is_pooled(name) else series.values(name), digits)
+                )
                 entries.append(interval(*bounds(series, metric), digits))
             else:
                 entries += [BLANK, Entry()]
@@ -97,7 +99,13 @@ def intervals_table(
 
 def _interval_notes(many: Sequence[Series]) -> Iterator[str]:
     single = [series for series in many if series.one_test_set]
-    if len(single) < len(many):
+    pooled = [series for series in many if series.is_pooled(series.primary.name)]
+    if pooled:
+        yield (
+            "For all groups together, the intervals are from a bootstrap of whole groups, and are blank "
+            f"with fewer than {significance.FEWEST_UNITS}."
+        )
+    if len(single) + len(pooled) < len(many):
         yield (
             "Over several splits, the intervals are from Nadeau and Bengio's corrected t distribution, which "
             "allows for shared training rows. They are blank if every split has the same score."

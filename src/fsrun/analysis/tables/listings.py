@@ -65,6 +65,8 @@ class Listing:
 
     def scores(self, series: Series, *columns: Sequence[float] | Array) -> list[Entry]:
         """The mean and standard deviation of each column of scores on the series' primary metric."""
+        if series.is_pooled(series.primary.name):
+            return [number(mean_of(values), self.digits(series)) for values in columns]
         return [averaged(values, self.digits(series)) for values in columns]
 
     def averaging(self) -> str:

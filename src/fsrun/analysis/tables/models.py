@@ -89,7 +89,7 @@ def ensemble_table(many: Sequence[Series], spec: TableSpec) -> Table:
         digits = 3 if has_classes else digits_for(series.member_widths)
         for member, scores in series.members.items():
             alone = np.array(list(scores.values()))
-            together = series.values(series.primary.name)[list(scores)]
+            together = series.cell_values(series.primary.name)[list(scores)]
             entries = listing.scores(series, alone, together, sign * (together - alone))
             entries.append(averaged(100 * np.array(series.other_labels[member]), 1) if has_classes else BLANK)
             listing.add(series, [*entries, averaged(series.member_gaps[member], digits)], member)

@@ -67,7 +67,8 @@ class CellScores:
 
     @property
     def spread(self) -> float:
-        return spread_of(self.values)
+        is_one_score = len(self.sources) == 1 and self.sources[0].is_pooled(self.name)
+        return np.nan if is_one_score else spread_of(self.values)
 
     @property
     def metric(self) -> Metric | None:
@@ -118,10 +119,11 @@ class Pivot:
         factor = 100 if name in self.spec.percent else 1
         classes = enumerate(series.data.classes) if "class" in self.dimensions else [(None, "")]
         for position, label in classes:
-            values = (series.values(name, position) * factor).tolist()
+            read = series.cell_values if "fold" in self.dimensions else series.values
+            values = (read(name, position) * factor).tolist()
             labels = {**series.labels, "metric": name, "class": label}
             for place, (repeat, fold) in enumerate(series.places):
-                labels["repeat"], labels["fold"] = str(repeat), str(fold)
+                labels["repeat"], labels["fold"] = str(repeat), str(series.fold_name(fold))
                 key = tuple(labels[dimension] for dimension in self._keyed)
                 if (sample := self.samples.get(key)) is None:
                     sample = self.samples[key] = CellScores(name, factor)
