@@ -27,6 +27,6 @@ def test_every_row_that_is_left_out_is_counted_once(tmp_path):
     assert (own.read, own.analysed, external.read, external.analysed) == (60, 50, 22, 19)
     assert own.dropped == {"unmatched": 4, "no_target": 3, "dropped_class": 2, "copy": 1}
     assert external.dropped == {"no_target": 1, "shared_subject": 2}
-    assert dict(zip(data.classes, own.class_counts, strict=True)) == {"ill": 25, "well": 25}
-    assert dict(zip(data.classes, external.class_counts, strict=True)) == {"ill": 9, "well": 10}
+    assert dict(zip(data.classes, data.class_counts, strict=True)) == {"ill": 25, "well": 25}
+    assert dict(zip(data.classes, data.external_counts, strict=True)) == {"ill": 9, "well": 10}
     assert (data.n_rows, data.n_external) == (69, 19)

@@ -12,7 +12,6 @@ class RowFlow(BaseModel):
 
     read: int
     dropped: dict[Reason, int] = {}  # In the order of the steps.
-    class_counts: list[int] = []  # Of the rows that are left. Empty for a numeric target, cut or not.
 
     @property
     def analysed(self) -> int:

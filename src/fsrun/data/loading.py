@@ -112,7 +112,6 @@ class _DatasetBuilder:
         kept = self._rows_to_keep(X, y, groups)
         for flow, part in zip(self.flows, (slice(len(table)), slice(len(table), None)), strict=False):
             flow.drop("copy", np.count_nonzero(~kept[part]))
-            flow.class_counts = answers.kind.counts(y[part][kept[part]])
         if not kept.all():
             X, y, groups = X[kept], y[kept], None if groups is None else groups[kept]
         tables = [table, *([self.test] if self.test else [])]

@@ -63,6 +63,11 @@ class DataSummary(BaseModel):
         return bool(self.n_external) and not self.characteristics.strata
 
     @property
+    def is_from_earlier_release(self) -> bool:
+        """Such a run counted no flow, left risks uncorrected after balancing, and had another `auto`."""
+        return not self.flow
+
+    @property
     def has_gaps(self) -> bool:
         incomplete = self.n_complete is not None and self.n_complete < self.n_rows
         return incomplete or any(feature.missing for feature in self.features)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fsrun.analysis.tables.table import Entry, Table, TableRow
 from fsrun.data.flow import Reason, RowFlow
+from fsrun.data.spec import CutSpec, DataSpec
 from fsrun.data.summary import DataSummary
 from fsrun.wording import count, listed, quoted
 
@@ -14,16 +15,15 @@ REASONS: dict[Reason, str] = {
     "shared_subject": "a subject who is also in the main file",
     "copy": "the same values as an earlier row",
 }
-MOST_CLASSES = 10
+MOST_LISTED = 10
 
 
-def cohorts(data: DataSummary) -> list[RowFlow]:
-    """The main file and any test file. A store without a flow knows only the rows that were analysed."""
-    if data.flow:
-        return data.flow
-    if data.n_external:
-        return [RowFlow(read=data.n_rows - data.n_external), RowFlow(read=data.n_external)]
-    return [RowFlow(read=data.n_rows, class_counts=data.class_counts)]
+def cohorts(data: DataSummary) -> list[tuple[RowFlow, list[int]]]:
+    """The flow of the main file and any test file, each with its class counts where those are known."""
+    sizes = filter(None, [data.n_rows - data.n_external, data.n_external])
+    flows = data.flow or [RowFlow(read=size) for size in sizes]
+    mixed = data.is_from_earlier_release and data.n_external
+    return list(zip(flows, ([] if mixed else data.class_counts, data.external_counts), strict=False))
 
 
 def n_parameters(data: DataSummary) -> int:
@@ -33,11 +33,11 @@ def n_parameters(data: DataSummary) -> int:
 
 def per_parameter(data: DataSummary) -> tuple[str, float]:
     """What limits the number of parameters in the main file, and how much of it there is for each."""
-    own = cohorts(data)[0]
-    if not own.class_counts:
+    own, counts = cohorts(data)[0]
+    if not counts:
         return "rows", own.analysed / n_parameters(data)
-    fewest = min(own.class_counts)
-    are_events = data.positive is not None and own.class_counts[data.positive] == fewest
+    fewest = min(counts)
+    are_events = data.positive is not None and counts[data.positive] == fewest
     return "events" if are_events else "rows of the smallest class", fewest / n_parameters(data)
 
 
@@ -53,8 +53,10 @@ def _event(data: DataSummary, number: int) -> str:
     return f"{data.target} = {data.classes[number]}"
 
 
-def flow_sentences(data: DataSummary) -> Iterator[str]:
-    for flow, name in zip(cohorts(data), (f"The data set {data.name}", "Its test file"), strict=False):
+def flow_sentences(data: DataSummary, spec: DataSpec) -> Iterator[str]:
+    for (flow, counts), name in zip(
+        cohorts(data), (f"The data set {data.name}", "Its test file"), strict=False
+    ):
         text = f"{name} gave {count(flow.analysed, 'row')} for the analysis"
         if flow.dropped:
             reasons = listed(f"{n_rows:,} with {REASONS[reason]}" for reason, n_rows in flow.dropped.items())
@@ -63,14 +65,24 @@ def flow_sentences(data: DataSummary) -> Iterator[str]:
         elif data.flow:
             text = f"{name} had {count(flow.read, 'row')}, and none was left out"
         yield f"{text}."
-        if flow.class_counts and data.positive is not None:
-            events = _share(flow.class_counts[data.positive], flow)
+        if counts and data.positive is not None:
+            events = _share(counts[data.positive], flow)
             yield f"The event ({_event(data, data.positive)}) occurred in {events}."
     if data.n_groups:
         yield f"The rows came from {count(data.n_groups, 'group')}."
     if data.positive is None:
         kind = f"had {len(data.classes)} classes" if data.classes else "was a number"
         yield f"The target, {quoted(data.target)}, {kind}."
+    elif not data.class_counts:
+        cut = spec.cut or CutSpec(quantile=0.5)  # That of a built-in data set.
+        place = (
+            f"{cut.value:g}"
+            if cut.quantile is None
+            else f"the {cut.quantile:g} quantile of the training rows"
+        )
+        yield f"The target, {quoted(data.target)}, was cut into {listed(data.classes)} at {place}."
+    if spec.drop:
+        yield f"We excluded {listed(map(quoted, spec.drop), MOST_LISTED)} from the features beforehand."
     if data.n_complete is not None:
         incomplete = data.n_rows - data.n_complete
         yield f"{count(incomplete, 'row') if incomplete else 'No row'} had a missing feature value."
@@ -86,7 +98,7 @@ def parameters_sentence(data: DataSummary) -> str:
 
 
 def _steps(data: DataSummary) -> Iterator[tuple[str, list[str]]]:
-    flows = cohorts(data)
+    flows, counts = zip(*cohorts(data), strict=True)
     if data.flow:
         yield "Rows read", [f"{flow.read:,}" for flow in flows]
         for reason, words in REASONS.items():
@@ -95,10 +107,10 @@ def _steps(data: DataSummary) -> Iterator[tuple[str, list[str]]]:
         if not any(flow.dropped for flow in flows):
             yield "Left out", ["0"] * len(flows)
     yield "Rows analysed", [f"{flow.analysed:,}" for flow in flows]
-    numbers = sorted(range(len(flows[0].class_counts)), key=lambda number: number != data.positive)
-    for number in numbers[:MOST_CLASSES]:
+    numbers = sorted(range(len(counts[0])), key=lambda number: number != data.positive)
+    for number in numbers[:MOST_LISTED]:
         role = "Class" if data.positive is None else "Events" if number == data.positive else "Non-events"
-        yield f"{role} ({_event(data, number)})", [_share(flow.class_counts[number], flow) for flow in flows]
+        yield f"{role} ({_event(data, number)})", [_share(each[number], flow) for flow, each in cohorts(data)]
     unit, ratio = per_parameter(data)
     yield "Candidate features", [f"{len(data.features):,}"]
     yield "Candidate parameters", [f"{n_parameters(data):,}"]

@@ -1,19 +1,15 @@
 """The methods paragraphs, written from the config."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 
 import fsrun
 from fsrun.analysis.prose import notes
-from fsrun.analysis.prose.caveats import confounding, repeated_splits
 from fsrun.analysis.prose.wording import in_sentence
-from fsrun.analysis.statistics.answer import NONLINEAR_COMPLEXITY, Answer
-from fsrun.analysis.statistics.best import AS_GOOD_AS, DRAWS
-from fsrun.analysis.statistics.series import Series, by_target_kind, group_by
+from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.analysis.study import Study
-from fsrun.analysis.tables.inference import TESTS
 from fsrun.data.spec import DataSpec
 from fsrun.report.model_text import correction_text, model_sentence, threshold_text
+from fsrun.report.statistics_text import final_model_sentences, statistics_sentences
 from fsrun.selection.fixed import FIXED
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.selectors import DEFAULT_K, Ranker, Swarm
@@ -38,12 +34,6 @@ _BALANCE = {
     "undersample": "random under-sampling",
     "smote": "SMOTE (Chawla et al. 2002)",
 }
-_TEST_SOURCES = {"corrected t": "Nadeau and Bengio 2003", "McNemar": "McNemar 1947; Newcombe 1998"}
-_AUTO = (
-    "ranked the features in two ways, by forward selection for ridge regression and by ReliefF (Kononenko "
-    "1994), afresh in each inner fold. It kept the shortest list that scored within a standard error of the "
-    "best, unless a local search found a clearly better subset."
-)
 
 
 def sections(study: Study) -> dict[str, str]:
@@ -52,8 +42,8 @@ def sections(study: Study) -> dict[str, str]:
         "Validation and preprocessing": _protocol(study),
         "Feature selection": _selection(study.series, study.experiment.datasets),
         "Models": _models(study.series),
-        "Statistical analysis": _statistics(study),
-        "Choice of the final model": _final_model(study.answers),
+        "Statistical analysis": statistics_sentences(study),
+        "Choice of the final model": final_model_sentences(study.answers),
         "Software": _software(study),
     }
     return {heading: text for heading, sentences in parts.items() if (text := " ".join(sentences))}
@@ -77,12 +67,14 @@ def _protocol(study: Study) -> Iterator[str]:
     experiment, many = study.experiment, study.series
     splits = listed((each.design.describe(bool(each.data.class_counts)) for each in many), _MOST)
     seeds = f"once (seed {experiment.seed})"
-    if experiment.repeats > 1:
+    if any(repeat for series in many for repeat, _ in series.places):
         last = experiment.seed + experiment.repeats - 1
         seeds = f"{experiment.repeats} times (seeds {experiment.seed} to {last})"
-    methods = count(len(experiment.methods), "method")
+    names = listed((method.name for method in experiment.methods), 12)
+    methods = f"{count(len(experiment.methods), 'method')} ({names})"
     datasets = listed((each.name for each in study.run.datasets), _MOST)
-    yield f"We evaluated {methods} on {datasets} with {splits}, run {seeds}; all methods shared each split."
+    yield f"We evaluated {methods} on {datasets} with {splits}, run {seeds}."
+    yield "A method is a way to select features, followed by a model. All methods shared each split."
     if any(data.n_groups for data in study.run.datasets):
         yield f"The rows of a group were kept on one side of every outer and inner split{_exception(many)}."
     has_gaps = any(data.has_gaps for data in study.run.datasets)
@@ -90,6 +82,7 @@ def _protocol(study: Study) -> Iterator[str]:
     leaky = any(series.method.recipe.preprocess.fit_on == "all_rows" for series in many)
     steps = "Selection, tuning and any balancing" if leaky else "Preprocessing, selection and tuning"
     yield f"{steps} used training rows only."
+    yield from _test_set_sizes(many)
     yield from notes.protocol_notes(many)
 
 
@@ -100,6 +93,16 @@ def _exception(many: Sequence[Series]) -> str:
     if any(each.design.folds_are_groups and len(each.places) == 2 for each in many):
         places.append("the inner folds of a single training group")
     return f", except in {listed(places)}" if places else ""
+
+
+def _test_set_sizes(many: Sequence[Series]) -> Iterator[str]:
+    """For the splits that divide the main file once. The flow of rows describes a test file."""
+    places = group_by([each for each in many if each.outcomes], "dataset", "split")
+    for (dataset, split), (series, *_) in list(places.items())[:_MOST]:
+        if not series.design.needs_test_file:
+            truth, positive = series.outcomes[0].truth, series.data.positive
+            events = "" if positive is None else f", with {count(int((truth == positive).sum()), 'event')}"
+            yield f"The {split} test set of {dataset} had {count(len(truth), 'row')}{events}."
 
 
 def _preprocessing(series: Series, has_gaps: bool) -> str:
@@ -150,14 +153,32 @@ def _tuning_text(series: Series) -> str:
     return grid and f"{recipe.search.folds}-fold cross-validation inside each training set chose among {grid}"
 
 
+def _auto(many: Sequence[Series]) -> Iterator[str]:
+    recipes = [series.method.recipe for series in many if not series.data.is_from_earlier_release]
+    models = {each.classifier.type for each in recipes if any(s.type == "auto" for s in each.selector.stages)}
+    if not models:
+        return
+    yield "Auto ranked the features afresh in each inner fold, by forward selection for ridge regression."
+    if models - {"lr", "elastic_net"}:
+        yield (
+            "For models other than linear and logistic regression, it also tried rankings by extremely "
+            "randomised trees (Geurts et al. 2006) and by ReliefF (Kononenko 1994)."
+        )
+    yield (
+        "It chose a ranking and a number of features by the inner folds' loss plus a penalty for size, and "
+        "kept that many from the top of the folds' average ranking."
+    )
+
+
 def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[str]:
     selecting = [series for series in many if series.selects]
     if selecting:
         selectors = (_selector_text(each.method.recipe.selector, each.method.selector) for each in selecting)
         yield f"Features were selected by {listed(selectors, _MOST)}."
-        if any(stage.type == "auto" for each in selecting for stage in each.method.recipe.selector.stages):
-            yield f"{SELECTORS['auto'].label} {_AUTO}"
+        yield from _auto(selecting)
         yield from _by_method([each for each in selecting if _search_text(each)], _search_text)
+    if len(selecting) < len(many):
+        yield f"Every feature was used by {listed(each.method.name for each in many if not each.selects)}."
     for spec in specs:
         if spec.always:
             where = f" of {spec.display_name}" if len(specs) > 1 else ""
@@ -172,95 +193,6 @@ def _models(many: Sequence[Series]) -> Iterator[str]:
     classifying = [series for series in many if series.data.classes]
     yield from _by_method(classifying, correction_text)
     yield from _by_method(classifying, threshold_text)
-
-
-def _measures(study: Study) -> Iterator[str]:
-    many = study.series
-    names = (
-        "the area under the ROC curve (AUC)"
-        if each.primary.name == "auc"
-        else in_sentence(each.primary.label)
-        for each in many
-    )
-    yield f"The main measure of performance was {listed(names)}."
-    if any(len(series.places) > 1 for series in many):
-        yield "Unless a table says otherwise, a score is the mean over the test sets."
-
-
-def _final_model(answers: Sequence[Answer]) -> Iterator[str]:
-    if not answers:
-        return
-    drawn = "groups" if any(each.series.data.n_groups for each in answers) else "rows"
-    yield "The test predictions of each method were pooled over the splits."
-    if any(each.n_candidates > 1 for each in answers):
-        margins = listed(
-            f"{AS_GOOD_AS:.0%} of the error of predicting the mean"
-            if each.metric.has_units
-            else f"{AS_GOOD_AS:g}"
-            for each in answers
-        )
-        metrics = listed(in_sentence(each.metric.label) for each in answers)
-        yield (
-            f"Among the methods whose {metrics} was within {margins} of the best, we chose the one with the "
-            f"fewest features; a feature counted {NONLINEAR_COMPLEXITY} times in a model that is not linear. "
-            "To correct its score for this choice (Tsamardinos et al. 2018), the choice was made again on "
-            f"each of {DRAWS} bootstrap samples of the {drawn}, and scored on the {drawn} that were left out."
-        )
-    else:
-        yield f"They were scored on the {drawn} that each of {DRAWS} bootstrap samples left out."
-    yield (
-        "The expected score is the mean of these scores, so it can differ from the mean over the test sets. "
-        "Its 95% interval comes from their percentiles, widened for small samples (Hesterberg 2015)."
-    )
-    if any(each.tested is not each.series for each in answers):
-        yield "The test file had no part in the choice. The same bootstrap gave the score on it."
-    finals = [(each, each.final) for each in answers if each.final]
-    if finals:
-        source = " of the main file" if any(each.series.data.n_external for each in answers) else ""
-        yield f"The final model came from running the whole method, selection included, on all rows{source}."
-    for answer, final in finals[:_MOST]:
-        where = f" for {answer.series.data.name}" if len(answers) > 1 else ""
-        if final.params:
-            yield f"Its tuned values{where} were {notes.settings_text(final.params)}."
-        if final.decision_threshold is not None:
-            yield f"Its risk threshold{where} was {final.decision_threshold:.3g}."
-
-
-def _statistics(study: Study) -> Iterator[str]:
-    yield from _measures(study)
-    if compared := study.compared:
-        baselines = listed(each.against.name for each in compared)
-        metrics = listed(in_sentence(each.ours.primary.label) for each in compared)
-        used = (each.difference.test for each in compared)
-        tests = listed(_named(TESTS[test], _TEST_SOURCES.get(test, "")) for test in used)
-        yield (
-            f"Each selector was compared with {baselines}, under the same classifier, on {metrics}, by "
-            f"{tests}. P-values are two-sided, and were "
-            "adjusted by Holm's method (Holm 1979) within each data set and split, with 0.05 as the level of "
-            "significance."
-        )
-        if any(each.difference.test != "McNemar" and not math.isnan(each.mcnemar_p) for each in compared):
-            yield "Accuracy on the same rows was also compared by the exact McNemar test (McNemar 1947)."
-        if any((each.n_groups or each.n_rare_units) and not each.ours.one_test_set for each in compared):
-            yield (
-                "With groups or a rare class, the t test gave all repeats together the weight of one pass "
-                "through the rows, and had fewer degrees of freedom than there were groups, or cases of the "
-                "rarest class."
-            )
-        yield from repeated_splits(compared)
-        yield from confounding(compared)
-    if any(series.outcomes for series in study.series):
-        yield (
-            "On one test set, 95% intervals are Wilson's (Wilson 1927) for proportions, and from a bootstrap "
-            "otherwise."
-        )
-    if any(series.selects and len(series.finished) > 1 for series in study.series):
-        yield "The stability of selection is the estimator of Nogueira et al. (2018)."
-    if len(group_by(study.series, "dataset")) > len(by_target_kind(study.series)):
-        yield "Across data sets, methods were ranked and compared by Friedman's test (Demšar 2006)."
-    if shuffles := study.experiment.permutations:
-        yield f"The whole pipeline was run again on {count(shuffles, 'shuffle')} of the target."
-        yield from notes.shuffle_notes(study.series)
 
 
 def _software(study: Study) -> Iterator[str]:

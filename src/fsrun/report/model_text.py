@@ -69,7 +69,8 @@ def model_sentence(series: Series) -> str:
         text += f", with {settings_text(settings)}".replace("max_depth = null", "no limit on depth")
     if kind == "svm" and has_classes:
         text += f"; its risks came from Platt scaling (Platt 1999) over up to {FOLDS} inner folds"
-    if not has_classes and kind in (*NEED_STANDARD_TARGET, "elastic_net", "xgboost", "cnn", "rnn"):
+    wrapped = kind in NEED_STANDARD_TARGET and not series.data.is_from_earlier_release
+    if not has_classes and (wrapped or kind in ("elastic_net", "xgboost", "cnn", "rnn")):
         text += "; it learned from the standardised target, and predicted in the target's own units"
     return f"{text}."
 
@@ -95,6 +96,8 @@ def rebalanced(series: Series) -> bool:
 def correction_text(series: Series) -> str:
     if not rebalanced(series) or not series.mean("auc") >= 0:
         return ""
+    if series.data.is_from_earlier_release:
+        return "risks were not corrected for the balancing, so they overstate the share of a rare class"
     return (
         "risks were corrected for the balancing by a logistic recalibration on held-out inner folds of the "
         "training rows, with a slope of at most 1, so that their mean was the real share of each class"
@@ -116,7 +119,7 @@ def threshold_text(series: Series) -> str:
             return f"{start} by the sign of the decision function, with no tuned threshold"
         if recipe.classifier.type not in MODELS or recipe.classifier.params.get("combine") == "vote":
             return f"{start} by the model's own rule, with no tuned threshold"
-        return f"{start} at a risk above 0.5{' before that correction' if rebalanced(series) else ''}"
+        return f"{start} at {'an uncorrected' if rebalanced(series) else 'a'} risk above 0.5"
     folds = f"in {recipe.search.folds} inner folds of each training set"
     if not isinstance(rule, ThresholdGoal):
         return f"{start} from the risk threshold that maximised Youden's index (Youden 1950) {folds}"

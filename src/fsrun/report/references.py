@@ -20,6 +20,8 @@ REFERENCES = {
     "for feature selection. Neurocomputing 172:371-381.",
     "Friedman 2001": "Friedman JH (2001). Greedy function approximation: a gradient boosting machine. "
     "Annals of Statistics 29:1189-1232.",
+    "Geurts et al. 2006": "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. Machine "
+    "Learning 63:3-42.",
     "Guyon et al. 2002": "Guyon I, Weston J, Barnhill S, Vapnik V (2002). Gene selection for cancer "
     "classification using support vector machines. Machine Learning 46:389-422.",
     "Hesterberg 2015": "Hesterberg TC (2015). What teachers should know about the bootstrap: resampling in "

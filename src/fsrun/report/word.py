@@ -18,7 +18,7 @@ from fsrun.report.office import NO_DATE, column_widths, without_dates
 
 _SHORT_SIDE, _LONG_SIDE, _MARGIN = 11906, 16838, 1134  # A4, in twentieths of a point.
 _UPRIGHT, _SIDEWAYS = _SHORT_SIDE - 2 * _MARGIN, _LONG_SIDE - 2 * _MARGIN
-_CHARACTER, _PADDING = 88, 160  # Likewise, at 8 points, with room for a wider font.
+_CHARACTER, _PADDING = 74, 160  # Likewise, at 8 points.
 _WORDS_WIDTHS = (90, 60, 45, 30)  # Characters. A column of words wraps at the widest that lets its table fit.
 _MOST_KEPT_TOGETHER = 30  # Rows. A longer table may break across pages.
 _TALLEST_FIGURE = Inches(8.5)
@@ -73,7 +73,7 @@ def _fits(table: Table, room: int) -> bool:
 def _table(table: Table, room: int) -> Any:
     # Written as XML, since python-docx takes seconds to fill a large table cell by cell.
     widths = _widths(table, room)
-    scale = min(room / sum(widths), 1.5)
+    scale = min(room / sum(widths), 1.3)
     grid = "".join(f'<w:gridCol w:w="{int(width * scale)}"/>' for width in widths)
     rules = "".join(f'<w:{side} w:val="single" w:sz="8"/>' for side in ("top", "bottom"))
     margins = "".join(f'<w:{side} w:w="{_PADDING // 2}" w:type="dxa"/>' for side in ("left", "right"))
@@ -86,7 +86,7 @@ def _table(table: Table, room: int) -> Any:
 
 
 class WordFile:
-    """Pages are upright, and turn sideways for a table that needs it."""
+    """Pages are upright, but sideways from a table that needs it to the next heading or figure."""
 
     def __init__(self, title: str) -> None:
         self._document = docx.Document()
@@ -121,7 +121,8 @@ class WordFile:
 
     def table(self, label: str, whole: Table) -> None:
         table = whole.abridged()
-        self._turn(_UPRIGHT if _fits(table, _UPRIGHT) else _SIDEWAYS)
+        if not _fits(table, _UPRIGHT):
+            self._turn(_SIDEWAYS)
         for part, block in enumerate(table.blocks(lambda block: _fits(block, self._room))):
             caption = self._add("Caption")
             self._with_lead(caption, f"{label}.", f"{table.title} (continued)" if part else table.title)
