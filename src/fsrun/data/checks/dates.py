@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from fsrun.data.reading.table import RawTable
 
@@ -36,9 +35,7 @@ def holds_dates(table: RawTable, name: str) -> bool:
         return False
     filled = cells[~np.isnan(cells)][:1000]
     in_range = len(filled) >= 5 and ((filled > 1.8e7) & (filled < 2.1e7) & (filled % 1 == 0)).all()
-    return bool(
-        in_range and pd.to_datetime(filled.astype(int), format="%Y%m%d", errors="coerce").notna().all()
-    )
+    return bool(in_range) and all(_is_date(f"{number:.0f}") for number in filled)
 
 
 def _is_date(text: str) -> bool:
