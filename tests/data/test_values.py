@@ -104,6 +104,11 @@ def test_dates_are_left_out(read, clinic, form, n_days):
     assert (data.digest, data.notes) == (read(clinic).digest, ("Left out as a date: 'visit'.",))
 
 
+def test_day_numbers_are_dates_only_under_such_a_name(read, clinic):
+    days = 45_000 + np.arange(60) % 7 * 30
+    assert read(clinic.assign(visit_date=days, candidates=days)).features[5:] == ("candidates",)
+
+
 def test_a_limit_stands_for_the_value(read, clinic):
     written = ["<-2" if v < -2 else "> 1" if v > 1 else v for v in clinic.crp]
     data = read(clinic.assign(crp=written))

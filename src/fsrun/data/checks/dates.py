@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from fsrun.data.checks.ids import words
 from fsrun.data.reading.table import RawTable
 
 _DAY = r"(0?[1-9]|[12][0-9]|3[01])"
@@ -27,10 +28,15 @@ MOSTLY = 0.8  # The other cells may hold a remark, such as "unknown".
 
 
 def holds_dates(table: RawTable, name: str) -> bool:
-    """Dates in the usual written forms, or as numbers such as 20240131."""
+    """Dates in the usual written forms, as numbers such as 20240131, or as a spreadsheet's day numbers."""
     cells = table.columns[name]
     if table.is_text(name):
         return table.share(name, _is_date, n_cells=100) >= MOSTLY
+    if "date" in (folded := name.casefold()) or "dob" in folded:
+        days = cells[~np.isnan(cells)]
+        is_named = not {"date", "dob", "birthdate"}.isdisjoint(words(name).split())
+        if is_named and len(days) and days.min() > 0 and 10_000 < np.median(days) < 60_000:
+            return True
     if cells[0] == cells[0] and not 1.8e7 < cells[0] < 2.1e7:  # Nearly every column ends here.
         return False
     filled = cells[~np.isnan(cells)][:1000]
