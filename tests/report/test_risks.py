@@ -90,3 +90,10 @@ def test_calibration_shows_few_methods_unless_listed_and_only_for_two_classes(st
     assert len(stores.study(methods, tables=[{"name": "t", "kind": "calibration"}]).tables["t"]) == 6
     for classes in ("abc", ""):
         assert "calibration" not in stores.study(datasets=[stores.data(classes=classes)]).tables
+
+
+def test_a_few_sites_give_an_interval_only_about_themselves():
+    sites, patients = (pool_of(EVENTS, RISKS, units=np.arange(300) % count) for count in (3, 30))
+    assert np.isnan(sites.slope().low)
+    assert sites.within_few_groups().slope() == pool_of(EVENTS, RISKS).slope()
+    assert patients.within_few_groups() is patients

@@ -38,7 +38,7 @@ TableKind = Literal[
     "contributions", "tuning", "preprocessing", "wins",
 ]  # fmt: skip
 FigureKind = Literal[
-    "bars", "differences", "convergence", "size", "frequency", "roc", "calibration", "decision", "confusion"
+    "bars", "differences", "size", "roc", "calibration", "decision", "frequency", "convergence", "confusion"
 ]
 
 
@@ -114,6 +114,7 @@ _KEYS_OF_KIND = {
     "scores": {*_MEASURED, "published", "rows", "columns"},
     "bars": {*_MEASURED, "published", "x", "series", "panels", "each"},
     "features": _MEASURED,
+    "intervals": {"metrics"},
     "subgroups": {"metrics"},
 }
 

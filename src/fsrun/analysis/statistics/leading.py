@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from fsrun.analysis.statistics.answer import Answer
-from fsrun.analysis.statistics.series import Series, fullest_split, group_by
+from fsrun.analysis.statistics.series import Series, fullest_split
 
 FEW_METHODS = 3
 
 
-def leading(many: Sequence[Series], answers: Sequence[Answer], listed: bool) -> list[Series]:
+def leading(
+    many: Sequence[Series], answers: Sequence[Answer], listed: bool, most: int = FEW_METHODS
+) -> list[Series]:
     """Of one data set: the answer's method and its baselines, or all if the config lists the output."""
     many = [series for series in many if series.finished]
     if not many:
@@ -25,11 +27,5 @@ def leading(many: Sequence[Series], answers: Sequence[Answer], listed: bool) -> 
         is_baseline = selector == "fixed" or (selector == "all" and same_classifier)
         return method.name != answer.name, not is_baseline, not same_classifier, selector != "fixed"
 
-    names = [series.method.name for series in sorted(fullest, key=rank)[:FEW_METHODS]]
+    names = [series.method.name for series in sorted(fullest, key=rank)[:most]]
     return [series for series in many if series.method.name in names]
-
-
-def leading_of_each(many: Sequence[Series], answers: Sequence[Answer], listed: bool) -> list[Series]:
-    return [
-        series for some in group_by(many, "dataset").values() for series in leading(some, answers, listed)
-    ]

@@ -41,6 +41,10 @@ class Pool:
             self, outcome=replace(self.outcome, **arrays), rows=self.rows[kept], units=self.units[kept]
         )
 
+    def within_few_groups(self) -> Self:
+        """A few sites cannot show how sites vary. With rows as units, an interval is about these sites."""
+        return replace(self, units=self.rows) if len(np.unique(self.units)) < FEWEST_UNITS else self
+
     @property
     def events(self) -> Array:
         return self.outcome.truth == self.outcome.positive

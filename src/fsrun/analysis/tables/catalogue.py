@@ -9,7 +9,7 @@ import numpy as np
 from fsrun.analysis.statistics.answer import Answer, answers
 from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, compare, compare_pairs
 from fsrun.analysis.statistics.intervals import over_splits
-from fsrun.analysis.statistics.leading import leading_of_each
+from fsrun.analysis.statistics.leading import FEW_METHODS, leading
 from fsrun.analysis.statistics.risks import gives_risks
 from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
 from fsrun.analysis.tables import contrasts, inference, listings, models, pooled, published
@@ -113,8 +113,9 @@ class Catalogue:
         needs = _NEEDS.get(spec.kind, lambda series: True)
         if not (many := list(filter(needs, chosen(self.series, spec)))):
             return None
-        if spec.kind in ("calibration", "subgroups"):
-            many = leading_of_each(many, self.answers, spec in self.experiment.tables)
+        if most := _MOST_METHODS.get(spec.kind):
+            datasets, listed = group_by(many, "dataset").values(), spec in self.experiment.tables
+            many = [series for some in datasets for series in leading(some, self.answers, listed, most)]
         if spec.kind == "differences":
             return inference.differences_table([each for each in self.compared if each.ours in many], spec)
         if spec.kind == "intervals":
@@ -137,6 +138,7 @@ def _classes_table(many: Sequence[Series], spec: TableSpec) -> Table:
     return scores_table(many, spec.model_copy(update=layout))
 
 
+_MOST_METHODS = {"calibration": FEW_METHODS, "subgroups": 1}  # Unless the config lists the table.
 # What a series must have to appear in a table of that kind.
 _NEEDS: dict[str, Callable[[Series], object]] = {
     "intervals": lambda series: series.finished,

@@ -17,7 +17,7 @@ from fsrun.analysis.statistics.series import Series, defined
 from fsrun.analysis.tables.listings import Listing, averaged
 from fsrun.analysis.tables.pivot import metric_label
 from fsrun.analysis.tables.table import BLANK, Entry, Table, interval, number, probability
-from fsrun.config.outputs import TableSpec
+from fsrun.config.outputs import TableSpec, canonical
 from fsrun.metrics import Metric
 from fsrun.wording import listed
 
@@ -80,19 +80,22 @@ def intervals_table(
     names = [series.primary.name for series in many]
     if any(series.data.kind.has_classes for series in many):
         names += _PROPORTIONS if any(series.data.positive is not None for series in many) else ["accuracy"]
-    labels = {name: metric_label(name) for name in names}
+    labels = {name: metric_label(name) for name in spec.metrics or names}
     for series in listing.series:
         entries, digits = [], listing.digits(series)
         for name in labels:
-            if metric := series.metrics.get(name):
+            if metric := series.metrics.get(canonical(name)):
                 entries.append(
-                    averaged([series.mean(name)] if series.is_pooled(name) else series.values(name), digits)
+                    averaged(series.values(name) if series.one_test_set else [series.mean(name)], digits)
                 )
                 entries.append(interval(*bounds(series, metric), digits))
             else:
                 entries += [BLANK, Entry()]
         listing.add(series, entries)
-    remarks = [listing.averaging(), *_interval_notes(many), *notes.class_notes(many, list(labels))]
+    averaging = f"The scores are over {notes.cells_text(many)}."
+    if any(series.one_test_set for series in many):
+        averaging = listing.averaging()
+    remarks = [averaging, *_interval_notes(many), *notes.class_notes(many, list(labels))]
     columns = [(label, side) for label in labels.values() for side in ("Score", "95% interval")]
     return listing.table("Test scores with their intervals", columns, remarks)
 

@@ -7,12 +7,14 @@ import numpy as np
 from fsrun.analysis.prose import notes
 from fsrun.analysis.statistics.intervals import of_pool
 from fsrun.analysis.statistics.risks import Estimate, Pool, gives_risks
-from fsrun.analysis.statistics.series import Series
+from fsrun.analysis.statistics.series import Series, subject
 from fsrun.analysis.statistics.significance import FEWEST_UNITS
 from fsrun.analysis.tables.listings import Listing
 from fsrun.analysis.tables.pivot import metric_label
 from fsrun.analysis.tables.table import BLANK, Entry, Table, interval, number
+from fsrun.calibration import LEAST_RISK
 from fsrun.config.outputs import TableSpec, canonical
+from fsrun.wording import listed
 
 _SIDES = ("Value", "95% interval")
 _MISSING = "(missing)"
@@ -27,17 +29,23 @@ def _shares(pool: Pool) -> list[Entry]:
     return [number(100 * pool.events.mean(), 1), number(100 * pool.risks.mean(), 1)]
 
 
-def _pooling(many: Sequence[Series]) -> str:
+def _pooling(many: Sequence[Series]) -> Iterator[str]:
     if all(len(series.places) == 1 for series in many):
-        return "The figures come from the test rows."
-    return f"The test predictions are pooled over {notes.cells_text(many)}, and a row is counted once."
+        yield "The figures come from the test rows."
+    else:
+        yield f"The test predictions are pooled over {notes.cells_text(many)}. The counts take each row once."
+    if any(series.data.n_groups for series in many):
+        yield (
+            f"An interval keeps a group's rows together. Over fewer than {FEWEST_UNITS} groups, it takes the "
+            "rows as independent, and so says nothing about other groups."
+        )
 
 
 def calibration_table(many: Sequence[Series], spec: TableSpec) -> Table:
     listing = Listing(many, spec)
     score_digits, line_digits = (3, 2) if spec.digits is None else (spec.digits, spec.digits)
     for series in listing.series:
-        pool = Pool.of(series)
+        pool = Pool.of(series).within_few_groups()
         entries = [number(pool.n_rows, 0), number(pool.n_events, 0), *_shares(pool)]
         entries += _with_interval(pool.intercept(), line_digits) + _with_interval(pool.slope(), line_digits)
         listing.add(series, entries + _with_interval(pool.brier(), score_digits))
@@ -49,13 +57,18 @@ def calibration_table(many: Sequence[Series], spec: TableSpec) -> Table:
     ]
     columns += [(label, side) for label in ("Intercept", "Slope", "Brier score") for side in _SIDES]
     remarks = [
-        _pooling(many),
+        *_pooling(many),
         *notes.class_notes(many, ["calibration_slope"]),
         "The ideal intercept is 0; below that, the risks are too high. The ideal slope is 1; below that, "
         "they are too extreme. A lower Brier score is better.",
     ]
     if any(not entry.text for _, entries in listing.rows for entry in entries):
         remarks.append(f"{_BLANKS}, and a slope is blank if the risks of the classes do not overlap.")
+    if certain := [each for each in many if np.isin(Pool.of(each).risks, (0, 1)).any()]:
+        remarks.append(
+            f"Some risks of {listed(subject(each, many, places=False) for each in certain)} are exactly 0 or "
+            f"1. They count as {LEAST_RISK:g} away from that, and a few wrong ones bring the slope near 0."
+        )
     return listing.table("Calibration of the predicted risks", columns, remarks)
 
 
@@ -65,7 +78,7 @@ def _levels(series: Series) -> Iterator[tuple[str, str, Pool]]:
         codes = np.array(each.codes)[pool.rows]
         for code, level in [*enumerate(each.levels), (-1, _MISSING)]:
             if (codes == code).any():
-                yield each.column, level, pool.take(codes == code)
+                yield each.column, level, pool.take(codes == code).within_few_groups()
 
 
 def subgroups_table(many: Sequence[Series], spec: TableSpec) -> Table:
@@ -91,7 +104,7 @@ def subgroups_table(many: Sequence[Series], spec: TableSpec) -> Table:
         columns += [("Test rows", "Events"), ("Risk (%)", "Observed"), ("Risk (%)", "Predicted")]
     columns += [(metric_label(name), side) for name in names for side in _SIDES]
     remarks = [
-        _pooling(many),
+        *_pooling(many),
         *notes.class_notes(many, names),
         "Each model was trained on all levels together. The intervals are Wilson's for a proportion of "
         "independent rows, and otherwise from a bootstrap of rows or groups. They are not corrected for the "
