@@ -74,7 +74,7 @@ class _DatasetBuilder:
         self.group_columns = [grouping.column for grouping in self.groupings]
         self.id = id_column(table, spec.id) if spec.id or spec.response else None
         self.date = table.find(spec.date, "`date`") if spec.date else None
-        roles = {self.date: "date", self.id: "id", **dict.fromkeys(self.group_columns, "group")}
+        roles = {self.date: "date", self.id: "id"} | dict.fromkeys(self.group_columns, "group")
         if role := roles.get(self.target):
             raise InputError(f"{table.source}: the target {quoted(self.target)} cannot also be the `{role}`.")
         self.stated = {

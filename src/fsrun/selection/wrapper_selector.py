@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -156,7 +155,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
             self.options or {},
         )
         selector.check(options, problem)
-        found = with_forced(selector, problem, partial(selector.select, **options))
+        found = with_forced(selector, problem, lambda posed: selector.select(posed, **options))
         assert found.score is not None
         sign = -1 if self.scoring in list(scoring.NEGATED) and not sample.kind.has_classes else 1
         self.support_, self.splits_ = mask_of(found.features, self.n_features_in_), problem.splits()

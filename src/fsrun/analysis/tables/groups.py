@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from fsrun.analysis.statistics.series import Series
 from fsrun.analysis.tables.listings import Listing
 from fsrun.analysis.tables.table import BLANK, Table, number
@@ -20,7 +18,7 @@ def groups_table(many: Sequence[Series], spec: TableSpec) -> Table:
         parts = list(zip(map(str, names), series.predictions, strict=True))[:MOST_GROUPS]
         for name, outcome in [*parts, ("All groups together", Outcome.pooled(series.predictions))]:
             positive = series.data.positive
-            cases = BLANK if positive is None else number(np.count_nonzero(outcome.truth == positive), 0)
+            cases = BLANK if positive is None else number((outcome.truth == positive).sum(), 0)
             score = number(series.primary.score(outcome), listing.digits(series))
             listing.add(series, [number(len(outcome.truth), 0), cases, score], name)
     if all(series.data.positive is None for series in many):
