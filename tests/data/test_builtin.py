@@ -192,3 +192,9 @@ def test_the_unpickler_refuses_other_objects(tmp_path):
     (tmp_path / "p").write_bytes(pickle.dumps(Call(len, "ab")))
     with (tmp_path / "p").open("rb") as file, pytest.raises(InputError, match=r"unexpected builtins\.len"):
         gdsc._TensorUnpickler(file).load()
+
+
+def test_the_referral_source_of_thyroid_can_be_a_site_but_is_never_a_feature():
+    data = built_in("thyroid", group="referral_source")
+    assert data.features == built_in("thyroid").features
+    assert set(data.group_names) == {"STMW", "SVHC", "SVHD", "SVI", "WEST", "other"}

@@ -47,6 +47,8 @@ def load(
         defaults["cut"] = CutSpec(quantile=0.5)
     if spec.task != "regression":
         defaults["positive"] = spec.positive or source.positive
+    if source.site and source.site not in spec.group_columns:
+        frame = frame.drop(columns=source.site)
     table = replace(from_frame(spec.display_name, frame, spec), notes=notes)
     dataset = _DatasetBuilder(
         spec.model_copy(update=defaults), source.target, [RowFlow(read=len(table))], table

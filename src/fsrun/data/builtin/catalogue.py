@@ -14,6 +14,7 @@ class BuiltIn:
     positive: str | None = None
     sides: tuple[str, str] | None = None  # Classes below and above the cut of a numeric target.
     restricted: bool = False
+    site: str | None = None  # A column that is there only if the config names it as `group`.
 
 
 BUILT_IN = {
@@ -27,6 +28,7 @@ BUILT_IN = {
         "Garavan thyroid disease: 7658 records, 21 features, normal, hyperthyroid or hypothyroid",
         "Garavan Institute and Ross Quinlan, UCI Machine Learning Repository, doi 10.24432/C5D010, CC BY 4.0",
         target="diagnosis",
+        site="referral_source",
     ),
     "gdsc": BuiltIn(
         "GDSC2 drug response: up to 919 cell lines, 5778 genes, any of 286 drugs (a 77 MB download)",

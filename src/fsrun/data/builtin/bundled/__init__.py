@@ -29,7 +29,7 @@ def thyroid() -> tuple[pd.DataFrame, list[str]]:
     )
     kept = records[records["diagnosis"] != ""]
     flags = [name for name in kept if name.endswith("_measured")]
-    kept = kept.drop(columns=["target", "patient_id", "referral_source", "TBG", *flags])
+    kept = kept.drop(columns=["target", "patient_id", "TBG", *flags])
     too_old = kept["age"] > OLDEST
     notes = [
         f"Left out {len(records) - len(kept)} of the {len(records)} records of thyroid0387, whose diagnosis "
