@@ -54,6 +54,13 @@ def test_tree_importance_is_that_of_scikit_learns_extra_trees():
     assert 0.7 * 200 < ours.sum() < 200  # No tree can remove more than the whole sum of squares.
 
 
+def test_tree_importance_does_not_follow_the_order_of_a_sum():
+    rng = np.random.default_rng(0)
+    X, y, rows = rng.normal(size=(6, 300)), rng.normal(size=(1, 300)), np.tile(np.arange(300), (10, 1))
+    forwards, backwards = (extra_trees.importance(X, y, each, 4, 0) for each in (rows, rows[:, ::-1]))
+    assert forwards.tolist() == backwards.tolist()
+
+
 def test_the_consensus_prefers_always_second_to_once_first():
     orders = [np.array(order) for order in ([0, 3, 1, 2], [1, 3, 2, 0], [2, 3, 0, 1])]
     order = consensus(orders, 5)

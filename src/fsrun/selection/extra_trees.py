@@ -9,14 +9,16 @@ from fsrun.arrays import Array
 from fsrun.jit import compiled
 
 LEAST_SPLIT = 4  # Rows.
-LEAST_GAIN = 1e-6  # What rounding can leave in a node whose targets are all equal.
+# Residuals are whole multiples of this. Sums of floats would follow the order that the compiler chose, and
+# so settle near ties, and with them whole trees, differently from one machine or run to the next.
+UNIT = 2.0**-14
 
 
 def importance(columns: Array, targets: Array, samples: Array, tried: int, seed: int) -> Array:
     """How much of the targets' sum of squares the splits on each column remove, as a mean over the trees.
 
-    `columns` and `targets` have one line for each variable. Each line of `samples` lists a tree's rows.
-    Each node draws one random cut in each of `tried` random columns, and takes the best.
+    `columns` and `targets` have one line for each variable, and the targets are standardised. Each line of
+    `samples` lists a tree's rows. Each node takes the best of `tried` random cuts in random columns.
     """
     columns, targets = (np.ascontiguousarray(each, np.float32) for each in (columns, targets))
     return _grow(columns, targets, samples.astype(np.uint32), tried, seed) / len(samples)
@@ -29,7 +31,7 @@ def _uniform(state: Array) -> float:
     return float(state[0] >> np.uint64(32)) / 2**32
 
 
-@compiled(fastmath=True)
+@compiled(fastmath={"nnan", "ninf", "nsz"})
 def _random_cut(
     column: Array, rows: Array, residuals: Array, values: Array, share: float
 ) -> tuple[float, float]:
@@ -44,37 +46,37 @@ def _random_cut(
     if below == count:
         return 0.0, float(cut)
     for output in range(len(residuals)):
-        total = np.float32(0)
+        total = 0
         for place in range(count):
             total += residuals[output, place] * (values[place] <= cut)
-        squares += float(total * total)
+        squares += (UNIT * total) ** 2
     return squares * count / (below * (count - below)), float(cut)
 
 
 @compiled()
-def _centre(targets: Array, rows: Array, residuals: Array) -> float:
-    """Write the rows' targets less their mean, and return the sum of squares."""
-    squares = 0.0
+def _centre(targets: Array, rows: Array, residuals: Array) -> bool:
+    """Write the rows' targets less their mean, and return whether they differ at all."""
+    differ = False
     for output in range(len(targets)):
         mean = 0.0
         for row in rows:
             mean += targets[output, row] / len(rows)
         for place in range(len(rows)):
-            residuals[output, place] = targets[output, rows[place]] - mean
-            squares += residuals[output, place] ** 2
-    return squares
+            residuals[output, place] = round((targets[output, rows[place]] - mean) / UNIT)
+            differ |= residuals[output, place] != 0
+    return differ
 
 
 @compiled()
 def _grow(columns: Array, targets: Array, samples: Array, tried: int, seed: int) -> Array:
     gains, state, size = np.zeros(len(columns)), np.full(1, seed, np.uint64), samples.shape[1]
-    residuals, values = np.empty((len(targets), size), np.float32), np.empty(size, np.float32)
+    residuals, values = np.empty((len(targets), size), np.int32), np.empty(size, np.float32)
     for sample in samples:
         pending = [(0, size)]
         while pending:
             start, end = pending.pop()
             rows = sample[start:end]
-            if len(rows) < LEAST_SPLIT or _centre(targets, rows, residuals) < LEAST_GAIN:
+            if len(rows) < LEAST_SPLIT or not _centre(targets, rows, residuals):
                 continue
             best, chosen, chosen_cut = 0.0, -1, 0.0
             for _ in range(tried):
