@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from fsrun.arrays import Array
 from fsrun.data.features import FEW_LEVELS, MOST_LEVELS
 from fsrun.data.reading.table import RawTable
+from fsrun.data.reading.values import tidy_all
 from fsrun.errors import InputError
 from fsrun.wording import quoted
 
@@ -26,7 +27,10 @@ def read_ids(tables: Tables, column: str | None, kept: Array) -> Array:
     """Each kept row's id, or else where it is in its file, as in "line 2"."""
     parts = []
     for table in tables:
-        if name := column and table.lookup(column):
+        name = column and table.lookup(column)
+        if name and table.is_text(name):
+            parts.append(np.array(tidy_all(table.columns[name].tolist()), object))
+        elif name:
             codes, texts = table.texts(name)
             parts.append(np.array(texts, object)[codes])
         else:

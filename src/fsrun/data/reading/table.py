@@ -121,7 +121,7 @@ class RawTable:
         if self.is_text(name):
             if name not in self._texts:
                 codes, distinct = pd.factorize(self.columns[name])
-                self._texts[name] = codes, [tidy(cell) for cell in distinct]
+                self._texts[name] = codes, values.tidy_all(distinct.tolist())
             return self._texts[name]
         codes, distinct = pd.factorize(self.columns[name], use_na_sentinel=False)
         return codes, ["" if cell != cell else str(cell).removesuffix(".0") for cell in distinct.tolist()]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 # Among labels only these mean "missing": None can be a grade, and "-" a test result.
@@ -27,6 +27,13 @@ def tidy(cell: object) -> str:
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     text = " ".join(text.split())
     return text[1:-1].strip() if text[:1] == "'" == text[-1] and text.count("'") == 2 else text
+
+
+def tidy_all(cells: Sequence[str]) -> list[str]:
+    """Ids seldom need tidying, and one look at all of them together is much quicker."""
+    text = "".join(cells)
+    is_tidy = text.isascii() and text.isprintable() and " " not in text and "'" not in text
+    return list(cells) if is_tidy else [tidy(cell) for cell in cells]
 
 
 @cache
