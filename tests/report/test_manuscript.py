@@ -147,3 +147,11 @@ def test_figures_count_each_row_once_and_show_the_auc(stores):
     auc = np.mean([roc_auc_score(each.truth == 0, each.scores[:, 0]) for each in series.predictions])
     (legend,) = drawing.figure.axes[0].artists
     assert [text.get_text() for text in legend.texts] == [f"{auc:.3f}"]
+
+
+def test_the_methods_say_which_data_set_a_step_is_for_and_what_was_tuned(stores):
+    ranked = stores.method("anova", tune={"selector.k": [2, 3]})
+    datasets = [stores.data("first"), stores.data("second", classes=())]
+    text = methods.sections(stores.study([ranked, stores.method("pso")], datasets))["Feature selection"]
+    assert "k = tuned" in text
+    assert re.search(r"For pso\+knn on first, [^.]* accuracy .* For pso\+knn on second, [^.]* by R²", text)

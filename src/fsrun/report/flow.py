@@ -69,7 +69,7 @@ def flow_sentences(data: DataSummary, spec: DataSpec) -> Iterator[str]:
             events = _share(counts[data.positive], flow)
             yield f"The event ({_event(data, data.positive)}) occurred in {events}."
     if data.n_groups:
-        yield f"The rows came from {count(data.n_groups, 'group')}."
+        yield f"In all, the rows came from {count(data.n_groups, 'group')}."
     if data.positive is None:
         kind = f"had {len(data.classes)} classes" if data.classes else "was a number"
         yield f"The target, {quoted(data.target)}, {kind}."

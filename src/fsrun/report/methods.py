@@ -8,7 +8,7 @@ from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.analysis.study import Study
 from fsrun.data.spec import DataSpec
-from fsrun.report.model_text import correction_text, model_sentence, threshold_text
+from fsrun.report.model_text import TUNED, correction_text, model_sentence, threshold_text, tuned_paths
 from fsrun.report.statistics_text import final_model_sentences, statistics_sentences
 from fsrun.selection.fixed import FIXED
 from fsrun.selection.registry import SELECTORS
@@ -55,12 +55,22 @@ def paragraphs(study: Study) -> list[str]:
 
 def _by_method(many: Sequence[Series], describe: Callable[[Series], str]) -> Iterator[str]:
     """Each distinct description once, with the methods that it is for unless it is for all."""
-    users: dict[str, list[str]] = {}
+    users: dict[str, list[Series]] = {}
     for series in many:
-        users.setdefault(describe(series), []).append(series.method.name)
-    for text, names in list(users.items())[:_MOST]:
+        users.setdefault(describe(series), []).append(series)
+    for text, some in list(users.items())[:_MOST]:
         if text:
-            yield f"{text[0].upper()}{text[1:]}." if len(users) == 1 else f"For {listed(names)}, {text}."
+            yield f"{text[0].upper()}{text[1:]}." if len(users) == 1 else f"For {_scope(some, many)}, {text}."
+
+
+def _scope(some: Sequence[Series], many: Sequence[Series]) -> str:
+    """Their methods, their data sets or both, as far as those tell them from the others."""
+    parts = [
+        listed(series.labels[dimension] for series in some)
+        for dimension in ("method", "dataset")
+        if len(group_by(some, dimension)) < len(group_by(many, dimension))
+    ]
+    return " on ".join(parts) or listed(series.method.name for series in some)
 
 
 def _protocol(study: Study) -> Iterator[str]:
@@ -122,14 +132,17 @@ def _named(label: str, *details: str) -> str:
     return f"{label} ({'; '.join(filter(None, details))})" if any(details) else label
 
 
-def _selector_text(selector: SelectorSettings, shown: str = "") -> str:
+def _selector_text(selector: SelectorSettings, tuned: Sequence[str], shown: str = "") -> str:
+    """`tuned` holds paths from this selector, such as `k` or `after.k`."""
     kind = SELECTORS.get(selector.type)
     label, about = (kind.label, [kind.description, kind.citation]) if kind else (selector.type, [])
     if selector.type in ("auto", FIXED):  # Their descriptions speak to the user of the program.
         about = []
     settings = ({"k": DEFAULT_K} if isinstance(kind, Ranker) else {}) | selector.params
+    settings |= {path: TUNED for path in tuned if not path.startswith("after.")}
     text = _named(label if shown in ("", selector.type) else shown, *about, notes.settings_text(settings))
-    return f"{text} after {_selector_text(selector.after)}" if selector.after else text
+    earlier = [path.removeprefix("after.") for path in tuned if path.startswith("after.")]
+    return f"{text} after {_selector_text(selector.after, earlier)}" if selector.after else text
 
 
 def _search_text(series: Series) -> str:
@@ -173,7 +186,10 @@ def _auto(many: Sequence[Series]) -> Iterator[str]:
 def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[str]:
     selecting = [series for series in many if series.selects]
     if selecting:
-        selectors = (_selector_text(each.method.recipe.selector, each.method.selector) for each in selecting)
+        selectors = (
+            _selector_text(each.method.recipe.selector, tuned_paths(each, "selector"), each.method.selector)
+            for each in selecting
+        )
         yield f"Features were selected by {listed(selectors, _MOST)}."
         yield from _auto(selecting)
         yield from _by_method([each for each in selecting if _search_text(each)], _search_text)

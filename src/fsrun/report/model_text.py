@@ -50,10 +50,14 @@ def main_settings(kind: str, has_classes: bool) -> dict[str, Any]:
     return defaults if has_classes else defaults | _FOR_NUMBERS.get(kind, {})
 
 
+def tuned_paths(series: Series, part: str) -> list[str]:
+    """What is tuned within the classifier or the selector."""
+    paths = (path.partition(".") for path in series.method.recipe.tune)
+    return [rest for first, _, rest in paths if first == part]
+
+
 def _stated(series: Series) -> dict[str, Any]:
-    recipe = series.method.recipe
-    tuned = (path.removeprefix("classifier.") for path in recipe.tune if path.startswith("classifier."))
-    return recipe.classifier.params | dict.fromkeys(tuned, TUNED)
+    return series.method.recipe.classifier.params | dict.fromkeys(tuned_paths(series, "classifier"), TUNED)
 
 
 def model_sentence(series: Series) -> str:

@@ -52,7 +52,7 @@ def _measures(study: Study) -> Iterator[str]:
 def final_model_sentences(answers: Sequence[Answer]) -> Iterator[str]:
     if not answers:
         return
-    drawn = "groups" if any(each.series.data.n_groups for each in answers) else "rows"
+    drawn = " or ".join(dict.fromkeys("groups" if each.series.data.n_groups else "rows" for each in answers))
     yield "The test predictions of each method were pooled over the splits."
     if any(each.n_candidates > 1 for each in answers):
         margins = listed(
@@ -61,7 +61,7 @@ def final_model_sentences(answers: Sequence[Answer]) -> Iterator[str]:
             else f"{AS_GOOD_AS:g}"
             for each in answers
         )
-        metrics = listed(in_sentence(each.metric.label) for each in answers)
+        metrics = " or ".join(dict.fromkeys(in_sentence(each.metric.label) for each in answers))
         yield (
             f"Among the methods whose {metrics} was within {margins} of the best, we chose the one with the "
             f"fewest features; in a model that is not linear, each counted as {NONLINEAR_COMPLEXITY}. "
@@ -96,7 +96,7 @@ def statistics_sentences(study: Study) -> Iterator[str]:
         used = (each.difference.test for each in compared)
         tests = listed(_CITED_TESTS.get(test, TESTS[test]) for test in used)
         yield (
-            f"Methods were compared with {baselines}, under the same classifier, on {metrics}, by "
+            f"Methods were compared with baselines that had the same model ({baselines}), on {metrics}, by "
             f"{tests}. P-values are two-sided, and were "
             "adjusted by Holm's method (Holm 1979) within each data set and split, with 0.05 as the level of "
             "significance."

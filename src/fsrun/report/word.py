@@ -37,7 +37,8 @@ def _cell(text: str, align: str, span: int = 1, rule: str = "", bold: bool = Fal
     return (
         f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/>{border}</w:tcPr><w:p><w:pPr>'
         f'{"<w:keepNext/>" if keep else ""}<w:spacing w:before="20" w:after="20"/>'
-        f'<w:jc w:val="{align}"/></w:pPr><w:r><w:rPr>{"<w:b/>" if bold else ""}<w:sz w:val="16"/></w:rPr>'
+        f'<w:jc w:val="{align}"/><w:rPr><w:sz w:val="16"/></w:rPr></w:pPr>'
+        f'<w:r><w:rPr>{"<w:b/>" if bold else ""}<w:sz w:val="16"/></w:rPr>'
         f'<w:t xml:space="preserve">{escape(one_line(text))}</w:t></w:r></w:p></w:tc>'
     )
 
@@ -68,6 +69,16 @@ def _widths(table: Table, room: int) -> list[int]:
 
 def _fits(table: Table, room: int) -> bool:
     return sum(_widths(table, room)) <= room
+
+
+def _blocks(table: Table, room: int) -> list[Table]:
+    return table.blocks(lambda block: _fits(block, room))
+
+
+def _needs_sideways(table: Table) -> bool:
+    """Not if the table would be cut into as many parts there."""
+    upright = _blocks(table, _UPRIGHT)
+    return len(upright) > len(_blocks(table, _SIDEWAYS)) or not all(_fits(each, _UPRIGHT) for each in upright)
 
 
 def _table(table: Table, room: int) -> Any:
@@ -121,9 +132,9 @@ class WordFile:
 
     def table(self, label: str, whole: Table) -> None:
         table = whole.abridged()
-        if not _fits(table, _UPRIGHT):
+        if _needs_sideways(table):
             self._turn(_SIDEWAYS)
-        for part, block in enumerate(table.blocks(lambda block: _fits(block, self._room))):
+        for part, block in enumerate(_blocks(table, self._room)):
             caption = self._add("Caption")
             self._with_lead(caption, f"{label}.", f"{table.title} (continued)" if part else table.title)
             caption.paragraph_format.keep_with_next = True
