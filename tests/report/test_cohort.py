@@ -161,3 +161,14 @@ def test_rows_without_an_id_are_named_by_their_line(folder):
 def test_a_column_that_makes_no_subgroups_is_refused(folder, column, message):
     with pytest.raises(InputError, match=message):
         data.load(data.DataSpec(**SPEC, subgroups=column), folder)
+
+
+def test_a_stated_id_keeps_its_leading_zeros(tmp_path):
+    ids = [name.removeprefix("P0-") for name in OWN.patient]
+    OWN.assign(patient=ids).to_csv(tmp_path / "own.csv", index=False)
+    assert list(data.load(data.DataSpec(path="own.csv", target="death", id="patient"), tmp_path).ids) == ids
+
+
+def test_a_store_without_ids_gives_row_numbers(stores, tmp_path):
+    write_predictions(stores.study([stores.method("all")], splits=["2-fold"]), tmp_path / "rows.csv", False)
+    assert list(pd.read_csv(tmp_path / "rows.csv").id) == list(range(1, 81))

@@ -24,6 +24,8 @@ def read_sources(
     """The target's column, the counts of rows, and the main and any test table, joined to their responses."""
     wanted = [name for name in (None if spec.response else spec.target, spec.id, *spec.group_columns) if name]
     codes = [*spec.group_columns, *spec.categorical]
+    if spec.id and not spec.response:  # In a join, 007 must still match 7.
+        codes.append(spec.id)
     table = (
         read_table(spec, folder, wanted, codes) if frame is None else from_frame(str(spec.path), frame, spec)
     )
