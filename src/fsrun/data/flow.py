@@ -1,6 +1,6 @@
 """How many rows a file had, and why some were left out."""
 
-from typing import Literal
+from typing import Literal, SupportsInt
 
 from pydantic import BaseModel
 
@@ -17,6 +17,6 @@ class RowFlow(BaseModel):
     def analysed(self) -> int:
         return self.read - sum(self.dropped.values())
 
-    def drop(self, reason: Reason, n_rows: int) -> None:
+    def drop(self, reason: Reason, n_rows: SupportsInt) -> None:
         if n_rows:
             self.dropped[reason] = int(n_rows)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import fsrun
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.wording import in_sentence
+from fsrun.analysis.statistics.baselines import is_fixed
 from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.analysis.study import Study
 from fsrun.data.spec import DataSpec
@@ -14,7 +15,7 @@ from fsrun.selection.fixed import FIXED
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.selectors import DEFAULT_K, Ranker, Swarm
 from fsrun.selection.settings import SelectorSettings
-from fsrun.wording import count, listed
+from fsrun.wording import count, listed, quoted
 
 _MOST = 30
 _MISSING = {
@@ -136,13 +137,20 @@ def _selector_text(selector: SelectorSettings, tuned: Sequence[str], shown: str 
     """`tuned` holds paths from this selector, such as `k` or `after.k`."""
     kind = SELECTORS.get(selector.type)
     label, about = (kind.label, [kind.description, kind.citation]) if kind else (selector.type, [])
-    if selector.type in ("auto", FIXED):  # Their descriptions speak to the user of the program.
-        about = []
+    if selector.type == "auto":  # It has sentences of its own.
+        about = [] if shown in ("", "auto") else [f"the selector {label}"]
+    if selector.type == FIXED:
+        return f"keeping {_fixed_names(selector)}"
     settings = ({"k": DEFAULT_K} if isinstance(kind, Ranker) else {}) | selector.params
     settings |= {path: TUNED for path in tuned if not path.startswith("after.")}
     text = _named(label if shown in ("", selector.type) else shown, *about, notes.settings_text(settings))
     earlier = [path.removeprefix("after.") for path in tuned if path.startswith("after.")]
     return f"{text} after {_selector_text(selector.after, earlier)}" if selector.after else text
+
+
+def _fixed_names(selector: SelectorSettings) -> str:
+    names = selector.params["features"]
+    return listed(map(str, names if isinstance(names, list) else [names]), _MOST)
 
 
 def _search_text(series: Series) -> str:
@@ -155,7 +163,7 @@ def _search_text(series: Series) -> str:
     if series.method.recipe.selector.type == "auto":
         weight = f", with a weight of {search.size_weight:g} on the size of the subset"
     return (
-        f"the search scored up to {search.evaluations:,} subsets{swarm} "
+        f"the search{swarm} had a budget of {search.evaluations:,} subsets, which it scored "
         f"by {in_sentence(series.primary.label)} over {search.folds} inner folds{weight}{limit}"
     )
 
@@ -184,7 +192,7 @@ def _auto(many: Sequence[Series]) -> Iterator[str]:
 
 
 def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[str]:
-    selecting = [series for series in many if series.selects]
+    selecting = [series for series in many if series.selects and not is_fixed(series)]
     if selecting:
         selectors = (
             _selector_text(each.method.recipe.selector, tuned_paths(each, "selector"), each.method.selector)
@@ -193,8 +201,11 @@ def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[st
         yield f"Features were selected by {listed(selectors, _MOST)}."
         yield from _auto(selecting)
         yield from _by_method([each for each in selecting if _search_text(each)], _search_text)
-    if len(selecting) < len(many):
-        yield f"Every feature was used by {listed(each.method.name for each in many if not each.selects)}."
+    baselines = {each.method.selector: each.method.recipe.selector for each in many if is_fixed(each)}
+    for name, selector in baselines.items():
+        yield f"The baseline {quoted(name)} used {_fixed_names(selector)}, with no selection."
+    if plain := [series.method.name for series in many if not series.selects]:
+        yield f"Every feature was used by {listed(plain)}."
     for spec in specs:
         if spec.always:
             where = f" of {spec.display_name}" if len(specs) > 1 else ""
