@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_circles, make_classification
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
@@ -9,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from fsrun.models.calibrated import CalibratedClassifier
 from fsrun.models.gram_svm import GramSVC, faster_on
 from fsrun.selection.pipeline import fit_recipe, refit
 from fsrun.selection.sample import Sample
@@ -35,13 +37,16 @@ def recipe_of(classifier, params, tune, **rest):
     ],
 )
 def test_a_kernel_matrix_gives_the_svms_own_decisions(params):
-    X, y = make_classification(90, 200, n_informative=5, n_classes=3, scale=2.0, random_state=0)
+    X, y = make_classification(90, 200, n_informative=5, n_classes=3, class_sep=4, scale=2.0, random_state=0)
     svm, weights = SVC(tol=1e-7, **params), np.linspace(0.5, 2, 60)
     fast = faster_on(X, svm).fit(X[:60], y[:60], weights)
     svm.fit(X[:60], y[:60], weights)
     assert isinstance(fast, GramSVC)
     np.testing.assert_allclose(fast.decision_function(X[60:]), svm.decision_function(X[60:]), atol=1e-5)
     assert (fast.predict(X[60:]) == svm.predict(X[60:])).all()
+    ours = CalibratedClassifier(svm).fit(X[:60], y[:60])
+    theirs = CalibratedClassifierCV(svm, ensemble=False).fit(X[:60], y[:60])
+    np.testing.assert_allclose(ours.predict_proba(X[60:]), theirs.predict_proba(X[60:]), atol=1e-4)
 
 
 @pytest.mark.parametrize(

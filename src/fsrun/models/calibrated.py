@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsrun.arrays import Array
+from fsrun.models.gram_svm import faster_in_folds
 from fsrun.models.training import Training
 from fsrun.private_apis import fit_sigmoid
 
@@ -48,12 +49,10 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.estimator_ = rows.fit(clone(self.estimator))
         self.classes_, self.n_features_in_ = self.estimator_.classes_, rows.X.shape[1]
         decisions, labels, weights = [], [], []
+        rows, estimator = faster_in_folds(rows, self.estimator)
         for training, held_out in rows.folds(FOLDS, True, None):
-            model = (
-                training.fit(clone(self.estimator))
-                if len(np.unique(training.y)) == len(self.classes_)
-                else self.estimator_
-            )
+            has_every_class = len(np.unique(training.y)) == len(self.classes_)
+            model = (training if has_every_class else rows).fit(clone(estimator))
             decisions.append(_decisions(model, held_out.X))
             labels.append(held_out.y)
             weights.append(np.ones(len(held_out.y)) if held_out.weights is None else held_out.weights)

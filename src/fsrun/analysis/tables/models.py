@@ -70,7 +70,7 @@ def contributions_table(many: Sequence[Series], spec: TableSpec) -> Table:
             if 0 < rank <= len(order):
                 column = order[rank - 1]
                 entries = [number(shares[column], digits), number(totals[rank - 1], digits)]
-                listing.add(series, [Entry(*series.names([column])), *entries], str(rank))
+                listing.add(series, [Entry(series.names([column])[0]), *entries], str(rank))
     remarks = [
         "A feature's contribution is its share of all importance, averaged over "
         f"{notes.cells_text(listing.series)}. It counts as 0 in a split that did not keep it. The cumulative "
