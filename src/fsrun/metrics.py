@@ -221,6 +221,7 @@ def _probability_error(outcome: Outcome) -> Array:
 
 def _brier(outcome: Outcome) -> Array:
     """With two classes, the squared error of one probability; with more, the sum over the classes."""
+    assert outcome.scores is not None
     errors = (outcome.scores - np.eye(outcome.n_classes)[outcome.truth]) ** 2
     return outcome.mean(errors.sum(axis=1)) / (2 if outcome.n_classes == 2 else 1)
 

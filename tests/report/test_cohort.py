@@ -15,6 +15,7 @@ import fsrun
 from fsrun import data
 from fsrun.analysis import Study
 from fsrun.cli import app
+from fsrun.config.examples import write_example
 from fsrun.errors import InputError
 from fsrun.report.predictions import write_predictions
 
@@ -172,3 +173,8 @@ def test_a_stated_id_keeps_its_leading_zeros(tmp_path):
 def test_a_store_without_ids_gives_row_numbers(stores, tmp_path):
     write_predictions(stores.study([stores.method("all")], splits=["2-fold"]), tmp_path / "rows.csv", False)
     assert list(pd.read_csv(tmp_path / "rows.csv").id) == list(range(1, 81))
+
+
+def test_the_clinical_example_is_a_valid_config(tmp_path):
+    write_example("clinical", tmp_path / "clinical.yaml")
+    assert fsrun.plan(tmp_path / "clinical.yaml", tmp_path / "out").cells.sum() == 30

@@ -97,3 +97,6 @@ def test_a_few_sites_give_an_interval_only_about_themselves():
     assert np.isnan(sites.slope().low)
     assert sites.within_few_groups().slope() == pool_of(EVENTS, RISKS).slope()
     assert patients.within_few_groups() is patients
+    events_in_five = pool_of(EVENTS, RISKS, units=np.arange(300) % np.where(EVENTS, 5, 8))
+    assert np.isnan(events_in_five.within_few_groups().slope().low)
+    assert events_in_five.within_few_groups(are_sites=True).slope() == pool_of(EVENTS, RISKS).slope()

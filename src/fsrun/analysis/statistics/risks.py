@@ -1,7 +1,7 @@
 """Whether predicted risks are right and useful: calibration and net benefit, on pooled test predictions."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -34,16 +34,17 @@ class Pool:
         return cls(Outcome.pooled(series.predictions), *map(np.concatenate, (series.test_rows, series.units)))
 
     def take(self, kept: Array) -> Self:
-        arrays = {
+        arrays: dict[str, Any] = {
             name: each[kept] for name, each in vars(self.outcome).items() if isinstance(each, np.ndarray)
         }
         return replace(
             self, outcome=replace(self.outcome, **arrays), rows=self.rows[kept], units=self.units[kept]
         )
 
-    def within_few_groups(self) -> Self:
+    def within_few_groups(self, are_sites: bool = False) -> Self:
         """A few sites cannot show how sites vary. With rows as units, an interval is about these sites."""
-        return replace(self, units=self.rows) if len(np.unique(self.units)) < FEWEST_UNITS else self
+        n_groups = self.n_limiting_units if are_sites else len(np.unique(self.units))
+        return replace(self, units=self.rows) if n_groups < FEWEST_UNITS else self
 
     @property
     def events(self) -> Array:

@@ -36,8 +36,9 @@ def _pooling(many: Sequence[Series]) -> Iterator[str]:
         yield f"The test predictions are pooled over {notes.cells_text(many)}. The counts take each row once."
     if any(series.data.n_groups for series in many):
         yield (
-            f"An interval keeps a group's rows together. Over fewer than {FEWEST_UNITS} groups, it takes the "
-            "rows as independent, and so says nothing about other groups."
+            f"An interval keeps a group's rows together. If the rows are in fewer than {FEWEST_UNITS} groups "
+            "(or, with by-group, if a class is), it takes them as independent, and says nothing about other "
+            "groups."
         )
 
 
@@ -45,7 +46,7 @@ def calibration_table(many: Sequence[Series], spec: TableSpec) -> Table:
     listing = Listing(many, spec)
     score_digits, line_digits = (3, 2) if spec.digits is None else (spec.digits, spec.digits)
     for series in listing.series:
-        pool = Pool.of(series).within_few_groups()
+        pool = Pool.of(series).within_few_groups(series.design.folds_are_groups)
         entries = [number(pool.n_rows, 0), number(pool.n_events, 0), *_shares(pool)]
         entries += _with_interval(pool.intercept(), line_digits) + _with_interval(pool.slope(), line_digits)
         listing.add(series, entries + _with_interval(pool.brier(), score_digits))
@@ -78,7 +79,11 @@ def _levels(series: Series) -> Iterator[tuple[str, str, Pool]]:
         codes = np.array(each.codes)[pool.rows]
         for code, level in [*enumerate(each.levels), (-1, _MISSING)]:
             if (codes == code).any():
-                yield each.column, level, pool.take(codes == code).within_few_groups()
+                yield (
+                    each.column,
+                    level,
+                    pool.take(codes == code).within_few_groups(series.design.folds_are_groups),
+                )
 
 
 def subgroups_table(many: Sequence[Series], spec: TableSpec) -> Table:

@@ -49,7 +49,8 @@ def risk_groups(pool: Pool) -> Array:
 
 def _draw_calibration(ax: Axes, pool: Pool, groups: Array, end: float) -> None:
     ax.plot([0, end], [0, end], color=_GREY, linewidth=0.7, linestyle="--")
-    points = np.linspace(*np.quantile(pool.risks, [1 - _SHOWN_SHARE, _SHOWN_SHARE]), 40)
+    lowest, highest = np.quantile(pool.risks, [1 - _SHOWN_SHARE, _SHOWN_SHARE])
+    points = np.linspace(lowest, highest, 40)
     ax.plot(points, smooth(pool.risks, pool.events, points), color=COLOURS[0])
     risk, share, low, high = groups
     ax.vlines(risk, low, high, color="#222222", linewidth=0.6)
