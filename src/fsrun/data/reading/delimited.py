@@ -15,9 +15,10 @@ from fsrun.arrays import Array
 from fsrun.data.advice import added
 from fsrun.data.limits import require_shape
 from fsrun.data.reading import layout, placement
+from fsrun.data.reading.columns import column_names, columns_of, is_blank
 from fsrun.data.reading.layout import Row
 from fsrun.data.reading.request import Request
-from fsrun.data.reading.table import RawTable, column_names, columns_of, is_blank
+from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.text_lines import Lines
 from fsrun.data.reading.values import NO_NUMBER, folded, name_key
 from fsrun.errors import InputError

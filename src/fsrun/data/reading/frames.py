@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fsrun.data.limits import require_bytes, require_shape
+from fsrun.data.reading.columns import column_names, columns_of
 from fsrun.data.reading.request import Request
-from fsrun.data.reading.table import RawTable, column_names, columns_of
+from fsrun.data.reading.table import RawTable
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError, import_extra
 

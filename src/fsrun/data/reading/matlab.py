@@ -10,8 +10,9 @@ import pandas as pd
 
 from fsrun.arrays import Array
 from fsrun.data.limits import require_shape
+from fsrun.data.reading.columns import columns_of
 from fsrun.data.reading.request import Request
-from fsrun.data.reading.table import RawTable, columns_of
+from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.values import name_key
 from fsrun.errors import InputError, unknown
 from fsrun.wording import quoted, quoted_list

@@ -7,8 +7,9 @@ import numpy as np
 
 from fsrun.arrays import Array
 from fsrun.data.limits import require_shape
+from fsrun.data.reading.columns import column_names
 from fsrun.data.reading.request import Request
-from fsrun.data.reading.table import RawTable, column_names
+from fsrun.data.reading.table import RawTable
 from fsrun.errors import InputError
 
 ARFF_START = re.compile(rb"(\s*+%.*\n)*+\s*+@relation\b", re.IGNORECASE)

@@ -11,9 +11,10 @@ import pandas as pd
 
 from fsrun.arrays import Array
 from fsrun.data.limits import require_shape
+from fsrun.data.reading.columns import column_names
 from fsrun.data.reading.layout import ANNOTATION
 from fsrun.data.reading.request import Request
-from fsrun.data.reading.table import RawTable, column_names
+from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.text_lines import Lines
 from fsrun.data.reading.values import name_key
 from fsrun.errors import InputError
@@ -70,14 +71,15 @@ def read_geo(request: Request, content: bytes) -> RawTable:
     header, last = content.count(b"\n", 0, begin) + 3, content.count(b"\n", 0, end) + 1
     table = _matrix(request, lines, header, np.arange(header + 1, last + 1), 1)
     fields: dict[str, Array] = {}
-    for key, *cells in (_cells(lines[n]) for n in range(1, header) if lines[n].startswith("!Sample_")):
+    for line in (n for n in range(1, header) if lines[n].startswith("!Sample_")):
+        key, *cells = _cells(lines[line])
         if plain := _GEO_FIELDS.fullmatch(key):
             fields.setdefault(plain[1], _texts(cells, len(table)))
         elif key.startswith("!Sample_characteristics"):
             # One line may hold different characteristics, because a sample that lacks one leaves no gap.
             for sample, cell in enumerate(cells[: len(table)]):
                 name, colon, value = cell.partition(":")
-                name = (name.strip() if colon else "characteristics") + " ch2" * key.endswith("ch2")
+                name = (name.strip() if colon else f"line {line}") + " ch2" * key.endswith("ch2")
                 name = next((known for known in fields if name_key(known) == name_key(name)), name)
                 if cell:
                     fields.setdefault(name, _texts([], len(table)))[sample] = value.strip() if colon else cell

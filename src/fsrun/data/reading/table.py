@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, islice
@@ -15,6 +15,7 @@ from fsrun.arrays import Array
 from fsrun.data.advice import Problems, added, setting
 from fsrun.data.limits import LARGEST_NUMBER
 from fsrun.data.reading import values
+from fsrun.data.reading.columns import with_blanks
 from fsrun.data.reading.values import LIMIT, NO_LABEL, NO_NUMBER, TRUTH, name_key, number_reader, tidy
 from fsrun.data.spec import FileSpec
 from fsrun.errors import InputError, unknown
@@ -27,7 +28,6 @@ _AMOUNT = re.compile(
 _UNDETECTED = re.compile(
     r"[<>≤≥].*|n\.?d\.?|b[dq]l|blq|[lu]?lo[dq]|(un|not )detect\w+|undetermined", re.IGNORECASE
 )
-MANY_COLUMNS = 100  # So many are genes or the like, whose names may repeat.
 
 
 class OtherNotation(InputError):
@@ -75,7 +75,7 @@ class RawTable:
         if not len(places):
             return self
         before = np.searchsorted(self.places, places)
-        columns = {name: _with_blanks(cells, before) for name, cells in self.columns.items()}
+        columns = {name: with_blanks(cells, before) for name, cells in self.columns.items()}
         return replace(self, columns=columns, places=np.insert(self.places, before, places))
 
     def home(self, name: str) -> "RawTable":
@@ -167,7 +167,8 @@ class RawTable:
             alike[key] = -1 if key in alike else number  # 38 cannot choose between 038 and 0038.
         answers = {TRUTH.get(key): number for key, number in alike.items()}
         if len(known) == 2 and answers.keys() == {"yes", "no"} and alike.keys() != {"t", "n"}:
-            alike |= {key: answers[answer] for key, answer in TRUTH.items()}
+            # Yes, Y, true and 1 are one answer. T and F are left out: they may be a tumour or a sex.
+            alike |= {key: answers[answer] for key, answer in TRUTH.items() if key not in ("t", "f")}
         return np.array([exact.get(label, alike.get(self.key(label), -1)) for label in labels], dtype=np.intp)
 
     def labels_among(self, name: str, known: Sequence[str]) -> tuple[Array, Array, list[str]]:
@@ -304,56 +305,3 @@ class RawTable:
         marks = values.folded(self.options.missing_values)
         codes = (plain(text) if own(text) is None else own(text) for text in marks)
         return [code for code in codes if code is not None]
-
-
-def column_names(
-    source: str, header: Collection[object], notes: list[str], are_genes: bool = False
-) -> list[str]:
-    """Tidy names. A column with none is named by its position, and a repeated gene gets a number."""
-    positions: dict[str, int] = {}
-    repeats: Counter[str] = Counter()
-    for position, cell in enumerate(header, 1):
-        name = title = tidy(cell) or f"column {position}"
-        if name in positions and not are_genes and len(header) <= MANY_COLUMNS:
-            raise InputError(
-                f"{source}: columns {positions[name]} and {position} are both named {quoted(name)}. "
-                + ("If the file has no header, add `header: false`." if name[0].isdigit() else "Rename one.")
-            )
-        while name in positions:
-            repeats[title] += 1
-            name = f"{title} ({repeats[title] + 1})"
-        positions[name] = position
-    if repeats:
-        notes.append(
-            f"Kept each feature whose name repeats in {source}, and numbered the later ones, as in "
-            f"{quoted(f'{next(iter(repeats))} (2)')}: {quoted_list(repeats)}."
-        )
-    return list(positions)
-
-
-def columns_of(frame: pd.DataFrame) -> list[Array]:
-    """A data frame's columns as a RawTable holds them."""
-    columns: dict[int, Array] = {}
-    if frame.shape[1] > 1000:  # pandas is slow to hand out many columns one by one.
-        floats = np.flatnonzero(frame.dtypes == np.float64)
-        columns = dict(zip(floats.tolist(), frame.take(floats, axis=1).to_numpy().T, strict=True))
-    return [columns[n] if n in columns else _cells(frame.iloc[:, n]) for n in range(frame.shape[1])]
-
-
-def _cells(column: pd.Series) -> Array:
-    dtype = column.dtype
-    if dtype.kind in "fiu":
-        return column.to_numpy() if isinstance(dtype, np.dtype) else column.to_numpy(float, na_value=np.nan)
-    if dtype == np.object_ and pd.api.types.infer_dtype(column, skipna=False) == "string":
-        return column.to_numpy()
-    return column.astype("string").to_numpy(object, na_value="")
-
-
-def _with_blanks(cells: Array, before: Array) -> Array:
-    if cells.dtype.kind in "iu":  # As floats, long whole numbers would lose digits.
-        cells = cells.astype(str).astype(object)
-    return np.insert(cells, before, "" if cells.dtype == object else np.nan)
-
-
-def is_blank(cells: Array) -> Array:
-    return cells == "" if cells.dtype == object else np.isnan(cells)

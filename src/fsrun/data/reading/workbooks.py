@@ -12,9 +12,10 @@ import numpy as np
 from fsrun.arrays import Array
 from fsrun.data.limits import MOST_CELLS, require_bytes, require_shape
 from fsrun.data.reading import placement
+from fsrun.data.reading.columns import column_names, is_blank
 from fsrun.data.reading.layout import Row
 from fsrun.data.reading.request import Request
-from fsrun.data.reading.table import RawTable, column_names, is_blank
+from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.values import NO_NUMBER, folded, name_key
 from fsrun.errors import InputError, unknown
 from fsrun.wording import quoted, quoted_list
