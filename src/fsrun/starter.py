@@ -137,9 +137,12 @@ def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict
     for key in settings.keys() & {"path", "test"}:
         settings[key] = _seen_from(folder, settings[key])
     for key in settings.keys() & {"response", "test_response"}:
-        files = [file | {"path": _seen_from(folder, file["path"])} for file in settings[key]]
+        files = [file.model_dump(exclude_defaults=True) for file in getattr(spec, key)]
+        files = [file | {"path": _seen_from(folder, file["path"])} for file in files]
         files = [file if len(file) > 1 else file["path"] for file in files]
-        settings[key] = files if len(files) > 1 else files[0]
+        settings[key] = files if len(files) != 1 else files[0]
+        if not files:
+            del settings[key]
     if dataset.positive is not None:
         settings["positive"] = dataset.classes[dataset.positive]
         reasons["positive"] = [f"Precision and recall refer to this one of {quoted_list(dataset.classes)}."]

@@ -300,6 +300,11 @@ def test_columns_that_describe_genes_are_no_samples(read, tmp_path, name):
     assert (data.features, data.X.tolist(), labels(data)) == (("p", "q", "p (2)"), X.tolist(), LABELS)
 
 
+def test_a_response_of_two_columns_with_a_blank_corner(read, tmp_path):
+    pd.Series(LABELS, SAMPLES, name="y").to_csv(tmp_path / "sheet.csv")
+    assert labels(read(gene_lines(["gene"], "ABC"), response="sheet.csv", samples_in="columns")) == LABELS
+
+
 def test_a_test_file_may_have_its_own_response(read, clinic, tmp_path):
     table = clinic.assign(id=[f"S{n}" for n in range(60)]).set_index("id")
     for name, rows in (("a", table[:40]), ("b", table[40:])):

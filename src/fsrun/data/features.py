@@ -8,10 +8,10 @@ import numpy as np
 
 from fsrun.arrays import Array
 from fsrun.data.advice import Problems, Undecided, added, setting
-from fsrun.data.checks.spellings import report_merged
 from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.values import NO_LABEL, TRUTH
 from fsrun.data.spec import DataSpec
+from fsrun.data.spellings import report_merged
 from fsrun.errors import InputError
 from fsrun.wording import count, quoted, quoted_list
 
@@ -103,6 +103,8 @@ def _tick(table: RawTable, name: str) -> str | None:
 
 
 def without_constants(features: Features, notes: list[str]) -> Features:
+    if (np.fmin.reduce(features.X[:200]) < np.fmax.reduce(features.X[:200])).all():
+        return features  # In a long table, the first rows usually settle it.
     low, high = np.fmin.reduce(features.X), np.fmax.reduce(features.X)
     for kind, found in (("empty", np.isnan(low)), ("constant", low == high)):
         if names := list(compress(features.names, found)):

@@ -5,7 +5,7 @@ import re
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
 from fsrun.data.builtin.catalogue import BUILT_IN
 from fsrun.errors import unknown
@@ -159,6 +159,12 @@ class DataSpec(FileSpec):
     def _files(cls, given: Any) -> Any:
         files = given if isinstance(given, list | tuple) else [] if given is None else [given]
         return [{"path": file} if isinstance(file, str | PurePath) else file for file in files]
+
+    @field_serializer("response", "test_response", mode="wrap")
+    def _as_written(self, files: Any, dump: Any) -> Any:
+        """One file needs no list."""
+        dumped = dump(files)
+        return dumped if len(files) > 1 else next(iter(dumped), None)
 
     @model_validator(mode="before")
     @classmethod

@@ -8,13 +8,13 @@ import pandas as pd
 from fsrun.arrays import Array
 from fsrun.data.advice import Undecided, added, setting
 from fsrun.data.builtin.catalogue import BUILT_IN
-from fsrun.data.checks.spellings import report_merged
 from fsrun.data.dataset import Cut
 from fsrun.data.flow import RowFlow
 from fsrun.data.positive import likely_positive
 from fsrun.data.reading.table import RawTable
 from fsrun.data.reading.values import folded
 from fsrun.data.spec import DataSpec
+from fsrun.data.spellings import report_merged
 from fsrun.errors import InputError, unknown
 from fsrun.targets import TargetKind, kind_of
 from fsrun.wording import count, quoted, quoted_list

@@ -81,7 +81,9 @@ def naming_row(rows: list[Row], wanted: Collection[str]) -> int | None:
     sizes = {}
     for number, (_, cells) in enumerate(rows[: min(30, len(rows) - 1)] if names else ()):
         filled = [cell for cell in cells if cell]
-        if len(filled) <= max(usual / 2, 1) or (number and sum(map(is_numeral, filled)) > len(filled) / 2):
+        has_blank_corner = not cells[0] and len(filled) == usual - 1  # As pandas and R write row names.
+        is_short = len(filled) <= max(usual / 2, 1) and not has_blank_corner
+        if is_short or (number and sum(map(is_numeral, filled)) > len(filled) / 2):
             continue
         for column in (n for n, cell in enumerate(cells) if not is_numeral(cell) and name_key(cell) in names):
             repeats = any(below[column : column + 1] == [cells[column]] for _, below in rows[number + 1 :])
