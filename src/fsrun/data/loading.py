@@ -247,6 +247,8 @@ class _DatasetBuilder:
         if self.spec.duplicates == "drop":
             own = self._first_copies(X, y) == np.arange(len(y))
             table, X, y, units = table.take(own), X[own], y[own], units[own]
+        distinct = {name for name in self.id_columns if ids.plainly_distinct(table.columns[name])}
+        candidates = [each for each in candidates if not (each.is_id and each.grouping.column in distinct)]
         signs = repeats.repeated_ids(table, candidates, units)
         signs += subjects.alike([table], candidates, X, replace(answers, y=y), units)
         if signs and self.spec.duplicates is None and not self.test:

@@ -21,7 +21,7 @@ def repeated_ids(table: RawTable, candidates: Iterable[Suspect], units: Array) -
     signs = []
     for suspect in candidates:
         name = suspect.grouping.column
-        if not _is_named_id(table, suspect) or ids.plainly_distinct(table.columns[name]):
+        if not _is_named_id(table, suspect):
             continue
         codes, levels = suspect.grouping.labels(table)
         # A response file often has ids of sites and plates, which are few and large.

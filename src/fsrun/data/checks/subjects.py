@@ -75,9 +75,6 @@ def alike(
         grouping = suspect.grouping
         if not all(table.lookup(grouping.column) for table in tables):
             continue
-        is_whole_id = suspect.is_id and len(tables) == 1
-        if is_whole_id and ids.plainly_distinct(tables[0].columns[grouping.column]):
-            continue
         codes = _sorted_codes(tables, suspect, X)
         sizes = np.bincount(codes[codes >= 0], minlength=1)
         if len(sizes) < FEWEST_SUBJECTS or (sizes > 1).sum() < FEWEST_VALUES or sizes.max() > len(y) / 4:
