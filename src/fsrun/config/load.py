@@ -23,6 +23,7 @@ from fsrun.data.dataset import Dataset
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError
 from fsrun.models.registry import MODELS, make_estimator
+from fsrun.models.transforms import first_negative
 from fsrun.schemas import explain
 from fsrun.selection.fixed import with_column_numbers
 from fsrun.selection.registry import count_searches
@@ -31,6 +32,7 @@ from fsrun.selection.stages import allowed_for
 from fsrun.splits import ByDate, ByGroup, ExternalTest, SplitDesign, parse_split
 from fsrun.targets import gives_scores
 from fsrun.user_code import UserCode, plugin_line
+from fsrun.wording import quoted
 
 MOST_CELLS = 500_000
 DEFAULT_SPLIT = "80-20"
@@ -203,6 +205,10 @@ def _check_against_data(
     for dataset, placed in product(datasets, methods):
         check_method(placed, Sample.of(dataset, np.arange(1)), has_published)
         _check_named_features(placed, dataset)
+    for dataset, placed in product(
+        datasets, {p.method.recipe.preprocess.transform: p for p in methods}.values()
+    ):
+        _require_transformable(dataset, placed)
     recipes = [placed.method.recipe for placed in methods]
     inner_folds = max(
         (
@@ -227,6 +233,16 @@ def _check_named_features(placed: Placed, dataset: Dataset) -> None:
         allowed_for(recipe.selector, recipe, sample, np.arange(0))
     except InputError as error:
         raise ConfigError(placed.selector, str(error)) from error
+
+
+def _require_transformable(dataset: Dataset, placed: Placed) -> None:
+    name = placed.method.recipe.preprocess.transform
+    if name != "none" and (place := first_negative(dataset.X, Sample.of(dataset, np.arange(1)).measured)):
+        raise ConfigError(
+            placed.setting("preprocess", "transform"),
+            f"`{name}` is for counts and intensities, but {quoted(dataset.features[place[1]])} has the "
+            f"negative value {dataset.X[place]:g}. If the values are logarithms already, use `none`",
+        )
 
 
 def _grid(methods: list[Placed], splits: list[str], datasets: list[Dataset]) -> list[dict[str, Any]]:

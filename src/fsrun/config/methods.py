@@ -23,7 +23,7 @@ from fsrun.schemas import Place, explain
 from fsrun.selection.problem import AllowedSubsets
 from fsrun.selection.registry import SELECTORS, get_selector
 from fsrun.selection.sample import Sample
-from fsrun.selection.settings import Recipe, SelectorSettings
+from fsrun.selection.settings import PreprocessSettings, Recipe, SelectorSettings
 from fsrun.selection.stages import pose
 from fsrun.targets import gives_scores
 
@@ -119,8 +119,8 @@ def check_method(placed: Placed, sample: Sample, has_published: bool) -> None:
             raise ConfigError(
                 place, f"a tuned name starts with one of {', '.join(f'`{p}.`' for p in _TUNABLE)}"
             )
-        if path == "preprocess.fit_on":
-            raise ConfigError(place, "`fit_on` cannot be tuned")
+        if path in ("preprocess.fit_on", "preprocess.transform"):
+            raise ConfigError(place, f"`{path.partition('.')[2]}` cannot be tuned")
         for value in values:
             try:
                 _check_parts(recipe.tuned({path: value}), placed, sample)
@@ -137,9 +137,20 @@ def _check_leak(recipe: Recipe, has_published: bool, place: Place) -> None:
             "`all_rows` lets test rows shape the scaling, so it needs a table with `published:` numbers",
         )
     steps = recipe.preprocess
-    if steps.bins or steps.missing == "drop" or any(path.startswith("preprocess.") for path in recipe.tune):
+    fixed = PreprocessSettings(
+        missing=steps.missing,
+        scale=steps.scale,
+        balance=steps.balance,
+        binning=steps.binning,
+        fit_on="all_rows",
+    )
+    if (
+        steps != fixed
+        or steps.missing == "drop"
+        or any(path.startswith("preprocess.") for path in recipe.tune)
+    ):
         raise ConfigError(
-            place, "`all_rows` is for fixed scaling and imputing only: no `bins`, `drop` or tuning"
+            place, "`all_rows` is for fixed scaling and imputing only: no other step, and no tuning"
         )
 
 

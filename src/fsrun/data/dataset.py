@@ -56,6 +56,7 @@ class Dataset:
     credit: str = ""
     restricted: bool = False  # Its licence forbids passing on any row's values.
     always: tuple[int, ...] = ()  # The columns that are in every selected subset.
+    covariates: tuple[int, ...] = ()  # The columns that came from a sample sheet.
     dates: Array | None = None  # Integers in the order of time, for the rows of the main file.
     group_names: tuple[str, ...] = ()  # Of the main file's groups, in the order of their numbers.
 
@@ -89,7 +90,9 @@ class Dataset:
     def digest(self) -> str:
         """A hash of all that can change a result. Names and labels are no part of it."""
         settings = (self.X.shape, sorted(self.categories), len(self.classes), self.positive, self.cut)
-        digest = hashlib.sha256(repr((settings, self.n_external, self.always, self.dates is None)).encode())
+        digest = hashlib.sha256(
+            repr((settings, self.n_external, self.always, self.covariates, self.dates is None)).encode()
+        )
         for values in (self.X, self.y, self.groups, self.dates):
             if values is not None:
                 digest.update(np.ascontiguousarray(values).data)

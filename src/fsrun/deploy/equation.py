@@ -13,6 +13,7 @@ from fsrun.errors import InputError
 from fsrun.models.decision import DecisionModel
 from fsrun.models.linear import linear_terms
 from fsrun.models.registry import MODELS
+from fsrun.models.transforms import FORMULAS
 from fsrun.selection.deciding import rebalances
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe
@@ -87,9 +88,15 @@ def _in_file_units(model: Model, coefficients: Array) -> Iterator[tuple[float, l
     steps, owners = model.preprocessor, model.preprocessor.owners_
     for column, name in enumerate(model.card.features):
         own, fill = coefficients[owners.searchsorted(column) :], steps.fill_[column]
+        gap = []
+        if column in steps.indicated_:  # It is added to the term of the value that fills the gap.
+            gap = [
+                [f"{name} is missing", coefficients[owners.searchsorted(column, "right") - 1], name, None, 1]
+            ]
         if name not in model.card.levels:
+            term = FORMULAS[model.card.transform if name in model.card.measured else "none"].format(name)
             slope = own[0] / steps.spread_[column]
-            yield -slope * steps.centre_[column], [[name, slope, name, None, fill]]
+            yield -slope * steps.centre_[column], [[term, slope, name, None, fill], *gap]
             continue
         levels, coded = model.card.levels[name], steps.levels_[column].astype(int)
         effects = np.zeros(len(levels))
@@ -99,4 +106,4 @@ def _in_file_units(model: Model, coefficients: Array) -> Iterator[tuple[float, l
             [f"{name}: {level}", effect - effects[reference], name, level, levels[reference]]
             for level, effect in zip(levels, effects, strict=True)
         ]
-        yield effects[reference], rows
+        yield effects[reference], rows + gap

@@ -17,6 +17,7 @@ from fsrun.deploy.tree_safety import secure_indices
 from fsrun.errors import InputError
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import MODELS
+from fsrun.models.transforms import Transform
 from fsrun.output_files import FilePath
 from fsrun.wording import quoted_list
 
@@ -45,7 +46,7 @@ TRUSTED = frozenset(
 class Card(BaseModel):
     """What a model predicts, and from what."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     method: str
     target: str
     features: list[str]
@@ -58,13 +59,20 @@ class Card(BaseModel):
     width: int | None  # The number of columns, if the training file had no header.
     reading: dict[str, Any]  # The training file's settings that carry over to a new one.
     versions: dict[str, str]
-    # The earliest models lack the rest.
+    # Format 1 lacks the rest.
+    transform: Transform = "none"
+    measured: list[str] = []  # The columns that it reads: some features, or the whole row.
     labels: list[Label] | None = None  # The classes as the training data held them, such as 0 and 1.
     positive: str | None = None
     decision_threshold: float | None = None  # The risk from which `positive` is predicted.
     class_counts: list[int] | None = None  # Among the `n_rows` rows.
     # `Ranges`' low, high, small and large, by feature. Withheld for restricted data: they are rows' values.
     ranges: list[list[float | None]] | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """What a new file must hold: the features, and then any other column that the transform reads."""
+        return list(dict.fromkeys([*self.features, *self.measured]))
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from fsrun.data.reading.values import number_reader
 from fsrun.data.spec import FileSpec
 from fsrun.deploy.model import Card, Model
 from fsrun.errors import InputError
+from fsrun.models.transforms import first_negative, transformed
 from fsrun.output_files import FilePath
 from fsrun.schemas import validated
 from fsrun.wording import quoted
@@ -73,7 +74,14 @@ def _in_plain_notation(mark: str, notation: Settings) -> str:
 
 def _encoded(card: Card, table: RawTable) -> NewRows:
     table, notes = recoded(table), list(table.notes)
-    return NewRows(table, read_like(table, card.features, card.levels, card.width, notes), notes)
+    columns = card.columns
+    X, measured = read_like(table, columns, card.levels, card.width, notes), np.isin(columns, card.measured)
+    if place := first_negative(X, measured):
+        raise InputError(
+            f"{table.at(place[0], columns[place[1]])}: {X[place]:g} is negative, but the model applies "
+            f"`{card.transform}` itself. Give it the raw counts or intensities."
+        )
+    return NewRows(table, transformed(card.transform, X, measured)[:, : len(card.features)], notes)
 
 
 def _likelier(model: Model, plain: NewRows, trained: NewRows) -> NewRows:
@@ -130,14 +138,14 @@ def _table(card: Card, data: pd.DataFrame | FilePath, settings: Settings) -> Raw
             errors.append(error)
     if not tables:
         raise errors[0]
-    return max(tables, key=lambda t: (t.width == card.width, sum(bool(t.lookup(n)) for n in card.features)))
+    return max(tables, key=lambda t: (t.width == card.width, sum(bool(t.lookup(n)) for n in card.columns)))
 
 
 def _file(card: Card, settings: Settings) -> RawTable:
     options = validated(FileSpec, settings)
     codes = [name for name in (options.id or card.id_column, *card.levels) if name]
     try:
-        table = read_table(options, Path(), card.features, codes, every_row=True)
+        table = read_table(options, Path(), card.columns, codes, every_row=True)
     except OtherEncoding:
         if "encoding" in settings or "encoding" not in card.reading:
             raise
@@ -146,5 +154,5 @@ def _file(card: Card, settings: Settings) -> RawTable:
     if (
         found and not table.is_text(found) and table.options.separator
     ):  # Read it again, so that 007 stays 007.
-        return read_table(options, Path(), card.features, [found, *codes], every_row=True)
+        return read_table(options, Path(), card.columns, [found, *codes], every_row=True)
     return table

@@ -20,6 +20,7 @@ from fsrun.deploy.labels import labels_of_frame
 from fsrun.deploy.model import Card, Model
 from fsrun.errors import InputError, unknown
 from fsrun.models.decision import stated_threshold
+from fsrun.models.transforms import NEED_WHOLE_ROW
 from fsrun.output_files import FilePath, require_free, write
 from fsrun.report.plain import csv_bytes, csv_text
 from fsrun.runner.progress import Listener
@@ -129,7 +130,10 @@ def fit(
     with _fitting(loaded, chosen.name, warned):
         fitted = fit_recipe(recipe, sample, seed)
     columns = np.flatnonzero(fitted.mask).tolist()
-    used = sample.X[fitted.preprocessor.usable(sample.X)]
+    transform, measured = recipe.preprocess.transform, sample.measured
+    if transform not in NEED_WHOLE_ROW:
+        measured &= fitted.mask & (transform != "none")
+    used = sample.transformed(recipe.preprocess).X[fitted.preprocessor.usable(sample.X)]
     ranges = Ranges.of(
         used[:, columns], [n for n, column in enumerate(columns) if column in source.categories]
     )
@@ -138,6 +142,8 @@ def fit(
         target=source.target,
         features=[source.features[column] for column in columns],
         levels={source.features[n]: list(source.categories[n]) for n in columns if n in source.categories},
+        transform=transform,
+        measured=[source.features[column] for column in np.flatnonzero(measured)],
         classes=list(source.classes),
         threshold=sample.cut_at,
         params=fitted.params,

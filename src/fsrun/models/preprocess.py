@@ -12,13 +12,19 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fsrun.arrays import Array
 from fsrun.errors import InputError, unknown
 from fsrun.models.balance import class_weights, resample, undersampled
+from fsrun.models.gaps import informative_gaps
 from fsrun.models.training import Training
 from fsrun.private_apis import input_names
 
-Missing = Literal["mean", "median", "drop"]
+Missing = Literal["auto", "mean", "median", "zero", "min", "drop"]
 Scale = Literal["standard", "minmax", "symmetric", "none"]
 Binning = Literal["quantile", "uniform"]
 Balance = Literal["none", "weights", "oversample", "undersample", "smote"]
+_FILLS: dict[str, Any] = {
+    "mean": (np.mean, np.nanmean),
+    "median": (np.median, np.nanmedian),
+    "min": (np.min, np.nanmin),
+}
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -26,8 +32,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    missing : {"mean", "median", "drop"}
-        What fills a missing number; a missing category takes the mode. "drop" removes incomplete
+    missing : {"mean", "median", "zero", "min", "auto", "drop"}
+        What fills a missing number; a missing category takes the mode. "auto" is the mean, with an
+        indicator for each feature whose gaps go clearly with the target. "drop" removes incomplete
         training rows, and fills the rows that must be predicted with the mean.
     scale : {"standard", "minmax", "symmetric", "none"}
         Unit variance, [0, 1], [-1, 1] or unchanged. One-hot columns stay 0 or 1.
@@ -41,6 +48,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         Columns that hold category numbers. Two levels become one column; more become one each.
     random_state : int or None
         Seeds the resampling.
+    indicator : bool
+        Give every feature that has gaps a further column, which is 1 where its value is missing.
 
     Attributes
     ----------
@@ -52,6 +61,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         The edges between the bins.
     levels_ : dict of int to array
         For each categorical feature, the levels that get a column.
+    indicated_ : array of int
+        The features that have an indicator. It follows the feature's other columns.
     owners_ : array of int
         For each output column, the feature that it comes from.
 
@@ -63,6 +74,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     [[0.0], [0.5], [1.0]]
     """
 
+    # A saved model of format 1 has neither.
+    indicator = False
+    indicated_: Array = np.zeros(0, dtype=int)
+
     def __init__(
         self,
         missing: Missing = "mean",
@@ -72,6 +87,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         balance: Balance = "none",
         categorical: Sequence[int] = (),
         random_state: int | None = None,
+        indicator: bool = False,
     ) -> None:
         self.missing = missing
         self.scale = scale
@@ -80,10 +96,12 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.balance = balance
         self.categorical = categorical
         self.random_state = random_state
+        self.indicator = indicator
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = self._checked(X, reset=True)
-        self._learn(X[self.usable(X)])
+        rows = self.usable(X)
+        self._learn(X[rows], None if y is None else np.asarray(y)[rows])
         return self
 
     def transform(self, X: Any) -> Array:
@@ -97,6 +115,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         for column, name in enumerate(input_names(self, input_features)):
             levels = self.levels_.get(column)
             names += [name] if levels is None else [f"{name}_{level:g}" for level in levels]
+            if column in self.indicated_:
+                names.append(f"{name}_missing")
         return np.array(names, dtype=object)
 
     def prepare(
@@ -111,8 +131,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         rows = Training(X, y, weights, groups, dates=dates)
         if self.missing == "drop":
             rows = rows.take(self.usable(X))
-        self._learn(rows.X)
-        rows = self._balanced(replace(rows, X=self.scaled(rows.X)))
+        self._learn(rows.X, rows.y)
+        rows = self._balanced(replace(rows, X=self._with_indicators(rows.X)))
         return replace(rows, X=self._encoded(rows.X), owners=self.owners_)
 
     def _balanced(self, rows: Training) -> Training:
@@ -126,12 +146,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             return rows.take(undersampled(rows.y, self.random_state))
         if rows.weights is not None:
             raise InputError(f"rows added by {self.balance!r} have no sample_weight; use balance='weights'")
-        X, y = resample(self.balance, rows.X, rows.y, list(self.levels_), self.random_state)
+        categorical = [*self.levels_, *range(self.n_features_in_, rows.X.shape[1])]
+        X, y = resample(self.balance, rows.X, rows.y, categorical, self.random_state)
         return replace(rows, X=X, y=y, n_added=len(y) - len(rows.y), added_by=self.balance)
 
     def apply(self, X: Array) -> Array:
         """`transform` for a float array that needs no checks."""
-        return self._encoded(self.scaled(X))
+        return self._encoded(self._with_indicators(X))
 
     def restricted_to(self, mask: Array) -> Self:
         """The fitted steps of the features in `mask`, for data that hold only those."""
@@ -145,6 +166,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         subset.edges_ = self.edges_[:, kept]
         subset.levels_ = {new: self.levels_[old] for new, old in enumerate(kept) if old in self.levels_}
         subset.categorical = tuple(subset.levels_)
+        subset.indicated_ = np.flatnonzero(np.isin(kept, self.indicated_))
         subset.n_features_in_ = len(kept)
         return subset
 
@@ -157,6 +179,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def owners_(self) -> Array:
         widths = np.ones(self.n_features_in_, dtype=int)
         widths[list(self.levels_)] = [len(levels) for levels in self.levels_.values()]
+        widths[self.indicated_] += 1
         return np.repeat(np.arange(self.n_features_in_), widths)
 
     def _checked(self, X: Any, reset: bool) -> Array:
@@ -171,7 +194,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             raise InputError(f"`missing: drop` leaves {len(complete)} of {len(X)} training rows; use `mean`")
         return complete
 
-    def _learn(self, X: Array) -> None:
+    def _learn(self, X: Array, y: Array | None) -> None:
         for name, kind in {
             "missing": Missing,
             "scale": Scale,
@@ -182,12 +205,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
                 raise InputError(unknown(name, getattr(self, name), get_args(kind)))
         self.n_features_in_ = X.shape[1]
         gaps = np.isnan(X)
-        known = X
-        if gaps.any():
-            known = np.where(gaps.all(axis=0), 0.0, X)  # A column with no training value becomes 0.
-            self.fill_ = (np.nanmedian if self.missing == "median" else np.nanmean)(known, axis=0)
-        else:
-            self.fill_ = (np.median if self.missing == "median" else np.mean)(X, axis=0)
+        has_gaps = gaps.any()
+        known = np.where(gaps.all(axis=0), 0.0, X) if has_gaps else X  # A column with no value becomes 0.
+        plain, skipping_gaps = _FILLS.get(self.missing, _FILLS["mean"])
+        self.fill_ = (skipping_gaps if has_gaps else plain)(known, axis=0) * (self.missing != "zero")
+        self.indicated_ = np.flatnonzero(gaps.any(axis=0) if self.indicator else [])
+        if has_gaps and self.missing == "auto" and not self.indicator and y is not None:
+            self.indicated_ = informative_gaps(gaps, y)
         self.levels_: dict[int, Array] = {}  # The levels that get a column.
         for column in sorted(self.categorical):
             levels, counts = np.unique(known[~np.isnan(known[:, column]), column], return_counts=True)
@@ -241,13 +265,20 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         scaled /= self.spread_
         return scaled
 
+    def _with_indicators(self, X: Array) -> Array:
+        """The scaled features, followed by the indicators of missing values."""
+        scaled = self.scaled(X)
+        return np.hstack([scaled, np.isnan(X[:, self.indicated_])]) if len(self.indicated_) else scaled
+
     def _encoded(self, X: Array) -> Array:
-        if not self.levels_:
+        """Put each feature's columns together: its number or its levels, and then any indicator."""
+        if not (self.levels_ or len(self.indicated_)):
             return X
-        owners = self.owners_
-        encoded = X[:, owners]
-        coded = np.isin(owners, list(self.levels_))
-        encoded[:, coded] = encoded[:, coded] == np.concatenate(list(self.levels_.values()))
+        sources = self.owners_
+        last_columns = sources.searchsorted(self.indicated_, "right") - 1
+        sources[last_columns] = self.n_features_in_ + np.arange(len(last_columns))
+        encoded, coded = X[:, sources], np.isin(sources, list(self.levels_))
+        encoded[:, coded] = encoded[:, coded] == np.concatenate([[], *self.levels_.values()])
         return encoded
 
     def __sklearn_tags__(self) -> Any:

@@ -14,14 +14,23 @@ from fsrun.report.statistics_text import final_model_sentences, statistics_sente
 from fsrun.selection.fixed import FIXED
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.selectors import DEFAULT_K, Ranker, Swarm
-from fsrun.selection.settings import SelectorSettings
+from fsrun.selection.settings import PreprocessSettings, SelectorSettings
 from fsrun.wording import count, listed, quoted
 
 _MOST = 30
 _MISSING = {
+    "auto": "missing values were replaced by the mean (the mode for categories), and a feature whose gaps "
+    "were associated with the outcome in the training rows also got an indicator of its gaps",
+    "zero": "missing values were replaced by zero",
+    "min": "missing values were replaced by the feature's smallest value",
     "mean": "missing values were replaced by the mean (the mode for categories)",
     "median": "missing values were replaced by the median (the mode for categories)",
     "drop": "incomplete training rows were dropped (in test rows, the mean replaced missing values)",
+}
+_TRANSFORM = {
+    "log": "measurements were log-transformed",
+    "cpm": "counts were divided by the row's total, as counts per million, and log-transformed",
+    "clr": "measurements were turned into centred log-ratios",
 }
 _SCALE = {
     "standard": "features were standardised",
@@ -116,9 +125,27 @@ def _test_set_sizes(many: Sequence[Series]) -> Iterator[str]:
             yield f"The {split} test set of {dataset} had {count(len(truth), 'row')}{events}."
 
 
+def _filtered(settings: PreprocessSettings) -> list[str]:
+    rules = [
+        (settings.max_missing < 1, f"were missing in more than {settings.max_missing:.0%} of the rows"),
+        (
+            settings.min_prevalence,
+            f"were other than zero in fewer than {settings.min_prevalence:.0%} of the rows",
+        ),
+        (settings.min_variance, f"had a variance below {settings.min_variance:g}"),
+    ]
+    return [text for applies, text in rules if applies]
+
+
 def _preprocessing(series: Series, has_gaps: bool) -> str:
     settings = series.method.recipe.preprocess
-    steps = [_MISSING[settings.missing]] if has_gaps else []
+    steps = [_TRANSFORM[settings.transform]] if settings.transform != "none" else []
+    if dropped := _filtered(settings):
+        steps.append(f"features were left out if they {', or '.join(dropped)}")
+    if has_gaps:
+        steps.append(_MISSING[settings.missing])
+    if has_gaps and settings.indicator:
+        steps.append("each feature with gaps got an indicator of them")
     steps.append(_SCALE[settings.scale])
     if any(feature.levels for feature in series.data.features):
         steps.append("categories were coded as indicator columns")

@@ -25,7 +25,7 @@ def final_fit(data: Dataset, recipe: Recipe, seed: int) -> FinalFit:
     with warnings.catch_warnings(action="ignore"):  # The splits have given the same warnings.
         fitted = fit_recipe(recipe, sample, seed)
         rows = np.random.default_rng(seed).permutation(len(sample.y))[:MOST_ROWS]
-        features = describe_features(sample.take(rows), fitted.mask)
+        features = describe_features(sample.take(rows).transformed(recipe.preprocess), fitted.mask)
     threshold = stated_threshold(fitted.estimator, data.positive)
     return FinalFit(features=features, params=fitted.params, decision_threshold=threshold)
 

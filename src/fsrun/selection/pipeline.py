@@ -16,7 +16,7 @@ from fsrun.models.units import in_any_units
 from fsrun.selection.deciding import with_decision
 from fsrun.selection.problem import Selection, mask_of
 from fsrun.selection.sample import Sample
-from fsrun.selection.settings import Recipe, ThresholdGoal
+from fsrun.selection.settings import NO_FEATURES, Recipe, ThresholdGoal
 from fsrun.selection.stages import SharedWork, select, top_k
 from fsrun.selection.tuning import tune
 
@@ -39,7 +39,7 @@ class Fitted:
         return self.estimator.estimator if isinstance(self.estimator, DecisionModel) else self.estimator
 
     def prepared(self, rows: Sample) -> Array:
-        return self.preprocessor.apply(rows.X[:, self.mask])
+        return self.preprocessor.apply(rows.transformed(self.recipe.preprocess).X[:, self.mask])
 
     def outcome(self, rows: Sample, member: Any = None) -> Outcome:
         """What the model, or a member of its ensemble, predicts for these rows."""
@@ -51,7 +51,7 @@ def fit_recipe(recipe: Recipe, sample: Sample, seed: int, shared: SharedWork | N
     if sample.kind.has_classes and np.ptp(sample.y) == 0:
         raise InputError(f"every training row is of the class {sample.kind.labels[sample.y[0]]!r}")
     shared = shared.for_another_cell() if shared else SharedWork(_ranking_depth([recipe]))
-    started = perf_counter()
+    started, sample = perf_counter(), sample.transformed(recipe.preprocess)
     params = tune(recipe, sample, seed, shared)
     recipe = recipe.tuned(params) if params else recipe
     selection = select(recipe, sample, seed, shared)
@@ -81,7 +81,8 @@ def decided(fitted: Fitted, sample: Sample, seed: int, shared: SharedWork) -> Fi
 def refit(recipe: Recipe, selection: Selection, sample: Sample, seed: int, calibrate: bool = True) -> Fitted:
     """Fit the recipe's classifier on selected features. Rows are dropped or resampled before that."""
     started, mask = perf_counter(), mask_of(selection.features, sample.X.shape[1])
-    preprocessor, classifier = sample.preprocessor(recipe.preprocess, seed), recipe.classifier
+    sample, preprocessor = sample.transformed(recipe.preprocess), sample.preprocessor(recipe.preprocess, seed)
+    classifier = recipe.classifier if mask.any() else NO_FEATURES
     rows = preprocessor.prepare(sample.X, sample.y, sample.groups, dates=sample.dates).restricted_to(mask)
     estimator = in_any_units(classifier.type, sample.estimator(classifier.type, classifier.params, seed))
     estimator = with_probabilities(estimator) if calibrate else estimator
@@ -97,7 +98,7 @@ def _ranking_depth(recipes: list[Recipe]) -> int:
 
 def shared_rankings(recipes: list[Recipe], sample: Sample, seed: int) -> SharedWork:
     """Make, once, the rankings that these recipes start from: on the training rows and in tuning folds."""
-    shared = SharedWork(_ranking_depth(recipes))
+    shared, sample = SharedWork(_ranking_depth(recipes)), sample.transformed(recipes[0].preprocess)
     for recipe in recipes:
         variants = [recipe.tuned(values) for values in recipe.candidates()]
         folds = sample.folds(recipe.search.folds, seed) if len(variants) > 1 else []

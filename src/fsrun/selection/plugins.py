@@ -5,8 +5,9 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.feature_selection import SelectorMixin
+from sklearn.feature_selection import SelectorMixin, VarianceThreshold
 
 from fsrun.errors import InputError
 from fsrun.models.registry import construct, imported, seeded
@@ -46,13 +47,14 @@ class _SelectorClass(Selector):
         check_parameters(self._build(options, problem))
 
     def select(self, problem: Problem, **options: Any) -> Selection:
-        selector, given = self._build(options, problem), problem.ranker_input()
+        selector = self._build(options, problem)
+        if problem.preprocessor and isinstance(selector, VarianceThreshold):  # Scaled variances are all 1.
+            problem = replace(problem, preprocessor=clone(problem.preprocessor).set_params(scale="none"))
+        given = problem.ranker_input()
         rows = replace(given.unit_free if _standardises_target(problem) else given.rows, weights=None)
         kept = np.unique(rows.owners[rows.fit(selector).get_support()])
         name, n_forced = type(selector).__name__, len(problem.allowed.forced)
         cap = (problem.allowed.cap or 0) + n_forced
-        if not len(kept) + n_forced:
-            raise InputError(f"{name} kept no feature")
         if len(kept) > problem.allowed.most:
             raise InputError(
                 f"{name} kept more features than `max_features: {cap}`; limit it in its `params`"

@@ -11,6 +11,7 @@ from fsrun.search.pso import pso
 from fsrun.search.random import random_search
 from fsrun.selection import rankers
 from fsrun.selection.auto import auto
+from fsrun.selection.filters import UnscaledRanker, most_variable
 from fsrun.selection.fixed import FIXED, Fixed, keep_named
 from fsrun.selection.plugins import plugin
 from fsrun.selection.selectors import (
@@ -36,6 +37,7 @@ SELECTORS: dict[str, Selector] = {
     "de": Swarm("DE", "differential evolution", de, "Storn and Price 1997"),
     "boa": Swarm("BOA", "butterfly optimisation", boa, "Arora and Singh 2019"),
     "deboa": Swarm("DE-BOA", "a BOA move, then a DE trial", deboa, "Kumar et al. 2023"),
+    "variance": UnscaledRanker("Variance", "top k by variance, whatever the target", most_variable),
     "anova": Ranker("ANOVA", "top k by the F statistic", rankers.anova),
     "mutual_info": Ranker(
         "Mutual information",

@@ -12,6 +12,7 @@ from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError, unknown
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import make_estimator
+from fsrun.models.transforms import transformed
 from fsrun.selection.settings import PreprocessSettings
 from fsrun.splits import Cohort, KFold, Rows, SplitDesign, design_of_all_rows
 from fsrun.targets import TargetKind
@@ -29,6 +30,8 @@ class Sample:
     design: SplitDesign = field(default_factory=KFold)  # Draws the inner folds.
     always: tuple[int, ...] = ()  # The columns that are in every subset.
     dates: Array | None = None  # Only if the design orders the rows.
+    covariates: tuple[int, ...] = ()  # Columns from a sample sheet.
+    raw: Array | None = None  # X before it was transformed, if it was.
 
     @classmethod
     def of(cls, data: Dataset, rows: Array, cut_at: float | None = None) -> Self:
@@ -39,7 +42,14 @@ class Sample:
             y = (y >= cut_at).astype(int)
         groups = None if data.groups is None else data.groups[rows]
         return cls(
-            data.X[rows], y, data.kind, tuple(data.categories), groups, cut_at=cut_at, always=data.always
+            data.X[rows],
+            y,
+            data.kind,
+            tuple(data.categories),
+            groups,
+            cut_at=cut_at,
+            always=data.always,
+            covariates=data.covariates,
         )
 
     @classmethod
@@ -63,17 +73,30 @@ class Sample:
     def cohort(self) -> Cohort:
         return Cohort(len(self.y), self.kind.strata(self.y), self.groups, dates=self.dates)
 
+    @property
+    def measured(self) -> Array:
+        """A mask of the columns that transforms and filters apply to: no category and no covariate."""
+        return ~np.isin(np.arange(self.X.shape[1]), [*self.categorical, *self.covariates])
+
+    def transformed(self, settings: PreprocessSettings) -> Self:
+        """The rows after `transform`. Rows that have been through it stay as they are."""
+        if settings.transform == "none" or self.raw is not None:
+            return self
+        return replace(self, X=transformed(settings.transform, self.X, self.measured), raw=self.X)
+
     def take(self, rows: Array) -> Self:
-        groups, weights, dates = (
-            None if each is None else each[rows] for each in (self.groups, self.weights, self.dates)
+        groups, weights, dates, raw = (
+            None if each is None else each[rows] for each in (self.groups, self.weights, self.dates, self.raw)
         )
-        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, weights=weights, dates=dates)
+        return replace(
+            self, X=self.X[rows], y=self.y[rows], groups=groups, weights=weights, dates=dates, raw=raw
+        )
 
     def folds(self, count: int, seed: int) -> list[Rows]:
         return self.design.inner_folds(self.cohort, count, seed)
 
     def preprocessor(self, settings: PreprocessSettings, seed: int) -> Preprocessor:
-        steps = settings.model_dump(exclude={"fit_on"})
+        steps = settings.model_dump(include={"missing", "indicator", "scale", "bins", "binning", "balance"})
         return Preprocessor(**steps, categorical=self.categorical, random_state=seed)
 
     def estimator(self, name: str, params: dict[str, Any], seed: int) -> Any:

@@ -7,13 +7,19 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, JsonValue
 
 from fsrun.models.preprocess import Balance, Binning, Missing, Scale
+from fsrun.models.transforms import Transform
 from fsrun.schemas import Frozen, validated
 
 MOST_EVALUATIONS = 10_000_000
 
 
 class PreprocessSettings(Frozen):
-    missing: Missing = "mean"
+    transform: Transform = "none"
+    min_variance: float = Field(0, ge=0)
+    min_prevalence: float = Field(0, ge=0, le=1)
+    max_missing: float = Field(1, ge=0, le=1)
+    missing: Missing = "auto"
+    indicator: bool = False
     scale: Scale = "standard"
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
     binning: Binning = "quantile"
@@ -97,3 +103,6 @@ class Recipe(Frozen):
                 target, name = target["after"], name.removeprefix("after.")
             target.get("params", target)[name] = value
         return Recipe.model_validate(settings)
+
+
+NO_FEATURES = ClassifierSettings(type="majority")  # An empty selection predicts the same for every row.

@@ -10,6 +10,7 @@ import numpy as np
 
 from fsrun.arrays import Array
 from fsrun.models.units import in_any_units
+from fsrun.selection.filters import passing_filters
 from fsrun.selection.fixed import FIXED
 from fsrun.selection.forced import with_forced
 from fsrun.selection.problem import AllowedSubsets, Problem, Selection
@@ -72,9 +73,12 @@ def allowed_for(stage: SelectorSettings, recipe: Recipe, sample: Sample, candida
 
 def select(recipe: Recipe, sample: Sample, seed: int, shared: SharedWork) -> Selection:
     """Each stage chooses among the features that the one before it kept."""
-    found = Selection(np.arange(sample.X.shape[1]))
+    sample = sample.transformed(recipe.preprocess)
+    found = Selection(passing_filters(sample, recipe.preprocess))
     for stage in recipe.selector.stages:
-        if stage.type != "all":
+        if stage.type == FIXED and stage.after is None:  # What the config names is not filtered.
+            found = Selection(np.arange(sample.X.shape[1]))
+        if stage.type != "all" and len(found.features):
             problem = pose(recipe, stage, sample, allowed_for(stage, recipe, sample, found.features), seed)
             run = partial(_run, stage, recipe, shared=shared)
             spent, found = found.evaluations, with_forced(get_selector(stage.type), problem, run)

@@ -12,7 +12,7 @@ from fsrun.models.gram_svm import faster_on
 from fsrun.models.units import in_any_units
 from fsrun.selection.problem import mask_of
 from fsrun.selection.sample import Sample
-from fsrun.selection.settings import Recipe
+from fsrun.selection.settings import NO_FEATURES, Recipe
 from fsrun.selection.stages import SharedWork, select
 
 
@@ -48,7 +48,8 @@ def fold_outcomes(
         X = preprocessor.restricted_to(mask).apply(held_out.X[:, mask])
         known: dict[str, Any] = {}
         for place in places:
-            classifier, search = variants[place].classifier, variants[place].search
+            search = variants[place].search
+            classifier = variants[place].classifier if mask.any() else NO_FEATURES
             model = training.estimator(classifier.type, classifier.params, seed)
             if hasattr(model, "fit_for_rows"):
                 model.fit_for_rows(rows, X, known, search.kernels)

@@ -34,7 +34,7 @@ def _headline(answer: Answer) -> str:
             f"No method was shown to predict {quoted(data.target)} better than chance, "
             "so do not rely on any model or list of features from this study."
         )
-    size = len(answer.features) or round(series.mean("n_features"))
+    size = len(answer.features) if answer.final else round(series.mean("n_features"))
     share = (
         f"all {count(size, 'feature')}"
         if size == series.width

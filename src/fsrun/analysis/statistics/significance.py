@@ -171,7 +171,7 @@ def stability(counts: Sequence[int], n_subsets: int, width: int) -> float:
         return np.nan
     shares = np.array(counts) / n_subsets
     share = shares.sum() / width
-    if share >= 1:
+    if not 0 < share < 1:
         return np.nan
     variance = n_subsets / (n_subsets - 1) * (shares * (1 - shares)).sum() / width
     return float(1 - variance / (share * (1 - share)))
