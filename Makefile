@@ -6,7 +6,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --constraint constraints.txt --editable
 WORKERS ?= auto
-PYTEST := pytest -q --numprocesses $(WORKERS) --maxprocesses 4 $(ARGS)
+PYTEST := pytest -q --numprocesses $(WORKERS) --maxprocesses 4 --dist worksteal $(ARGS)
 PAPERS := wdbc wdbc-preprocessing thyroid drug-response drug-response-survey
 LONGER := wdbc-repeated drug-response-many
 

@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 import fsrun
 from fsrun.analysis.statistics.best import pick_method
 from fsrun.cli import app
+from fsrun.runner.final import describe_features
+from fsrun.selection.sample import Sample
 from fsrun.targets import Classes
 
 KIND = Classes(("well", "ill"), 1)
@@ -55,6 +57,33 @@ def test_a_perfect_score_is_not_certain_and_five_cases_give_no_interval():
     pick = pick_method([scored(y, y * 1.0)], [1], np.arange(100), AUC)
     assert np.isnan(pick.low)
     assert not pick.beats_chance
+
+
+def test_one_site_gives_an_interval_from_its_rows():
+    y, rows = np.arange(60) % 2, np.arange(60)
+    outcome = scored(y, y + np.random.default_rng(0).normal(size=60))
+    plain, site = (pick_method([outcome], [1], units, AUC, rows) for units in (rows, np.zeros(60)))
+    assert (site.low, site.high, site.n_sites, site.beats_chance) == (plain.low, plain.high, 1, True)
+
+
+def test_putting_a_few_sites_in_the_right_order_does_not_beat_chance():
+    rng, rows = np.random.default_rng(0), np.arange(600)
+    sites = rows % 3
+    y = (rng.random(600) < np.array([0.1, 0.5, 0.9])[sites]) * 1
+    pick = pick_method([scored(y, (sites + rng.random(600)) / 3)], [1], sites, AUC, rows)
+    assert pick.low > 0.7
+    assert not pick.beats_chance
+    subjects = pick_method([scored(rows % 2, rows % 2 * 1.0)], [1], rows % 4, AUC, rows)
+    assert np.isnan(subjects.low)
+
+
+def test_a_direction_counts_the_rows_of_a_site_but_not_the_copies_of_a_subject():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    sites = Sample((y + rng.normal(size=200))[:, None], y, KIND, groups=np.arange(200) // 70)
+    assert describe_features(sites, np.array([True]))[0].direction == 1
+    subjects = np.arange(200) % 10
+    copies = Sample(rng.normal(size=(10, 200))[subjects], y, KIND, groups=subjects)
+    assert np.mean([each.direction != 0 for each in describe_features(copies, np.ones(200, bool))]) < 0.1
 
 
 CONFIG = """

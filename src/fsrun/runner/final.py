@@ -35,7 +35,6 @@ def describe_features(sample: Sample, mask: Array) -> list[FeatureFacts]:
         rankdata(np.where(np.isnan(sample.X), np.nanmedian(sample.X, axis=0), sample.X), axis=0)
     )
     classes, targets = _targets(sample)
-    n_units = len(sample.y if sample.groups is None else np.unique(sample.groups))
     unordered = [column for column in sample.categorical if len(np.unique(ranks[:, column])) > 2]
     others = np.setdiff1d(np.flatnonzero(~mask), unordered)
     left_out, facts = ranks[:, others], []
@@ -48,6 +47,7 @@ def describe_features(sample: Sample, mask: Array) -> list[FeatureFacts]:
         # Where there is a choice of level or class, name the one that goes up.
         level, target = np.unravel_index(links.argmax(), links.shape)
         link = float(links[level, target])
+        error = _chance_error(values[:, level], targets[:, target], sample.groups)
         alike = np.zeros(0)
         if column not in unordered and mask.sum() <= MOST_WITH_SUBSTITUTES:
             alike = ranks[:, column] @ left_out
@@ -60,13 +60,26 @@ def describe_features(sample: Sample, mask: Array) -> list[FeatureFacts]:
             FeatureFacts(
                 column=column,
                 strength=abs(link),
-                direction=int(np.sign(link)) if abs(link) * n_units**0.5 > CLEAR_DIRECTION else 0,
+                direction=int(np.sign(link)) if abs(link) > CLEAR_DIRECTION * error else 0,
                 towards=classes[target],
                 level=None if levels is None else int(levels[level]),
                 substitutes=[(int(others[n]), float(alike[n])) for n in nearest],
             )
         )
     return facts
+
+
+def _chance_error(first: Array, second: Array, groups: Array | None) -> float:
+    """The standard error of the correlation of two unrelated, standardised columns.
+
+    What varies between groups has as many cases as there are groups, and the rest has as many as rows.
+    """
+    if groups is None:
+        return float(len(first) ** -0.5)
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    between = np.array([(np.bincount(groups, each) ** 2 / sizes).sum() for each in (first, second)])
+    within = np.maximum(1 - between, 0)
+    return float(np.sqrt(between.prod() / len(sizes) + within.prod() / max(len(first) - len(sizes), 1)))
 
 
 def _targets(sample: Sample) -> tuple[list[int | None], Array]:

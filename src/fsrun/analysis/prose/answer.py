@@ -9,17 +9,24 @@ from fsrun.analysis.statistics.answer import Answer
 from fsrun.analysis.statistics.baselines import ALL_FEATURES
 from fsrun.analysis.statistics.best import AS_GOOD_AS
 from fsrun.analysis.statistics.comparisons import Comparison
+from fsrun.analysis.statistics.risks import Pool, gives_risks
 from fsrun.analysis.statistics.significance import FEWEST_UNITS
 from fsrun.data.summary import DataSummary
 from fsrun.runner.records import FeatureFacts
 from fsrun.wording import count, quoted
 
+FAIR_SLOPES = (0.8, 1.25)
+
 
 def answer_sentences(answer: Answer, comparisons: Sequence[Comparison]) -> list[str]:
     """The first sentence can stand alone."""
     sentences = [_headline(answer), _expected_score(answer)]
+    if answer.estimate.n_sites and not np.isnan(answer.estimate.low):
+        sites = "tested group" if (n_sites := answer.estimate.n_sites) == 1 else f"{n_sites} tested groups"
+        sentences.append(f"The interval is for the {sites} only, and another group may score outside it.")
     if answer.estimate.beats_chance:
-        sentences += [*_at_threshold(answer), *_why_this_method(answer), *_cost(answer, comparisons)]
+        sentences += [*_at_threshold(answer), *_calibration(answer)]
+        sentences += [*_why_this_method(answer), *_cost(answer, comparisons)]
     if answer.final is None:
         sentences.append("Run the study again to choose its features on all rows.")
     return sentences
@@ -79,6 +86,19 @@ def _at_threshold(answer: Answer) -> Iterator[str]:
         yield f"In the tests, {rates}, for {name}."
     else:
         yield f"It predicts {name} at a risk of {threshold:.2g} or more. In the tests, {rates}."
+
+
+def _calibration(answer: Answer) -> Iterator[str]:
+    """Said only when the slope is clearly wrong."""
+    if not gives_risks(answer.tested):
+        return
+    slope = Pool.of(answer.tested).within_few_groups(answer.tested.design.folds_are_groups).slope()
+    if slope.high < FAIR_SLOPES[0] or slope.low > FAIR_SLOPES[1]:
+        fault = "extreme" if slope.value < 1 else "cautious"
+        yield (
+            f"Its risks are too {fault} (calibration slope {slope.value:.2f}), "
+            "so use them to rank rows and not as probabilities."
+        )
 
 
 def _why_this_method(answer: Answer) -> Iterator[str]:

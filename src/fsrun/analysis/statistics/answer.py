@@ -65,7 +65,10 @@ def _answer(many: Sequence[Series], finals: Mapping[str, FinalFit]) -> Answer | 
 def _pick(candidates: Sequence[Series], metric: Metric) -> Pick:
     outcomes = [Outcome.pooled(series.predictions) for series in candidates]
     complexity = [series.mean("n_features") * _weight(series) for series in candidates]
-    return pick_method(outcomes, complexity, np.concatenate(candidates[0].units), metric)
+    first = candidates[0]
+    tests_sites = first.data.n_groups and (first.design.folds_are_groups or first.design.needs_test_file)
+    site_rows = np.concatenate(first.test_rows) if tests_sites else None
+    return pick_method(outcomes, complexity, np.concatenate(first.units), metric, site_rows)
 
 
 def _weight(series: Series) -> int:

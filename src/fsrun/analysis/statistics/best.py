@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from fsrun.analysis.statistics.significance import ALPHA, FEWEST_UNITS, expanded_tail
 from fsrun.arrays import Array
@@ -27,13 +28,23 @@ class Pick:
     low: float  # NaN where there are too few rows or groups for an interval.
     high: float
     beats_chance: bool
+    n_sites: int = 0  # The tested sites, if they were too few to draw, so that rows were drawn.
 
 
 def pick_method(
-    outcomes: Sequence[Outcome], complexity: Sequence[float], units: Array, metric: Metric
+    outcomes: Sequence[Outcome],
+    complexity: Sequence[float],
+    units: Array,
+    metric: Metric,
+    site_rows: Array | None = None,
 ) -> Pick:
-    """`outcomes` are each method's pooled predictions for the same rows, whose row or group is in `units`."""
-    units = np.unique(units, return_inverse=True)[1]
+    """`outcomes` are each method's pooled predictions for the same rows, whose row or group is in `units`.
+
+    If the groups are sites, `site_rows` has the numbers of the rows.
+    """
+    units, sites = np.unique(units, return_inverse=True)[1], None
+    if site_rows is not None and _are_few_mixed_sites(outcomes[0], units):
+        sites, units = units, np.unique(site_rows, return_inverse=True)[1]
     offset, slope = metric.loss_line(outcomes[0].truth)
 
     def simplest_good(scores: Array) -> Array:
@@ -54,7 +65,10 @@ def pick_method(
             rest = replace(outcomes[number], weights=(drawn[picks == number] == 0).astype(np.float32))
             scores.append(metric.scores(rest))
             skill, chance = _skill(rest)
-            leads.append((scores[-1] if skill == metric else skill.scores(rest)) - chance)
+            if sites is not None:
+                leads.append(skill.scores(_within_sites(rest, sites)) - chance)
+            else:
+                leads.append((scores[-1] if skill == metric else skill.scores(rest)) - chance)
     n_units = _limiting_units(outcomes[0], units)
     score, low, high = _interval(np.concatenate(scores), n_units)
     if outcomes[0].n_classes:  # One more case on the wrong side costs this much, even after a perfect score.
@@ -63,7 +77,28 @@ def pick_method(
     best = np.nan_to_num(slope * pooled, nan=np.inf).argmin()
     beats_chance = bool(_interval(np.concatenate(leads), n_units)[1] > 0)
     chosen = int(simplest_good(pooled[:, None])[0])
-    return Pick(chosen, int(best), pooled, score, float(low), float(high), beats_chance)
+    n_sites = 0 if sites is None else int(sites.max()) + 1
+    return Pick(chosen, int(best), pooled, score, float(low), float(high), beats_chance, n_sites)
+
+
+def _are_few_mixed_sites(outcome: Outcome, sites: Array) -> bool:
+    """Where the target is the same in all rows of a group, those rows are one case and not many."""
+    if _limiting_units(outcome, sites) >= FEWEST_UNITS or (outcome.n_classes and outcome.scores is None):
+        return False
+    is_mixed = np.array([np.ptp(outcome.truth[sites == site]) > 0 for site in range(sites.max() + 1)])
+    return bool(is_mixed[sites].mean() > 0.5)
+
+
+def _within_sites(outcome: Outcome, sites: Array) -> Outcome:
+    """Without the differences between sites, since a few sites can be put in the right order by luck."""
+
+    def centred(values: Array) -> Array:
+        return values - (np.bincount(sites, values) / np.bincount(sites))[sites]
+
+    if outcome.scores is None:
+        return replace(outcome, truth=centred(outcome.truth), predicted=centred(outcome.predicted))
+    ranks = pd.DataFrame(outcome.scores).groupby(sites).rank(pct=True).to_numpy()
+    return replace(outcome, scores=np.column_stack([centred(column) for column in ranks.T]))
 
 
 def _skill(outcome: Outcome) -> tuple[Metric, float]:
