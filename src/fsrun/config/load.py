@@ -59,10 +59,13 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
     try:
         written = _validated(document.content, frame is not None)
         methods = spell_out(written)
-        specs = _data_specs(written)
+        entries = _data_specs(written)
+        specs = [spec for entry in entries for spec in entry.for_each_target()]
         splits = _splits(written, specs)
         _require_few_cells(written, splits, len(methods), [None] * len(specs))
-        datasets = [data.load(spec, folder, progress, frame=frame) for spec in specs]
+        datasets = [
+            each for entry in entries for each in data.load_each_target(entry, folder, progress, frame)
+        ]
         datasets = [_ready_to_split(dataset, splits) for dataset in datasets]
         _require_few_cells(written, splits, len(methods), datasets)
         code = _checked_code(methods, folder, lambda: _check_against_data(written, methods, splits, datasets))
@@ -135,11 +138,12 @@ def _validated(content: Any, has_frame: bool) -> ConfigFile:
 
 def _data_specs(written: ConfigFile) -> list[DataSpec]:
     specs: list[DataSpec] = []
+    names: set[str] = set()
     for number, spec in enumerate(written.dataset):
-        if spec.display_name in (earlier.display_name for earlier in specs):
-            raise ConfigError(
-                ("dataset", number), f"{spec.display_name!r} is listed twice; give each a `label`"
-            )
+        for name in (each.display_name for each in spec.for_each_target()):
+            if name in names:
+                raise ConfigError(("dataset", number), f"{name!r} is listed twice; give each a `label`")
+            names.add(name)
         if spec.positive is None and written.positive is not None:
             try:
                 spec = DataSpec.model_validate(

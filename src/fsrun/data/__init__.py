@@ -8,7 +8,7 @@ from fsrun.data.dataset import Dataset
 from fsrun.data.spec import DataSpec
 from fsrun.data.summary import summarise
 
-__all__ = ["BUILT_IN", "DataSpec", "Dataset", "load", "summarise"]
+__all__ = ["BUILT_IN", "DataSpec", "Dataset", "load", "load_each_target", "summarise"]
 
 
 def load(
@@ -18,3 +18,12 @@ def load(
     from fsrun.data import loading  # Workers and `fsrun list` need no pandas.
 
     return loading.load(spec, folder, progress, frame)
+
+
+def load_each_target(
+    spec: DataSpec, folder: Path, progress: DownloadListener | None = None, frame: Any = None
+) -> list[Dataset]:
+    """As `load`, for each of `spec.for_each_target()`. The files are read once."""
+    from fsrun.data import loading
+
+    return loading.load_each_target(spec, folder, progress, frame)

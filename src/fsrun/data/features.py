@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
@@ -35,6 +35,13 @@ class Features:
     def categorical(self) -> list[int]:
         return [number for number, name in enumerate(self.names) if name in self.levels]
 
+    def without(self, unwanted: Collection[str]) -> "Features":
+        if not unwanted:
+            return self
+        kept = [name not in unwanted for name in self.names]
+        levels = {name: labels for name, labels in self.levels.items() if name not in unwanted}
+        return Features(self.X.compress(kept, axis=1), list(compress(self.names, kept)), levels, self.crowded)
+
 
 def read_features(
     table: RawTable,
@@ -44,7 +51,35 @@ def read_features(
     notes: list[str],
     problems: Problems,
 ) -> Features:
-    """Decide each column's kind, and encode it."""
+    """Decide each column's kind, and encode it. Columns from a sample sheet come last."""
+    files = by_file(table, names).items()
+    parts = [_read_file(home, own, categorical, spec, notes, problems) for home, own in files]
+    if len(parts) == 1:
+        return parts[0]
+    return Features(
+        np.hstack([part.X for part in parts]),
+        [name for part in parts for name in part.names],
+        {name: labels for part in parts for name, labels in part.levels.items()},
+        tuple(name for part in parts for name in part.crowded),
+    )
+
+
+def by_file(table: RawTable, names: Sequence[str]) -> dict[RawTable, list[str]]:
+    """The columns that each file gave, since each has its own notation, missing values and line numbers."""
+    files: dict[RawTable, list[str]] = {table: []}
+    for name in names:
+        files.setdefault(table.home(name), []).append(name)
+    return files
+
+
+def _read_file(
+    table: RawTable,
+    names: list[str],
+    categorical: Collection[str],
+    spec: DataSpec,
+    notes: list[str],
+    problems: Problems,
+) -> Features:
     codes: dict[str, Array] = {}
     levels: dict[str, tuple[str, ...]] = {}
     crowded, ticked, marked = [], [], set()
@@ -66,7 +101,7 @@ def read_features(
                     crowded.append(name)
                 continue
         marked |= {text for text in table.texts(name)[1] if text and table.is_missing(text, NO_LABEL)}
-    if marked := marked - {"?", *spec.missing_values}:
+    if marked := marked - {"?", *table.options.missing_values}:
         notes.append(f"Took the label {quoted_list(sorted(marked))} as a missing value (see `not_missing`).")
     if ticked:
         notes.append(
@@ -110,11 +145,7 @@ def without_constants(features: Features, notes: list[str]) -> Features:
         if names := list(compress(features.names, found)):
             notes.append(f"Dropped {count(len(names), f'{kind} column')}: {quoted_list(names)}.")
     varies = low < high
-    if varies.all():
-        return features
-    names = list(compress(features.names, varies))
-    levels = {name: features.levels[name] for name in names if name in features.levels}
-    return Features(features.X.compress(varies, axis=1), names, levels, features.crowded)
+    return features.without(set(compress(features.names, ~varies)))
 
 
 def read_like(
@@ -132,9 +163,20 @@ def read_like(
             table.find(absent[0], "feature")
         n_absent = count(len(absent), "column")
         raise InputError(f"{table.source} lacks {n_absent} that it needs: {quoted_list(absent)}.")
+    columns = [str(found[name]) for name in names]
+    known = {str(found[name]): labels for name, labels in levels.items()}
+    files = by_file(table, columns)
+    parts = [_encode_like(home, own, known, notes) for home, own in files.items()]
+    if len(parts) == 1:
+        return parts[0]
+    places = {column: n for n, column in enumerate(chain(*files.values()))}
+    return np.hstack(parts).take([places[column] for column in columns], axis=1)
+
+
+def _encode_like(table: RawTable, columns: list[str], levels: Levels, notes: list[str]) -> Array:
     codes = {}
-    for name, known in levels.items():
-        column = str(found[name])
+    for column in filter(levels.__contains__, columns):
+        known = levels[column]
         codes[column], unseen, new = table.labels_among(column, known)
         if known[0] == BLANK:  # Here an empty cell or a "no" is a value, and any usual tick is the other.
             answers = dict.fromkeys(NOES, 0) | dict.fromkeys([*TICKS, table.key(known[1])], 1)
@@ -152,8 +194,8 @@ def read_like(
                 f"Took {quoted_list(new)} in {quoted(column)} of {table.source} as missing, because no "
                 f"training row has it: {table.where(unseen)}."
             )
-    table.note_limits((str(found[name]) for name in names if name not in levels), notes)
-    return table.numbers([str(found[name]) for name in names], codes=codes)
+    table.note_limits((column for column in columns if column not in levels), notes)
+    return table.numbers(columns, codes=codes)
 
 
 def refuse_many_texts(table: RawTable, name: str, spec: DataSpec) -> None:

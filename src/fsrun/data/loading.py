@@ -1,5 +1,6 @@
 """From a data set's spec to a Dataset, with every check that comes before any work."""
 
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from fsrun.data.checks.giveaways import giveaways
 from fsrun.data.checks.groups import Grouping, read_groups, stated_groupings
 from fsrun.data.checks.ranges import Ranges, check_scale
 from fsrun.data.checks.subjects import Suspect
+from fsrun.data.common_features import common_features
 from fsrun.data.dataset import Dataset
 from fsrun.data.features import Features
 from fsrun.data.flow import RowFlow
@@ -25,7 +27,7 @@ from fsrun.data.join import id_column
 from fsrun.data.reading.frames import from_frame
 from fsrun.data.reading.table import RawTable
 from fsrun.data.row_labels import read_ids, read_subgroups
-from fsrun.data.sources import read_sources
+from fsrun.data.sources import Sources, read_sources
 from fsrun.data.spec import CutSpec, DataSpec
 from fsrun.data.split_columns import date_ranks, group_names
 from fsrun.data.target import Target
@@ -33,13 +35,23 @@ from fsrun.errors import InputError
 from fsrun.wording import count, quoted, quoted_list
 
 MOST_COPIES = 0.05
+FROM_SHEET = "To use a column of the sample sheet as a feature, list it in `covariates`."
+
+
+def load_each_target(
+    spec: DataSpec, folder: Path, progress: DownloadListener | None, frame: pd.DataFrame | None
+) -> list[Dataset]:
+    if not spec.targets:
+        return [load(spec, folder, progress, frame)]
+    sources = read_sources(spec, folder, frame)
+    return [_DatasetBuilder(each, sources).build() for each in spec.for_each_target()]
 
 
 def load(
     spec: DataSpec, folder: Path, progress: DownloadListener | None, frame: pd.DataFrame | None
 ) -> Dataset:
     if spec.name is None:
-        return _DatasetBuilder(spec, *read_sources(spec, folder, frame)).build()
+        return _DatasetBuilder(spec, read_sources(spec, folder, frame)).build()
     source = BUILT_IN[spec.name]
     frame, notes = gdsc.read(spec.drug, progress) if spec.name == "gdsc" else getattr(bundled, spec.name)()
     defaults: dict[str, object] = {"target": source.target, "duplicates": spec.duplicates or "keep"}
@@ -50,25 +62,19 @@ def load(
     if source.site and source.site not in spec.group_columns:
         frame = frame.drop(columns=source.site)
     table = replace(from_frame(spec.display_name, frame, spec), notes=notes)
-    dataset = _DatasetBuilder(
-        spec.model_copy(update=defaults), source.target, [RowFlow(read=len(table))], table
-    ).build()
+    sources = Sources({source.target: source.target}, [RowFlow(read=len(table))], table)
+    dataset = _DatasetBuilder(spec.model_copy(update=defaults), sources).build()
     return replace(dataset, credit=source.credit, restricted=source.restricted)
 
 
 class _DatasetBuilder:
     """Decides what each column and row is for. Only the main table decides; a test table follows it."""
 
-    def __init__(
-        self,
-        spec: DataSpec,
-        target_column: str,
-        flows: list[RowFlow],
-        table: RawTable,
-        test: RawTable | None = None,
-    ) -> None:
-        self.spec, self.target, self.table, self.test = spec, target_column, table, test
-        self.flows = flows
+    def __init__(self, spec: DataSpec, sources: Sources) -> None:
+        table, test = sources.table, sources.test
+        self.spec, self.table, self.test = spec, table, test
+        self.target, self.targets = sources.targets[str(spec.target)], list(sources.targets.values())
+        self.flows = deepcopy(sources.flows)  # Each target drops its own rows.
         self.built_in = BUILT_IN.get(spec.name or "")
         self.notes = [*table.notes, *(test.notes if test else ())]
         self.problems = Problems()
@@ -83,7 +89,15 @@ class _DatasetBuilder:
             key: {table.find(name, f"`{key}`") for name in getattr(spec, key)}
             for key in ("drop", "keep", "categorical")
         }
-        self.always = [table.find(name, "`always`") for name in spec.always]
+        self.covariates = list(dict.fromkeys(table.find(name, "`covariates`") for name in spec.covariates))
+        roles |= dict.fromkeys(self.targets, "target")
+        for name in self.covariates:
+            if name in roles:
+                raise InputError(
+                    f"{table.source}: the covariate {quoted(name)} cannot also be the `{roles[name]}`."
+                )
+        hint = FROM_SHEET if spec.response else ""
+        self.always = [table.find(name, "`always`", hint) for name in spec.always]
         self.subgroups = list(dict.fromkeys(table.find(name, "`subgroups`") for name in spec.subgroups))
         if self.target in self.subgroups:
             raise InputError(f"{table.source}: the target {quoted(self.target)} cannot be in `subgroups`.")
@@ -137,6 +151,7 @@ class _DatasetBuilder:
             flow=tuple(self.flows),
             width=table.width,
             always=self._forced_columns(found),
+            covariates=tuple(n for n, name in enumerate(found.names) if name in self.covariates),
             id_column=own_id,
             ids=read_ids(tables, None if own_id in self.group_columns and not self.id else own_id, kept),
             subgroups=tuple(
@@ -148,6 +163,8 @@ class _DatasetBuilder:
     def _forced_columns(self, found: Features) -> tuple[int, ...]:
         if absent := [name for name in self.always if name not in found.names]:
             finding = f"{self.table.source}: `always` names {quoted(absent[0])}, which is not a feature."
+            if absent[0] in self.table.origins and absent[0] not in (*self.covariates, *self.targets):
+                finding += f" {FROM_SHEET}"
             raise InputError(" ".join([finding, *(note for note in self.notes if quoted(absent[0]) in note)]))
         return tuple(sorted({found.names.index(name) for name in self.always}))
 
@@ -181,15 +198,18 @@ class _DatasetBuilder:
     def _check_for_leaks(self, found: Features, answers: Target) -> list[Suspect]:
         """Returns the columns that may name subjects."""
         table, problems = self.table, self.problems
-        settled = {self.target, self.date or self.target}.union(*self.stated.values())
-        candidates = subjects.suspects(table, found, self.id_columns, self.group_columns, settled)
+        settled = {*self.targets, self.date or self.target}.union(*self.stated.values())
+        # A covariate is tried as any other feature is, and not as one more column of the sheet.
+        others = {name: home for name, home in table.origins.items() if name not in self.covariates}
+        joined = replace(table, origins=others) if self.covariates else table
+        candidates = subjects.suspects(joined, found, self.id_columns, self.group_columns, settled)
         with problems:
             self._require_grouped(candidates, found.X, answers)
         # A column that names subjects has many texts and may fix the target, but that is one problem.
         told = " ".join(problems.errors)
         for name in (name for name in found.crowded if quoted(name) not in told):
             with problems:
-                features.refuse_many_texts(table, name, self.spec)
+                features.refuse_many_texts(table.home(name), name, self.spec)
         if not found.names:
             problems.stop()
             raise InputError(" ".join([f"{table.source} has no column left as a feature.", *self.notes]))
@@ -215,12 +235,16 @@ class _DatasetBuilder:
     def _features(self) -> Features:
         """Also finds the id columns whose repeats the config has not yet accounted for."""
         table, spec = self.table, self.spec
-        dropped, asked = self.stated["drop"], self.stated["keep"] | self.stated["categorical"]
+        dropped, asked = (
+            self.stated["drop"],
+            self.stated["keep"].union(self.stated["categorical"], self.covariates),
+        )
         if dropped:
             in_order = (name for name in table.columns if name in dropped)
             self.notes.append(f"Dropped as the config asks: {quoted_list(in_order)}.")
-        aside = dropped | {self.target, self.id, self.date, *self.group_columns, *table.origins}
-        names = [name for name in table.columns if name not in aside]
+        aside = dropped | {*self.targets, self.id, self.date, *self.group_columns}
+        names = [name for name in table.columns if name not in aside and name not in table.origins]
+        names += [name for name in self.covariates if name not in aside and name in table.origins]
         dates = [name for name in names if name not in asked and holds_dates(table, name)]
         if dates:
             self.notes.append(f"Left out as a date: {quoted_list(dates)}.")
@@ -238,6 +262,9 @@ class _DatasetBuilder:
         found = features.read_features(table, names, categorical, spec, self.notes, self.problems)
         if not self.built_in:  # These keep their documented shape.
             found = features.without_constants(found, self.notes)
+        if self.test and not self.problems.errors:
+            needed = {*self.always, *self.covariates}
+            found = common_features(found, table, self.test, needed, spec, self.notes)
         return found
 
     def _require_grouped(self, candidates: list[Suspect], X: Array, answers: Target) -> None:
@@ -260,7 +287,11 @@ class _DatasetBuilder:
         name, same = test.find(self.target, "target"), self.spec.same_scale
         X = features.read_like(test, found.names, found.levels, self.table.width, self.notes)
         y = target.read_like(test.home(name), name, answers)
-        check_scale(test, found.names, X, Ranges.of(found.X, found.categorical), same, self.notes)
+        # Covariates are checked apart: among many columns, a single one on another scale would pass.
+        for unwanted in (set(self.covariates), set(found.names).difference(self.covariates)):
+            part, new = found.without(unwanted), replace(found, X=X).without(unwanted)
+            if part.names:
+                check_scale(test, part.names, new.X, Ranges.of(part.X, part.categorical), same, self.notes)
         if self.numeric:
             check_scale(test.home(name), [name], y[:, None], Ranges.of(answers.y[:, None]), same, self.notes)
         return np.vstack([found.X, X]), np.concatenate([answers.y, y])

@@ -1,7 +1,7 @@
 """Read all the files that a data set's spec names, and join them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -18,11 +18,18 @@ from fsrun.errors import InputError, unknown
 from fsrun.wording import quoted
 
 
-def read_sources(
-    spec: DataSpec, folder: Path, frame: pd.DataFrame | None
-) -> tuple[str, list[RowFlow], RawTable, RawTable | None]:
-    """The target's column, the counts of rows, and the main and any test table, joined to their responses."""
-    wanted = [name for name in (None if spec.response else spec.target, spec.id, *spec.group_columns) if name]
+@dataclass(frozen=True)
+class Sources:
+    targets: dict[str, str]  # Each target as the config writes it, and its column.
+    flows: list[RowFlow]
+    table: RawTable
+    test: RawTable | None = None
+
+
+def read_sources(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> Sources:
+    """The main and any test table, joined to their responses."""
+    stated = spec.targets or (str(spec.target),)
+    wanted = [name for name in (*(() if spec.response else stated), spec.id, *spec.group_columns) if name]
     codes = [*spec.group_columns, *spec.categorical]
     if spec.id and not spec.response:  # In a join, 007 must still match 7.
         codes.append(spec.id)
@@ -31,7 +38,9 @@ def read_sources(
     )
     table = recoded(table, strict=True)
     responses = _responses(spec, spec.response, folder, strict=True)
-    target = _target_column(spec, table, responses, folder)
+    targets = [_target_column(spec, name, table, responses, folder) for name in stated]
+    if len(set(targets)) < len(targets):
+        raise InputError(f"{table.source}: `target` names {quoted(max(targets, key=targets.count))} twice.")
     test, flows = None, [RowFlow(read=len(table))]
     if spec.test is not None:
         header = spec.header if isinstance(spec.header, bool) else None  # Line numbers are the main file's.
@@ -40,25 +49,29 @@ def read_sources(
         test = recoded(read_table(options, folder, [*wanted, *sparse], codes))
         flows.append(RowFlow(read=len(test)))
         advice = "If its targets are in another file, add `test_response: FILE`."
-        test = _joined(spec, test, _responses(spec, spec.test_response, folder) or responses, target, advice)
-    table = _joined(spec, table, responses, target, _join_advice(spec, table, responses, folder))
+        test = _joined(spec, test, _responses(spec, spec.test_response, folder) or responses, targets, advice)
+    table = _joined(spec, table, responses, targets, _join_advice(spec, table, responses, folder))
+    for name in spec.covariates:
+        if responses and not table.lookup(name):
+            responses[-1].find(name, "`covariates`")
     for name in spec.recode:
         if not any(other.lookup(name) for other in responses):
             table.find(name, "`recode`")
     for flow, joined in zip(flows, (table, test), strict=False):
         flow.drop("unmatched", flow.read - len(joined or ()))
-    return target, flows, table, test
+    return Sources(dict(zip(stated, targets, strict=True)), flows, table, test)
 
 
 def _responses(
     spec: DataSpec, files: Sequence[FileSpec], folder: Path, strict: bool = False
 ) -> list[RawTable]:
-    wanted = [name for name in (spec.target, spec.id, *spec.group_columns) if name]
+    wanted = [name for name in (spec.target, *spec.targets, spec.id, *spec.group_columns) if name]
+    codes = [*spec.group_columns, *(spec.categorical if spec.covariates else ())]
     shared = {key: getattr(spec, key) for key in ("missing_values", "not_missing", "match_case", "recode")}
     tables = []
     for file in files:
         options = file.model_copy(update={key: getattr(file, key) or value for key, value in shared.items()})
-        table = read_table(options, folder, wanted, spec.group_columns)
+        table = read_table(options, folder, wanted, codes)
         if table.by_position and list(table.columns) == ["class"]:  # A CLS file gives its classes no name.
             name = str(spec.target)
             table = replace(table, columns={name: table.columns["class"]}, declared=frozenset([name]))
@@ -66,9 +79,10 @@ def _responses(
     return tables
 
 
-def _target_column(spec: DataSpec, table: RawTable, responses: Sequence[RawTable], folder: Path) -> str:
+def _target_column(
+    spec: DataSpec, stated: str, table: RawTable, responses: Sequence[RawTable], folder: Path
+) -> str:
     """By its name, else by its position in the last file: a number from 1, `first` or `last`."""
-    stated = str(spec.target)
     if found := next(filter(None, (other.lookup(stated) for other in responses or [table])), None):
         return found
     home = responses[-1] if responses else table
@@ -93,17 +107,20 @@ def _target_column(spec: DataSpec, table: RawTable, responses: Sequence[RawTable
 
 
 def _joined(
-    spec: DataSpec, table: RawTable, responses: Sequence[RawTable], target: str, advice: str
+    spec: DataSpec, table: RawTable, responses: Sequence[RawTable], targets: Sequence[str], advice: str
 ) -> RawTable:
     for response in responses:
         table.notes.extend(response.notes)
-        names = _brought(response, table, [*spec.group_columns, *spec.subgroups, *filter(None, [spec.date])])
-        if found := response.lookup(target):
-            if table.lookup(found):
-                raise InputError(
-                    f"{quoted(found)} is in {table.source} and in {response.source}. Rename one."
-                )
-            names.insert(0, found)
+        roles = [*spec.group_columns, *spec.subgroups, *filter(None, [spec.date]), *spec.covariates]
+        own_targets = list(filter(None, map(response.lookup, targets)))
+        twice = [name for name in own_targets if table.lookup(name)] + [
+            name
+            for name in spec.covariates
+            if name in response.columns and name in table.columns and name not in table.origins
+        ]
+        if twice:
+            raise InputError(f"{quoted(twice[0])} is in {table.source} and in {response.source}. Rename one.")
+        names = [*own_targets, *_brought(response, table, roles)]
         table = join(table, id_column(table, spec.id), response, names, advice)
     return table
 

@@ -101,9 +101,12 @@ class DataSpec(FileSpec):
     label: Text | None = None  # For display, so that one source can appear twice in a config.
     drug: Text | None = None
     target: Text | None = None
+    targets: Texts = ()  # Set by a list under `target`. None of them is a feature.
     response: tuple[FileSpec, ...] = ()  # Further files that hold the target, joined by `id` in this order.
     test: Text | None = None
     test_response: tuple[FileSpec, ...] = ()  # Those of the test file, if it has its own.
+    covariates: Texts = ()  # Features that describe the sample, such as age. Most come from `response`.
+    common_features: bool = False  # Leave out the features that the test file lacks, however many they are.
     same_scale: Texts = ()  # Columns of the test file whose scale is intended, or "all".
     drop: Texts = ()
     keep: Texts = ()  # Features to use although they look like an id or give the target away.
@@ -131,6 +134,13 @@ class DataSpec(FileSpec):
     @property
     def group_columns(self) -> tuple[str, ...]:
         return (self.group,) if self.group and isinstance(self.group, str) else tuple(self.group or ())
+
+    def for_each_target(self) -> list[Self]:
+        """One data set for each of several targets, named after it."""
+        return [
+            self.model_copy(update={"target": name, "label": f"{self.display_name} {name}"})
+            for name in self.targets
+        ] or [self]
 
     @field_validator("group_pattern")
     @classmethod
@@ -174,8 +184,19 @@ class DataSpec(FileSpec):
             return {"response": given["target"]} | given | {"target": "class"}
         return given
 
+    @model_validator(mode="before")
+    @classmethod
+    def _list_of_targets(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(names := given.get("target"), list | tuple):
+            return given | {"target": next(iter(names), None)} | ({"targets": names} if names[1:] else {})
+        return given
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.targets and self.target not in self.targets:
+            raise ValueError("write several targets as `target: [A, B]`")
+        if len(set(self.targets)) < len(self.targets):
+            raise ValueError("`target` names a column twice")
         if self.name is not None:
             for key in (*FileSpec.model_fields, "target", "response", "test"):
                 if (getattr(self, key) or None) != (DataSpec.model_fields[key].default or None):
