@@ -17,7 +17,7 @@ from fsrun.data.summary import DataSummary
 from fsrun.errors import InputError
 from fsrun.output_files import FilePath, require_free, write
 from fsrun.schemas import validated
-from fsrun.starter_study import study_lines
+from fsrun.starter_study import study_lines, transform_choices
 from fsrun.wording import count, quoted, quoted_list
 
 
@@ -115,6 +115,7 @@ def init(
             if not choices:
                 raise
             raise InputError("\n".join([str(error), "This follows from these choices:", *choices])) from error
+    choices += transform_choices(dataset)
     text = _dataset_lines(spec, dataset, path.parent, reasons) + study
     write(path, text.encode(), overwrite)
     return Proposal(path, text, data.summarise(dataset), choices, strongest(dataset))

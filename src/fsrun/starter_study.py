@@ -1,5 +1,6 @@
 """The study that `fsrun init` proposes for a data set."""
 
+from fsrun.data.checks.counts import kind_of_values, unequal_depth
 from fsrun.data.checks.splittable import require_splittable
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
@@ -21,7 +22,7 @@ selectors: [all, auto]
 classifiers:
   - lr
   - {{type: rf, search_params: {{n_estimators: 20}}}}  # Fewer trees while selecting only.
-{_threshold_line(dataset)}
+{_preprocess_line(dataset)}{_threshold_line(dataset)}
 # Imputing, scaling and selecting are redone on the training rows of every split.
 splits: [{splits}]
 repeats: {5 if split == "80-20" else 2}
@@ -40,6 +41,35 @@ def _protocol(dataset: Dataset) -> tuple[str, int]:
             if folds < FOLDS:
                 raise
     return split, folds
+
+
+def transform_choices(dataset: Dataset) -> list[str]:
+    """What to tell the user about the transform that the study has."""
+    if not (proposed := _transform(dataset)):
+        return []
+    settings, reason = proposed
+    return [f"{reason} Wrote `preprocess: {settings}`."]
+
+
+def _transform(dataset: Dataset) -> tuple[str, str] | None:
+    """The value of `preprocess`, and the reason for it."""
+    kind = kind_of_values(dataset)
+    if kind == "intensities":
+        return "{transform: log}", "The values look like skewed intensities."
+    if kind is None:
+        return None
+    if depth := unequal_depth(dataset):
+        return f"{{transform: cpm, rarefy: {depth.common_depth}}}", depth.finding
+    return "{transform: cpm}", "The values look like sequencing counts."
+
+
+def _preprocess_line(dataset: Dataset) -> str:
+    if not (proposed := _transform(dataset)):
+        return ""
+    settings, reason = proposed
+    if "rarefy" in settings:
+        reason = "Counts, whose depth differs with the target."
+    return f"preprocess: {settings}  # {reason}\n"
 
 
 def _threshold_line(dataset: Dataset) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from fsrun import data
+from fsrun.config.depth import with_depth_settled
 from fsrun.config.document import Document, read_document
 from fsrun.config.errors import ConfigError
 from fsrun.config.experiment import Experiment, Method
@@ -66,7 +67,7 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
         datasets = [
             each for entry in entries for each in data.load_each_target(entry, folder, progress, frame)
         ]
-        datasets = [_ready_to_split(dataset, splits) for dataset in datasets]
+        datasets = [with_depth_settled(_ready_to_split(dataset, splits), methods) for dataset in datasets]
         _require_few_cells(written, splits, len(methods), datasets)
         code = _checked_code(methods, folder, lambda: _check_against_data(written, methods, splits, datasets))
         with code.in_use():

@@ -18,6 +18,7 @@ from fsrun.config.experiment import Method
 from fsrun.config.schema import ConfigFile, MethodEntry
 from fsrun.errors import unknown
 from fsrun.models.registry import estimator_class
+from fsrun.models.transforms import NEED_WHOLE_ROW
 from fsrun.private_apis import check_parameters
 from fsrun.schemas import Place, explain
 from fsrun.selection.problem import AllowedSubsets
@@ -108,6 +109,8 @@ def check_method(placed: Placed, sample: Sample, has_published: bool) -> None:
     with _at(placed.setting("search", "metric")):
         sample.kind.metric(recipe.search.metric)
     _check_parts(recipe, placed, sample)
+    if recipe.preprocess.rarefy and recipe.preprocess.transform not in NEED_WHOLE_ROW:
+        raise ConfigError(placed.setting("preprocess", "rarefy"), "this needs `transform: cpm` or `clr`")
     if recipe.preprocess.fit_on == "all_rows":
         _check_leak(recipe, has_published, placed.setting("preprocess", "fit_on"))
     if prod(map(len, recipe.tune.values())) > MOST_CANDIDATES:
@@ -119,7 +122,7 @@ def check_method(placed: Placed, sample: Sample, has_published: bool) -> None:
             raise ConfigError(
                 place, f"a tuned name starts with one of {', '.join(f'`{p}.`' for p in _TUNABLE)}"
             )
-        if path in ("preprocess.fit_on", "preprocess.transform"):
+        if path in ("preprocess.fit_on", "preprocess.transform", "preprocess.rarefy"):
             raise ConfigError(place, f"`{path.partition('.')[2]}` cannot be tuned")
         for value in values:
             try:

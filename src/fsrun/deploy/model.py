@@ -61,6 +61,7 @@ class Card(BaseModel):
     versions: dict[str, str]
     # Format 1 lacks the rest.
     transform: Transform = "none"
+    rarefy: int | None = None
     measured: list[str] = []  # The columns that it reads: some features, or the whole row.
     labels: list[Label] | None = None  # The classes as the training data held them, such as 0 and 1.
     positive: str | None = None

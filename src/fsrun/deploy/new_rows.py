@@ -81,7 +81,10 @@ def _encoded(card: Card, table: RawTable) -> NewRows:
             f"{table.at(place[0], columns[place[1]])}: {X[place]:g} is negative, but the model applies "
             f"`{card.transform}` itself. Give it the raw counts or intensities."
         )
-    return NewRows(table, transformed(card.transform, X, measured)[:, : len(card.features)], notes)
+    as_trained = pd.Index(columns).get_indexer(pd.Index(card.measured))  # A draw of reads follows the order.
+    return NewRows(
+        table, transformed(card.transform, X, as_trained, card.rarefy)[:, : len(card.features)], notes
+    )
 
 
 def _likelier(model: Model, plain: NewRows, trained: NewRows) -> NewRows:

@@ -143,6 +143,7 @@ def fit(
         features=[source.features[column] for column in columns],
         levels={source.features[n]: list(source.categories[n]) for n in columns if n in source.categories},
         transform=transform,
+        rarefy=recipe.preprocess.rarefy,
         measured=[source.features[column] for column in np.flatnonzero(measured)],
         classes=list(source.classes),
         threshold=sample.cut_at,

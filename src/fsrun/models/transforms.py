@@ -1,5 +1,6 @@
 """Transforms of counts and intensities. Each reads one row at a time, so none can leak between rows."""
 
+import zlib
 from typing import Literal
 
 import numpy as np
@@ -9,15 +10,18 @@ from fsrun.arrays import Array
 Transform = Literal["none", "log", "cpm", "clr"]
 NEED_WHOLE_ROW = ("cpm", "clr")
 CLR_PSEUDOCOUNT = 0.5
+MOST_READS = 900_000_000  # NumPy draws from fewer than a billion.
 # How a transformed feature is named, with {} for the feature.
 FORMULAS = {"none": "{}", "log": "log2(1 + {})", "cpm": "log2(1 + cpm of {})", "clr": "clr of {}"}
 
 
-def transformed(name: Transform, X: Array, measured: Array) -> Array:
-    """`X` with the columns in the mask `measured` transformed. Missing values stay missing."""
+def transformed(name: Transform, X: Array, measured: Array, depth: int | None = None) -> Array:
+    """`X` with the `measured` columns rarefied to any `depth`, and transformed. Gaps stay gaps."""
     values = X[:, measured]
     if name == "none" or not values.size:
         return X
+    if depth is not None:
+        values = np.array([_rarefied(row, depth) for row in values])
     if name == "cpm":
         totals = np.nansum(values, axis=1, keepdims=True)
         values = 1e6 * values / np.where(totals > 0, totals, np.nan)
@@ -30,6 +34,20 @@ def transformed(name: Transform, X: Array, measured: Array) -> Array:
     result = X.copy()
     result[:, measured] = values
     return result
+
+
+def _rarefied(row: Array, depth: int) -> Array:
+    """`depth` of the row's reads, drawn without replacement. The same row always gives the same draw.
+
+    Dividing by the total is not enough, because a shallow row still has more zeros and more noise.
+    """
+    counts = np.nan_to_num(row)
+    counts = np.rint(counts * (MOST_READS / max(counts.sum(), MOST_READS))).astype("<i8")
+    if counts.sum() > depth:
+        counts = np.random.default_rng(zlib.crc32(counts.tobytes())).multivariate_hypergeometric(
+            counts, depth
+        )
+    return np.where(np.isnan(row), np.nan, counts)
 
 
 def first_negative(X: Array, measured: Array) -> tuple[int, int] | None:

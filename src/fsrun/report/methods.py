@@ -140,6 +140,8 @@ def _filtered(settings: PreprocessSettings) -> list[str]:
 def _preprocessing(series: Series, has_gaps: bool) -> str:
     settings = series.method.recipe.preprocess
     steps = [_TRANSFORM[settings.transform]] if settings.transform != "none" else []
+    if settings.rarefy:
+        steps.insert(0, f"rows with more than {settings.rarefy:,} reads were rarefied to that depth")
     if dropped := _filtered(settings):
         steps.append(f"features were left out if they {', or '.join(dropped)}")
     if has_gaps:

@@ -82,7 +82,8 @@ class Sample:
         """The rows after `transform`. Rows that have been through it stay as they are."""
         if settings.transform == "none" or self.raw is not None:
             return self
-        return replace(self, X=transformed(settings.transform, self.X, self.measured), raw=self.X)
+        X = transformed(settings.transform, self.X, self.measured, settings.rarefy)
+        return replace(self, X=X, raw=self.X)
 
     def take(self, rows: Array) -> Self:
         groups, weights, dates, raw = (

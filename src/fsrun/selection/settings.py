@@ -15,6 +15,7 @@ MOST_EVALUATIONS = 10_000_000
 
 class PreprocessSettings(Frozen):
     transform: Transform = "none"
+    rarefy: Annotated[int, Field(ge=1)] | None = None
     min_variance: float = Field(0, ge=0)
     min_prevalence: float = Field(0, ge=0, le=1)
     max_missing: float = Field(1, ge=0, le=1)
