@@ -13,6 +13,7 @@ from fsrun.data.advice import Problems, Undecided, added, setting
 from fsrun.data.builtin import bundled, gdsc
 from fsrun.data.builtin.catalogue import BUILT_IN, DownloadListener
 from fsrun.data.checks import ids, repeats, subjects
+from fsrun.data.checks.batches import batch_notes
 from fsrun.data.checks.copies import copies_look_natural, could_coincide, first_copies
 from fsrun.data.checks.dates import holds_dates
 from fsrun.data.checks.giveaways import giveaways
@@ -224,6 +225,7 @@ class _DatasetBuilder:
                 self._rows_to_keep(found.X, answers.y, self.groups)
         problems.stop()
         self._note_idle_keep(found, {found.names[number] for number in ways})
+        self.notes += batch_notes(table, answers, self.target, self.groupings)
         return candidates
 
     def _labelled(self, table: RawTable, flow: RowFlow) -> RawTable:
