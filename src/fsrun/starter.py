@@ -2,7 +2,7 @@
 
 import os
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +49,7 @@ class Proposal:
 
 def init(
     file: FilePath,
-    target: str | int,
+    target: str | int | list[str],
     out: FilePath | None = None,
     *,
     overwrite: bool = False,
@@ -61,8 +61,8 @@ def init(
     ----------
     file : path
         The table of data, in any format that fsrun reads.
-    target : str or int
-        The column to predict: its name, its position from 1, "first" or "last".
+    target : str, int or list of str
+        The column to predict: its name, its position from 1, "first" or "last". A list names several.
     out : path or None
         Where to write the config. The default is the file's name with .yaml, in the current folder.
     overwrite : bool
@@ -93,10 +93,12 @@ def init(
     tried = []
     while True:
         try:
-            dataset = data.load(spec, Path())
-            require_no_missing_code(dataset, spec)
-            _require_no_follow_up(dataset, spec)
-            study = study_lines(dataset)
+            datasets = data.load_each_target(spec, Path())
+            for dataset in datasets:
+                require_no_missing_code(dataset, spec)
+                _require_no_follow_up(dataset, spec)
+            dataset = datasets[0]
+            study = study_lines(datasets)
             break
         except Undecided as question:
             written = spec.model_dump(exclude_unset=True)
@@ -115,8 +117,10 @@ def init(
             if not choices:
                 raise
             raise InputError("\n".join([str(error), "This follows from these choices:", *choices])) from error
-    choices += transform_choices(dataset)
-    text = _dataset_lines(spec, dataset, path.parent, reasons) + study
+    choices += transform_choices(datasets)
+    if others := [each.target for each in datasets[1:]]:
+        dataset = replace(dataset, notes=(*dataset.notes, f"The study also predicts {quoted_list(others)}."))
+    text = _dataset_lines(spec, datasets, path.parent, reasons) + study
     write(path, text.encode(), overwrite)
     return Proposal(path, text, data.summarise(dataset), choices, strongest(dataset))
 
@@ -132,9 +136,12 @@ def _require_no_follow_up(dataset: Dataset, spec: DataSpec) -> None:
         )
 
 
-def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict[str, list[str]]) -> str:
+def _dataset_lines(
+    spec: DataSpec, datasets: list[Dataset], folder: Path, reasons: dict[str, list[str]]
+) -> str:
     settings: dict[str, Any] = {"path": None, "target": None} | spec.model_dump(exclude_defaults=True)
-    settings["target"] = dataset.target
+    dataset = datasets[0]
+    settings["target"] = [each.target for each in datasets] if settings.pop("targets", ()) else dataset.target
     for key in settings.keys() & {"path", "test"}:
         settings[key] = _seen_from(folder, settings[key])
     for key in settings.keys() & {"response", "test_response"}:
@@ -144,7 +151,7 @@ def _dataset_lines(spec: DataSpec, dataset: Dataset, folder: Path, reasons: dict
         settings[key] = files if len(files) != 1 else files[0]
         if not files:
             del settings[key]
-    if dataset.positive is not None:
+    if dataset.positive is not None and len(datasets) == 1:
         settings["positive"] = dataset.classes[dataset.positive]
         reasons["positive"] = [f"Precision and recall refer to this one of {quoted_list(dataset.classes)}."]
     lines = ["dataset:"]

@@ -11,10 +11,11 @@ FOLDS = 5
 RARE = 0.5  # A class is rare if it has fewer rows than this share of the largest class.
 
 
-def study_lines(dataset: Dataset) -> str:
-    """The config's lines below `dataset`. Raises if the data are too few for any study."""
-    split, folds = _protocol(dataset)
-    splits = f"{split}, {ExternalTest.name}" if dataset.n_external else split
+def study_lines(datasets: list[Dataset]) -> str:
+    """The config's lines below `dataset`, which must suit every target. Raises if the data are too few."""
+    smallest_first = sorted(datasets, key=lambda dataset: dataset.n_own)
+    split, folds = min(map(_protocol, smallest_first), key=lambda protocol: protocol[1])
+    splits = f"{split}, {ExternalTest.name}" if datasets[0].n_external else split
     return f"""
 # `all` keeps every feature: the baseline that shows whether selection helps.
 # `fsrun list` names the other selectors and classifiers.
@@ -22,7 +23,7 @@ selectors: [all, auto]
 classifiers:
   - lr
   - {{type: rf, search_params: {{n_estimators: 20}}}}  # Fewer trees while selecting only.
-{_preprocess_line(dataset)}{_threshold_line(dataset)}
+{_preprocess_line(datasets)}{max(map(_threshold_line, datasets), key=len)}
 # Imputing, scaling and selecting are redone on the training rows of every split.
 splits: [{splits}]
 repeats: {5 if split == "80-20" else 2}
@@ -43,28 +44,28 @@ def _protocol(dataset: Dataset) -> tuple[str, int]:
     return split, folds
 
 
-def transform_choices(dataset: Dataset) -> list[str]:
+def transform_choices(datasets: list[Dataset]) -> list[str]:
     """What to tell the user about the transform that the study has."""
-    if not (proposed := _transform(dataset)):
+    if not (proposed := _transform(datasets)):
         return []
     settings, reason = proposed
     return [f"{reason} Wrote `preprocess: {settings}`."]
 
 
-def _transform(dataset: Dataset) -> tuple[str, str] | None:
+def _transform(datasets: list[Dataset]) -> tuple[str, str] | None:
     """The value of `preprocess`, and the reason for it."""
-    kind = kind_of_values(dataset)
+    kind = kind_of_values(datasets[0])
     if kind == "intensities":
         return "{transform: log}", "The values look like skewed intensities."
     if kind is None:
         return None
-    if depth := unequal_depth(dataset):
+    if depth := next(filter(None, map(unequal_depth, datasets)), None):
         return f"{{transform: cpm, rarefy: {depth.common_depth}}}", depth.finding
     return "{transform: cpm}", "The values look like sequencing counts."
 
 
-def _preprocess_line(dataset: Dataset) -> str:
-    if not (proposed := _transform(dataset)):
+def _preprocess_line(datasets: list[Dataset]) -> str:
+    if not (proposed := _transform(datasets)):
         return ""
     settings, reason = proposed
     if "rarefy" in settings:

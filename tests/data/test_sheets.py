@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import r2_score
 
+import fsrun
 from fsrun.config.load import load
 from fsrun.data import sources
 from fsrun.errors import InputError
@@ -150,3 +152,39 @@ def test_no_target_is_a_feature_and_each_keeps_its_rows(tmp_path, monkeypatch, i
 def test_a_faulty_list_of_targets_stops(keys, message):
     with pytest.raises(InputError, match=message):
         load({"dataset": keys, "classifiers": ["lr"]}, frame=two_drugs())
+
+
+def test_a_model_predicts_from_raw_counts_and_their_sheet(study, tmp_path):
+    config = study(
+        own_sheet=lambda f: f.assign(age=[-9, *f["age"][1:]]), n_genes=8, covariates=["age", "batch"]
+    )
+    config["dataset"]["response"] = {"path": config["dataset"]["response"], "missing_values": [-9]}
+    config["selectors"] = [{"type": "fixed", "params": {"features": ["IL-1", "age", "batch"]}}]
+    fsrun.fit(config | {"preprocess": {"transform": "cpm"}}, tmp_path / "model.skops")
+    matrix, sheet = cohort(2, 8)
+
+    def predict(data, **keys):
+        return fsrun.predict(tmp_path / "model.skops", data, **keys)
+
+    result = predict(tmp_path / "test.csv", response=tmp_path / "test_response.csv")
+    assert list(result["sample"]) == list(matrix["sample"])
+    assert r2_score(sheet["y"], result["prediction"]) > 0.7
+    assert np.allclose(predict(matrix.merge(sheet))["prediction"], result["prediction"])
+    coded = sheet.assign(age=[-9, *sheet["age"][1:]])
+    for gaps in (predict(matrix, response=coded[::-1]), predict(matrix.merge(coded))):
+        assert list(gaps["missing features"]) == [1] + [0] * (N - 1)
+    for given, message in [
+        (None, "--response FILE"),
+        (sheet[1:], "no row"),
+        (sheet.drop(columns="age"), "'age'"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            predict(matrix, response=given)
+
+
+def test_init_and_fit_with_several_targets(tmp_path):
+    two_drugs().to_csv(tmp_path / "drugs.csv", index=False)
+    proposal = fsrun.init(tmp_path / "drugs.csv", ["IC50_A", "last"], tmp_path / "drugs.yaml")
+    assert "  target: [IC50_A, IC50_B]\n" in proposal.text
+    card = fsrun.fit(proposal.path, method="all+lr", dataset="IC50_B").model.card
+    assert (card.target, card.n_rows, len(card.features)) == ("IC50_B", N - 5, 6)

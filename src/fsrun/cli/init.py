@@ -38,9 +38,9 @@ def given_settings(lines: list[str] | None, reserved: set[str]) -> Iterator[dict
 def init(
     file: Annotated[Path | None, typer.Argument(metavar="FILE", help="Your table.")] = None,
     target: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
-            metavar="COLUMN", help="The column to predict: its name, or its position if it has none."
+            metavar="COLUMN", help="The column to predict: its name, or else its position. Repeatable."
         ),
     ] = None,
     out: Annotated[
@@ -59,7 +59,7 @@ def init(
         from fsrun.config.examples import write_example
 
         written = write_example(example, out or Path(f"{example}.yaml"))
-    elif file is None or target is None:
+    elif file is None or not target:
         raise InputError("write `fsrun init FILE --target COLUMN`, or `fsrun init --example NAME`")
     else:
         with given_settings(settings, {"file", "path", "target", "out", "overwrite"}) as given:

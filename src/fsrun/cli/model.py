@@ -110,6 +110,10 @@ def predict(
         Path | None,
         typer.Option(metavar="CSV", help="Where to write.  [default: <file name>-predictions.csv]"),
     ] = None,
+    response: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="The sample sheet of the new rows, if the model uses covariates."),
+    ] = None,
     settings: Settings = None,
     trust: Annotated[
         list[str] | None, typer.Option(metavar="TYPE", help="Your own estimator's import path. Repeatable.")
@@ -124,6 +128,7 @@ def predict(
     with given_settings(
         settings, {"model", "data", "path", "out", "trust", "overwrite", "interval"}
     ) as given:
+        given = {"response": response} | given
         result = fsrun.predict(
             model, file, out, trust=trust or (), overwrite=force, interval=interval, **given
         )

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -57,6 +58,7 @@ class Dataset:
     restricted: bool = False  # Its licence forbids passing on any row's values.
     always: tuple[int, ...] = ()  # The columns that are in every selected subset.
     covariates: tuple[int, ...] = ()  # The columns that came from a sample sheet.
+    covariate_reading: dict[str, dict[str, Any]] = field(default_factory=dict)  # Their files' keys, by name.
     dates: Array | None = None  # Integers in the order of time, for the rows of the main file.
     group_names: tuple[str, ...] = ()  # Of the main file's groups, in the order of their numbers.
 

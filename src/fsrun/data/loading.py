@@ -29,7 +29,7 @@ from fsrun.data.reading.frames import from_frame
 from fsrun.data.reading.table import RawTable
 from fsrun.data.row_labels import read_ids, read_subgroups
 from fsrun.data.sources import Sources, read_sources
-from fsrun.data.spec import CutSpec, DataSpec
+from fsrun.data.spec import MEANING_KEYS, CutSpec, DataSpec
 from fsrun.data.split_columns import date_ranks, group_names
 from fsrun.data.target import Target
 from fsrun.errors import InputError
@@ -153,6 +153,10 @@ class _DatasetBuilder:
             width=table.width,
             always=self._forced_columns(found),
             covariates=tuple(n for n, name in enumerate(found.names) if name in self.covariates),
+            covariate_reading={
+                name: table.home(name).options.model_dump(include=MEANING_KEYS, exclude_defaults=True)
+                for name in self.covariates
+            },
             id_column=own_id,
             ids=read_ids(tables, None if own_id in self.group_columns and not self.id else own_id, kept),
             subgroups=tuple(

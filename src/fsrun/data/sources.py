@@ -13,7 +13,7 @@ from fsrun.data.reading.files import read_table
 from fsrun.data.reading.frames import from_frame
 from fsrun.data.reading.recode import recoded
 from fsrun.data.reading.table import RawTable
-from fsrun.data.spec import DataSpec, FileSpec
+from fsrun.data.spec import MEANING_KEYS, DataSpec, FileSpec
 from fsrun.errors import InputError, unknown
 from fsrun.wording import quoted
 
@@ -67,7 +67,7 @@ def _responses(
 ) -> list[RawTable]:
     wanted = [name for name in (spec.target, *spec.targets, spec.id, *spec.group_columns) if name]
     codes = [*spec.group_columns, *(spec.categorical if spec.covariates else ())]
-    shared = {key: getattr(spec, key) for key in ("missing_values", "not_missing", "match_case", "recode")}
+    shared = {key: getattr(spec, key) for key in MEANING_KEYS}
     tables = []
     for file in files:
         options = file.model_copy(update={key: getattr(file, key) or value for key, value in shared.items()})

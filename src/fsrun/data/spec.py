@@ -13,6 +13,7 @@ from fsrun.metrics import Task
 from fsrun.schemas import Frozen
 
 SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+MEANING_KEYS = {"missing_values", "not_missing", "match_case", "recode"}  # What a file's cells stand for.
 
 
 def _as_text(value: Any) -> Any:

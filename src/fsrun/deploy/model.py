@@ -63,6 +63,7 @@ class Card(BaseModel):
     transform: Transform = "none"
     rarefy: int | None = None
     measured: list[str] = []  # The columns that it reads: some features, or the whole row.
+    covariates: dict[str, dict[str, Any]] = {}  # Features from a sample sheet, each with its own `reading`.
     labels: list[Label] | None = None  # The classes as the training data held them, such as 0 and 1.
     positive: str | None = None
     decision_threshold: float | None = None  # The risk from which `positive` is predicted.

@@ -13,11 +13,11 @@ from fsrun.data.checks.ids import named_like_id
 from fsrun.data.features import read_like
 from fsrun.data.reading.files import TYPED, OtherEncoding, read_table
 from fsrun.data.reading.frames import from_frame
-from fsrun.data.reading.recode import recoded
 from fsrun.data.reading.table import OtherNotation, RawTable
 from fsrun.data.reading.values import number_reader
 from fsrun.data.spec import FileSpec
 from fsrun.deploy.model import Card, Model
+from fsrun.deploy.sheets import with_covariates
 from fsrun.errors import InputError
 from fsrun.models.transforms import first_negative, transformed
 from fsrun.output_files import FilePath
@@ -36,7 +36,9 @@ class NewRows:
     notes: list[str]
 
 
-def read_new_rows(model: Model, data: pd.DataFrame | FilePath, settings: Settings) -> NewRows:
+def read_new_rows(
+    model: Model, data: pd.DataFrame | FilePath, settings: Settings, sheets: list[RawTable]
+) -> NewRows:
     """Every row of `data`, in its order. What `settings` state is never overruled."""
     card = model.card
     known = {key: value for key, value in card.reading.items() if key not in FORM_KEYS}
@@ -44,11 +46,11 @@ def read_new_rows(model: Model, data: pd.DataFrame | FilePath, settings: Setting
     marks = [_in_plain_notation(mark, notation) for mark in known.get("missing_values", ())]
     plain = known | {"missing_values": marks} | settings
     if not notation or any(key in settings for key in NOTATION_KEYS):
-        return _encoded(card, _table(card, data, plain))
+        return _encoded(card, _table(card, data, plain), sheets)
     readings, errors = [], []
     for read, options in ((_plain_table, plain), (_table, known | notation | settings)):
         try:
-            readings.append(_encoded(card, read(card, data, options)))
+            readings.append(_encoded(card, read(card, data, options), sheets))
         except InputError as error:
             errors.append(error)
     if not readings:
@@ -72,9 +74,9 @@ def _in_plain_notation(mark: str, notation: Settings) -> str:
     return str(number).removesuffix(".0") if notation and number is not None and not mark.isdigit() else mark
 
 
-def _encoded(card: Card, table: RawTable) -> NewRows:
-    table, notes = recoded(table), list(table.notes)
-    columns = card.columns
+def _encoded(card: Card, table: RawTable, sheets: list[RawTable]) -> NewRows:
+    table = with_covariates(card, table, id_column(table, card), sheets)
+    columns, notes = card.columns, list(table.notes)
     X, measured = read_like(table, columns, card.levels, card.width, notes), np.isin(columns, card.measured)
     if place := first_negative(X, measured):
         raise InputError(

@@ -1,7 +1,7 @@
 """`fsrun predict`: apply a saved model to a new file."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -15,6 +15,7 @@ from fsrun.deploy.intervals import interval_columns
 from fsrun.deploy.labels import as_array, labels_of_text
 from fsrun.deploy.model import Card, Model
 from fsrun.deploy.new_rows import NewRows, id_column, read_new_rows
+from fsrun.deploy.sheets import Sheet, read_sheets
 from fsrun.errors import InputError
 from fsrun.output_files import FilePath, require_free, write
 from fsrun.report.plain import csv_text
@@ -31,6 +32,7 @@ def predict(
     overwrite: bool = False,
     same_scale: str | Iterable[str] | bool = (),
     interval: bool = False,
+    response: Sheet | Sequence[Sheet] | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
     """Predict each row of a table that holds the model's features, in any order.
@@ -53,6 +55,9 @@ def predict(
     interval : bool
         For an ensemble, add `agreement low` and `agreement high` around each probability or number. They
         show how far the members agree, not where the true value lies.
+    response : DataFrame, path, mapping, list of them, or None
+        The sample sheet of the new rows, if the model uses covariates that `data` lacks. It is joined by
+        id, as a config's `response` is.
     **settings
         How to read the file, as in a config: `id`, `encoding`, `sheet` and so on.
 
@@ -75,11 +80,12 @@ def predict(
     """
     if not isinstance(data, pd.DataFrame | str | os.PathLike):
         raise InputError(f"`data` must be a pandas DataFrame or a file's path, not {type(data).__name__}.")
-    require_free(out, overwrite, *(given for given in (model, data) if isinstance(given, str | os.PathLike)))
+    inputs = (model, data, *(response if isinstance(response, list | tuple) else [response]))
+    require_free(out, overwrite, *(given for given in inputs if isinstance(given, str | os.PathLike)))
     if not isinstance(model, Model):
         model = Model.load(model, trust)
     card = model.card
-    rows = read_new_rows(model, data, settings)
+    rows = read_new_rows(model, data, settings, read_sheets(card, response))
     notes = rows.notes
     if card.versions.get("scikit-learn") != version("scikit-learn"):
         notes.append(f"The model comes from scikit-learn {card.versions.get('scikit-learn')}; fit it again.")

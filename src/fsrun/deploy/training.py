@@ -75,7 +75,7 @@ def fit(
         Where to save the model. With None, it is not saved.
     method, dataset : str or None
         Names as in the tables, such as "auto+lr". With no method, it is that of the study's answer. The
-        data set is needed when the config has more than one.
+        data set is needed when the config has more than one. With several targets, give a target's name.
     data : DataFrame or None
         A table to use in place of the data set's file.
     equation : bool or path
@@ -113,6 +113,9 @@ def fit(
     require_free(odds_path, overwrite, equation_path)
     require_free(equation_path, overwrite)
     loaded = load(config, download, data)
+    if dataset not in (each.name for each in loaded.datasets):
+        of_target = [each.name for each in loaded.datasets if each.target == dataset]
+        dataset = of_target[0] if len(of_target) == 1 else dataset
     source = _choose("dataset", dataset, loaded.datasets)
     notes, methods, sample = list(source.notes), loaded.experiment.methods, Sample.whole(source)
     if method is None and len(methods) > 1:
@@ -145,6 +148,11 @@ def fit(
         transform=transform,
         rarefy=recipe.preprocess.rarefy,
         measured=[source.features[column] for column in np.flatnonzero(measured)],
+        covariates={
+            name: reading
+            for name, reading in source.covariate_reading.items()
+            if name in (source.features[column] for column in columns)
+        },
         classes=list(source.classes),
         threshold=sample.cut_at,
         params=fitted.params,
