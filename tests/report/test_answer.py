@@ -5,14 +5,16 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import r2_score
 from typer.testing import CliRunner
 
 import fsrun
 from fsrun.analysis.statistics.best import pick_method
 from fsrun.cli import app
+from fsrun.metrics import get_metric
 from fsrun.runner.final import describe_features
 from fsrun.selection.sample import Sample
-from fsrun.targets import Classes
+from fsrun.targets import Classes, kind_of
 
 KIND = Classes(("well", "ill"), 1)
 AUC = KIND.metric("auc")
@@ -146,3 +148,13 @@ def test_noise_is_called_noise_and_a_class_that_is_never_predicted_is_named(plan
     assert study.verdict[0].startswith("No method was shown to beat chance")
     assert any("'ill' was never predicted by all and anova" in sentence for sentence in study.verdict)
     assert "answer-features" not in study.tables
+
+
+def test_a_single_method_keeps_its_own_score():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=16)
+    predicted = truth + rng.normal(0, 0.5, 16)
+    outcome = kind_of((), None).outcome(truth, predicted, None)
+    pick = pick_method([outcome], [1], np.arange(16) // 2, get_metric("r2", "regression"))
+    assert pick.score == pytest.approx(r2_score(truth, predicted))
+    assert pick.low < pick.score < pick.high

@@ -71,6 +71,8 @@ def pick_method(
                 leads.append((scores[-1] if skill == metric else skill.scores(rest)) - chance)
     n_units = _limiting_units(outcomes[0], units)
     score, low, high = _interval(np.concatenate(scores), n_units)
+    if len(outcomes) == 1:  # No choice to correct for, and R² is too low in the few rows that a draw leaves.
+        score = float(pooled[0])
     if outcomes[0].n_classes:  # One more case on the wrong side costs this much, even after a perfect score.
         low = np.maximum(np.minimum(low, score - 1 / n_units), metric.bounds[0])
         high = np.minimum(np.maximum(high, score + 1 / n_units), metric.bounds[1])
