@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from fsrun.output_files import FilePath
 from fsrun.schemas import validated
 from fsrun.wording import quoted_list
 
-Sheet = pd.DataFrame | FilePath | Mapping[str, Any]  # A mapping has a `path` and reading keys.
+Sheet: TypeAlias = pd.DataFrame | FilePath | Mapping[str, Any]  # A mapping has a `path` and reading keys.
 
 
 def read_sheets(card: Card, given: Sheet | Sequence[Sheet] | None) -> list[RawTable]:
@@ -42,7 +42,8 @@ def with_covariates(card: Card, table: RawTable, own_id: str | None, sheets: Seq
     """`table`, recoded. Each covariate comes from a sheet if one has it, and else from `table` itself."""
     if not card.covariates:
         return recoded(table)
-    joined, homes = table, {}
+    joined = table
+    homes: dict[str, RawTable] = {}
     for sheet in sheets:
         found = {name: own for name in card.covariates if (own := sheet.lookup(name))}
         key = own_id or next(iter(table.columns))

@@ -113,7 +113,7 @@ def fit(
     require_free(odds_path, overwrite, equation_path)
     require_free(equation_path, overwrite)
     loaded = load(config, download, data)
-    if dataset not in (each.name for each in loaded.datasets):
+    if all(each.name != dataset for each in loaded.datasets):
         of_target = [each.name for each in loaded.datasets if each.target == dataset]
         dataset = of_target[0] if len(of_target) == 1 else dataset
     source = _choose("dataset", dataset, loaded.datasets)
