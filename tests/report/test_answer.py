@@ -158,3 +158,19 @@ def test_a_single_method_keeps_its_own_score():
     pick = pick_method([outcome], [1], np.arange(16) // 2, get_metric("r2", "regression"))
     assert pick.score == pytest.approx(r2_score(truth, predicted))
     assert pick.low < pick.score < pick.high
+
+
+def test_many_answers_are_one_table_and_a_shared_note_is_said_once(planted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    noise = np.random.default_rng(2).normal(size=(4, 200))
+    targets = {f"t{n}": planted.x0 * (n < 3) + noise[n] for n in range(4)}
+    planted[["x0", "x1"]].assign(constant=1, **targets).to_csv("table.csv", index=False)
+    (tmp_path / "study.yaml").write_text(
+        "{dataset: {path: table.csv, target: [t0, t1, t2, t3]}, selectors: [all], classifiers: [lr], "
+        "splits: [2-fold]}"
+    )
+    shown = CliRunner().invoke(app, ["run", "study.yaml", "--jobs", "0"]).stdout
+    rows = [line for line in shown.splitlines() if " to " in line and "R²" in line]
+    assert [row.endswith("yes") for row in rows] == [True, True, True, False]
+    assert shown.count("'constant'") == 1
+    assert "The answer for each data set" in (tmp_path / "results/study/report.html").read_text("utf-8")

@@ -186,11 +186,12 @@ class Study(Catalogue):
     @cached_property
     def notes(self) -> list[str]:
         """What concerns the whole run: the data, then the cautions."""
-        texts = []
-        for data in self.run.datasets:
-            prefix = f"{data.name}: " if len(self.run.datasets) > 1 else ""
-            texts += [notes.describe_data(data), *(prefix + note for note in data.notes)]
-        return [*texts, *self.cautions]
+        texts, datasets = [], self.run.datasets
+        shared = [note for note in datasets[0].notes if all(note in data.notes for data in datasets)]
+        for data in datasets:
+            own = (f"{data.name}: {note}" for note in data.notes if note not in shared)
+            texts += [notes.describe_data(data), *own]
+        return [*texts, *shared, *self.cautions]
 
     @property
     def cautions(self) -> list[str]:

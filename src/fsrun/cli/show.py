@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from fsrun.analysis.tables.answer import features_of_answers, overview_of_answers
 from fsrun.analysis.tables.table import Table
 from fsrun.printable import one_line
 from fsrun.report.folder import Folder
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 100
 MOST_FEATURES = 10
-FEW_ANSWERS = 3
 _GAP = "  "
 _WIDEST_STUB = 28
 _NARROWEST_WORDS = 24
@@ -25,12 +25,15 @@ _NARROWEST_WORDS = 24
 
 def show(study: "Study", console: Console) -> None:
     """The answer, the config's tables, what the reader must know, and last the verdict."""
-    for heading, sentences in study.answer_texts:
-        _section(console, heading, sentences[: None if len(study.answers) <= FEW_ANSWERS else 2])
-    if study.answer_table and len(study.answers) == 1:
-        features = study.answer_table.abridged(MOST_FEATURES)
-        show_table(features, console)
-        console.print(styled(" ".join(features.notes), "dim"))
+    first = overview_of_answers(study.answers)
+    for heading, sentences in [] if first else study.answer_texts:
+        _section(console, heading, sentences)
+    if len(study.answers) == 1:
+        first = features_of_answers(study.answers, most_substitutes=1)
+    if first:
+        first = first.abridged(MOST_FEATURES if len(study.answers) == 1 else MOST_ROWS)
+        show_table(first, console)
+        console.print(styled(" ".join(first.notes), "dim"))
     said: set[str] = set()
     for table in study.main_tables:
         show_table(table.abridged(MOST_ROWS), console)

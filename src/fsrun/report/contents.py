@@ -9,7 +9,7 @@ import jinja2
 from fsrun.analysis.prose import notes
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables import csv_rows
-from fsrun.analysis.tables.answer import ANSWER_COLUMNS, answer_rows
+from fsrun.analysis.tables.answer import ANSWER_COLUMNS, answer_rows, overview_of_answers
 from fsrun.analysis.tables.table import Table
 from fsrun.printable import one_line
 from fsrun.report import flow, latex, manuscript, methods, office, plain
@@ -73,6 +73,7 @@ def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Pic
         cautions=[*study.failure_notes, *study.cautions],
         tables=[table.abridged() for table in tables if table is not study.answer_table],
         answer_table=study.answer_table and study.answer_table.abridged(MOST_FEATURES_SHOWN),
+        overview=overview_of_answers(study.answers),
         pictures=drawn,
         datasets=[
             (data, f"{notes.describe_data(data)} {flow.parameters_sentence(data)}")

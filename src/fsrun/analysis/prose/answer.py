@@ -41,7 +41,7 @@ def _headline(answer: Answer) -> str:
             f"No method was shown to predict {quoted(data.target)} better than chance, "
             "so do not rely on any model or list of features from this study."
         )
-    size = len(answer.features) if answer.final else round(series.mean("n_features"))
+    size = answer.n_features
     share = (
         f"all {count(size, 'feature')}"
         if size == series.width
@@ -50,7 +50,7 @@ def _headline(answer: Answer) -> str:
     return f"To predict {quoted(data.target)}, use {series.method.name} with {share}."
 
 
-def _number(answer: Answer, value: float) -> str:
+def score_text(answer: Answer, value: float) -> str:
     return fixed(value, digits_for([answer.estimate.score]) if answer.metric.has_units else 3)
 
 
@@ -59,15 +59,13 @@ def _expected_score(answer: Answer) -> str:
     if np.isnan(estimate.score):
         return f"The {label} is undefined for these test rows."
     owner = "Its" if estimate.beats_chance else f"For {answer.series.method.name}, the"
-    sentence = f"{owner} expected {label} on new rows is {_number(answer, estimate.score)}"
+    sentence = f"{owner} expected {label} on new rows is {score_text(answer, estimate.score)}"
     if np.isnan(estimate.low):
         units = f"{'groups' if data.n_groups else 'rows'}{' of each class' if data.classes else ''}"
         return f"{sentence}. An interval needs at least {FEWEST_UNITS} tested {units}."
-    sentence += f" (95% interval {_number(answer, estimate.low)} to {_number(answer, estimate.high)})"
+    sentence += f" (95% interval {score_text(answer, estimate.low)} to {score_text(answer, estimate.high)})"
     if answer.tested is not answer.series:
-        return (
-            f"{sentence}, from the test file. It was {_number(answer, answer.choice.score)} in the main file."
-        )
+        return f"{sentence}, from the test file. It was {score_text(answer, answer.choice.score)} in the main file."
     if answer.n_candidates > 1:
         return f"{sentence}, corrected for choosing among {answer.n_candidates:,} methods."
     return f"{sentence}."
@@ -103,7 +101,7 @@ def _calibration(answer: Answer) -> Iterator[str]:
 
 def _why_this_method(answer: Answer) -> Iterator[str]:
     choice = answer.choice
-    ours, best = (_number(answer, choice.pooled_scores[number]) for number in (choice.chosen, choice.best))
+    ours, best = (score_text(answer, choice.pooled_scores[number]) for number in (choice.chosen, choice.best))
     if ours != best:
         margin = "about as good" if answer.metric.has_units else f"within {AS_GOOD_AS:g} of it"
         rival = f"{answer.best.method.name} scored best ({best} against {ours})"
@@ -116,7 +114,7 @@ def _cost(answer: Answer, comparisons: Sequence[Comparison]) -> Iterator[str]:
             each.against != ALL_FEATURES or each.also_differs_in or np.isnan(each.largest_loss)
         ):
             label, loss = in_sentence(each.ours.primary.label), each.largest_loss
-            cost = f"costs at most {_number(answer, loss)} of {label}" if loss > 0 else f"costs no {label}"
+            cost = f"costs at most {score_text(answer, loss)} of {label}" if loss > 0 else f"costs no {label}"
             yield f"Against all features, the shorter list {cost}, with 95% confidence."
 
 

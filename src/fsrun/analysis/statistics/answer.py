@@ -33,6 +33,10 @@ class Answer:
         return self.finals.get(self.series.first_key)
 
     @property
+    def n_features(self) -> int:
+        return len(self.final.features) if self.final else round(self.series.mean("n_features"))
+
+    @property
     def features(self) -> list[FeatureFacts]:
         """The most often chosen first, and then the strongest."""
         found = self.final.features if self.final else []

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fsrun.analysis.prose.answer import direction
+from fsrun.analysis.prose.answer import direction, score_text
 from fsrun.analysis.statistics.answer import Answer
-from fsrun.analysis.tables.table import Entry, Table, number
+from fsrun.analysis.tables.table import Entry, Table, TableRow, number
 
 ANSWER_COLUMNS = ["dataset", "method", "features", "metric", "score", "ci_low", "ci_high", "beats_chance"]
 FEATURES_TABLE = "answer-features"
+FEW_ANSWERS = 3  # More than this are shown as one table.
 
 
 def answer_rows(answers: Sequence[Answer]) -> Iterator[dict[str, Any]]:
@@ -26,7 +27,35 @@ def answer_rows(answers: Sequence[Answer]) -> Iterator[dict[str, Any]]:
         yield dict(zip(ANSWER_COLUMNS, values, strict=True))
 
 
-def features_of_answers(answers: Sequence[Answer]) -> Table | None:
+def overview_of_answers(answers: Sequence[Answer]) -> Table | None:
+    """A row for each data set, if there are too many for a paragraph each."""
+    if len(answers) <= FEW_ANSWERS:
+        return None
+    rows: list[TableRow] = []
+    for answer in answers:
+        estimate = answer.estimate
+        ends = [score_text(answer, value) for value in (estimate.low, estimate.high)]
+        entries = [
+            number(answer.n_features, 0),
+            Entry(f"{answer.metric.label} {score_text(answer, estimate.score)}"),
+            Entry(" to ".join(filter(None, ends))),
+            Entry("yes" if estimate.beats_chance else "not shown"),
+        ]
+        rows.append(((answer.series.data.name, answer.series.method.name), entries))
+    columns: list[tuple[str, ...]] = [
+        ("Features",),
+        ("Expected score",),
+        ("95% interval",),
+        ("Beats chance",),
+    ]
+    note = (
+        "The score is corrected for the choice of method. Do not rely on a method that was not shown to beat "
+        "chance. answer.csv lists the features."
+    )
+    return Table("answer", "The answer for each data set", ["Data set", "Method"], columns, rows, [note])
+
+
+def features_of_answers(answers: Sequence[Answer], most_substitutes: int | None = None) -> Table | None:
     """Only for answers that beat chance: any other list of features would be noise."""
     several, rows = len(answers) > 1, []
     shown = [answer for answer in answers if answer.estimate.beats_chance]
@@ -36,7 +65,8 @@ def features_of_answers(answers: Sequence[Answer]) -> Table | None:
             (name,) = series.names([feature.column])
             share = 100 * series.chosen[feature.column] / len(series.finished)
             substitutes = [
-                f"{series.data.features[column].name} ({link:.2f})" for column, link in feature.substitutes
+                f"{series.data.features[column].name} ({link:.2f})"
+                for column, link in feature.substitutes[:most_substitutes]
             ]
             entries = [
                 Entry(direction(feature, series.data)),
