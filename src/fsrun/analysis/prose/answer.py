@@ -65,7 +65,8 @@ def _expected_score(answer: Answer) -> str:
         return f"{sentence}. An interval needs at least {FEWEST_UNITS} tested {units}."
     sentence += f" (95% interval {score_text(answer, estimate.low)} to {score_text(answer, estimate.high)})"
     if answer.tested is not answer.series:
-        return f"{sentence}, from the test file. It was {score_text(answer, answer.choice.score)} in the main file."
+        internal = score_text(answer, answer.choice.score)
+        return f"{sentence}, from the test file. It was {internal} in the main file."
     if answer.n_candidates > 1:
         return f"{sentence}, corrected for choosing among {answer.n_candidates:,} methods."
     return f"{sentence}."
