@@ -19,6 +19,7 @@ _EXPORTS = {
     "WrapperSelector": "fsrun.selection.wrapper_selector",
     "Search": "fsrun.search.base",
     "RankSelector": "fsrun.selection.rank_selector",
+    "StableSelector": "fsrun.selection.stable_selector",
 }
 __all__ = list(_EXPORTS)
 

@@ -21,10 +21,12 @@ from fsrun.models.registry import estimator_class
 from fsrun.models.transforms import NEED_WHOLE_ROW
 from fsrun.private_apis import check_parameters
 from fsrun.schemas import Place, explain
+from fsrun.selection.fixed import FIXED
 from fsrun.selection.problem import AllowedSubsets
 from fsrun.selection.registry import SELECTORS, get_selector
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import PreprocessSettings, Recipe, SelectorSettings
+from fsrun.selection.stable import STABLE
 from fsrun.selection.stages import pose
 from fsrun.targets import gives_scores
 
@@ -197,6 +199,11 @@ def _check_selector(stage: SelectorSettings, place: Place, recipe: Recipe, sampl
         _check_selector(stage.after, (*place, "after"), recipe, sample)
     with _at(place):
         selector = get_selector(stage.type)
+        if stage.type == STABLE and any(each.type not in ("all", FIXED) for each in stage.stages[:-1]):
+            raise ValueError(
+                "`stable` cannot run `after` a selector: noise that was chosen for matching the target "
+                "would pass as true. Remove `after`, since `stable` is quick on wide data"
+            )
         problem = pose(recipe, stage, sample, AllowedSubsets(np.arange(sample.X.shape[1])), 0)
     for name, value in stage.params.items() if stage.type in SELECTORS else ():
         with _at((*place, "params", name)):

@@ -24,6 +24,8 @@ REFERENCES = {
     "Learning 63:3-42.",
     "Guyon et al. 2002": "Guyon I, Weston J, Barnhill S, Vapnik V (2002). Gene selection for cancer "
     "classification using support vector machines. Machine Learning 46:389-422.",
+    "Hédou et al. 2024": "Hédou J, Marić I, Bellan G, et al. (2024). Discovery of sparse, reliable omic "
+    "biomarkers with Stabl. Nature Biotechnology 42:1581-1593.",
     "Hesterberg 2015": "Hesterberg TC (2015). What teachers should know about the bootstrap: resampling in "
     "the undergraduate statistics curriculum. The American Statistician 69:371-386.",
     "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
@@ -41,6 +43,8 @@ REFERENCES = {
     "Automation & Soft Computing 35:2909-2924.",
     "McNemar 1947": "McNemar Q (1947). Note on the sampling error of the difference between correlated "
     "proportions or percentages. Psychometrika 12:153-157.",
+    "Meinshausen and Bühlmann 2010": "Meinshausen N, Bühlmann P (2010). Stability selection. Journal of the "
+    "Royal Statistical Society, Series B 72:417-473.",
     "Mirjalili et al. 2014": "Mirjalili S, Mirjalili SM, Lewis A (2014). Grey wolf optimizer. Advances in "
     "Engineering Software 69:46-61.",
     "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine "

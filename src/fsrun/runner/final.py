@@ -27,7 +27,12 @@ def final_fit(data: Dataset, recipe: Recipe, seed: int) -> FinalFit:
         rows = np.random.default_rng(seed).permutation(len(sample.y))[:MOST_ROWS]
         features = describe_features(sample.take(rows).transformed(recipe.preprocess), fitted.mask)
     threshold = stated_threshold(fitted.estimator, data.positive)
-    return FinalFit(features=features, params=fitted.params, decision_threshold=threshold)
+    return FinalFit(
+        features=features,
+        false_share=fitted.selection.false_share,
+        params=fitted.params,
+        decision_threshold=threshold,
+    )
 
 
 def describe_features(sample: Sample, mask: Array) -> list[FeatureFacts]:

@@ -76,6 +76,7 @@ class FinalFit(Stored):
     """A method fitted on all rows, as `fsrun fit` saves it."""
 
     features: list[FeatureFacts]
+    false_share: float | None = None  # The estimated share of false features, if the selector has one.
     params: dict[str, Any] = {}
     decision_threshold: float | None = None
 

@@ -56,6 +56,7 @@ class Selection:
     panels: list[tuple[Array, float]] = field(default_factory=list)  # Best features and score, by size.
     importance: Array | None = None  # A ranker's, for every column.
     oob_error: float | None = None
+    false_share: float | None = None  # The estimated share of false features, if the selector has one.
 
 
 @dataclass(frozen=True)

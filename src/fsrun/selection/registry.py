@@ -24,11 +24,18 @@ from fsrun.selection.selectors import (
     keep_all,
 )
 from fsrun.selection.settings import Recipe
+from fsrun.selection.stable import STABLE, stable
 
 SELECTORS: dict[str, Selector] = {
     "all": Selector("All features", "no selection: the baseline", keep_all),
     FIXED: Fixed("Fixed set", "the features that you name: a baseline", keep_named),
     "auto": SearchSelector("Auto", "few features that hold up, with nothing to set", auto),
+    STABLE: Selector(
+        "Stability selection",
+        "features that subsamples agree on, with a limit on false discoveries",
+        stable,
+        "Meinshausen and Bühlmann 2010; Hédou et al. 2024",
+    ),
     "forward": SearchSelector("Forward", "greedy forward selection", forward_selection, "Whitney 1971"),
     "random": Swarm("Random search", "random subsets: the control for any search", random_search),
     "pso": Swarm("PSO", "binary particle swarm optimisation", pso, "Kennedy and Eberhart 1997"),
