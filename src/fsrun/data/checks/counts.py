@@ -35,7 +35,7 @@ def kind_of_values(dataset: Dataset) -> Literal["counts", "intensities"] | None:
         return None
     X = dataset.X[np.ix_(rng.permutation(dataset.n_own)[:MOST_ROWS], rng.permutation(columns)[:MOST_COLUMNS])]
     X = X[:, (X > 0).any(axis=0)]
-    if X.shape[1] < FEWEST_COUNTED or _is_bounded(X) or (dataset.X < 0).any(axis=0)[columns].any():
+    if X.shape[1] < FEWEST_COUNTED or _is_bounded(X) or np.any(dataset.X[:, columns] < 0):
         return None
     positive = X[X > 0]
     has_long_tail = np.quantile(positive, 0.999) > LONG_TAIL * np.median(positive)
