@@ -14,6 +14,8 @@ STRIDE = 4  # Columns handled in one pass over a block.
 NEAREST = 1e-30  # A floor on squared distances gives a row on a centre all its membership there.
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 FAST = {"reassoc", "contract", "nsz", "arcp", "nnan", "ninf"}
+# A helper that is compiled apart rounds in one way when new, and in another when read from numba's cache.
+inlined = compiled(fastmath=FAST, inline="always")
 
 
 @compiled()
@@ -68,7 +70,7 @@ def pack(
     return blocks[: starts[-1]], masses[: starts[-1]], starts
 
 
-@compiled(fastmath=FAST)
+@inlined
 def _describe(blocks: Array, weights: Array, mean: Array) -> tuple[float, int]:
     """Write the weighted mean, and return the scatter about it and the column that has most of it."""
     scatter, widest, most, total = 0.0, 0, 0.0, 0.0
@@ -136,7 +138,7 @@ def first_centres(blocks: Array, weights: Array, n_centres: int) -> Array:
     return centres[:found]
 
 
-@compiled(fastmath=FAST)
+@inlined
 def _distances(block: Array, centres: Array, out: Array) -> None:
     """Squared distances, centres x rows."""
     for c in range(len(centres)):
@@ -151,7 +153,7 @@ def _distances(block: Array, centres: Array, out: Array) -> None:
                 out[c, row] += a * a + b * b + p * p + q * q
 
 
-@compiled(fastmath=FAST)
+@inlined
 def _raise(values: Array, exponent: float) -> None:
     """In place. The exponents that m = 2 and m = 1.5 need avoid `pow`, which is far slower."""
     if exponent == 2:
@@ -165,7 +167,7 @@ def _raise(values: Array, exponent: float) -> None:
             values[i] **= np.float32(exponent)
 
 
-@compiled(fastmath=FAST)
+@inlined
 def _pulls(block: Array, centres: Array, m: float, out: Array, scratch: Array) -> None:
     """Write u^m, centres x rows. Row 0 of `scratch` is left with the distances to the nearest centre."""
     _distances(block, centres, out)
@@ -189,7 +191,7 @@ def _pulls(block: Array, centres: Array, m: float, out: Array, scratch: Array) -
     _raise(out.reshape(-1), m)
 
 
-@compiled(fastmath=FAST)
+@inlined
 def sweep(blocks: Array, weights: Array, centres: Array, m: float) -> tuple[Array, Array, float]:
     """For each centre, the sums of u^m x and of u^m; and the mean squared distance to the nearest."""
     sums, totals = np.zeros(centres.shape), np.zeros(len(centres))
@@ -224,7 +226,7 @@ def sweep(blocks: Array, weights: Array, centres: Array, m: float) -> tuple[Arra
     return sums, totals, error / weight
 
 
-@compiled()
+@compiled(fastmath=FAST)
 def converge(blocks: Array, weights: Array, centres: Array, m: float, tol: float, max_iter: int) -> int:
     """Move `centres` in place, and return the number of iterations."""
     for iteration in range(1, max_iter + 1):
