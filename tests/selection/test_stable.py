@@ -136,3 +136,25 @@ def test_it_cannot_follow_a_selector_that_has_seen_the_target():
 @pytest.mark.filterwarnings("ignore")
 def test_estimator_checks():
     check_estimator(StableSelector(), on_skip=None)
+
+
+def test_the_answer_states_the_false_share(tmp_path):
+    X, y = planted(0)
+    rows = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    fsrun.run(config() | {"figures": [], "splits": ["5-fold"]}, data=rows, out=tmp_path, jobs=0)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    selector = StableSelector(task="regression", random_state=42).fit(X, y)
+    assert f"with {selector.support_.sum()} of the 60 features" in page
+    assert f"An estimated {selector.false_share_:.0%} of the selected features are false discoveries" in page
+
+
+def test_an_empty_selection_is_an_answer_and_a_model(tmp_path):
+    X, _ = planted(0)
+    rows = pd.DataFrame(X).add_prefix("x").assign(y=np.where(np.arange(120) % 3, "control", "case"))
+    fsrun.run(config() | {"figures": []}, data=rows, out=tmp_path / "study", jobs=0)
+    page = (tmp_path / "study" / "report.html").read_text("utf-8")
+    assert "kept no feature" in page
+    assert "youden" not in page
+    model = fsrun.fit(config(), data=rows).model
+    assert model.card.features == []
+    assert fsrun.predict(model, rows)["probability case"].tolist() == pytest.approx([1 / 3] * 120)

@@ -69,9 +69,10 @@ def fit(
         if 0 < len(card.classes) <= MOST_CLASSES_SHOWN
         else f"{card.n_rows} rows"
     )
+    shown = ", ".join(card.features[:MOST_SHOWN]) or "none, so the model predicts the same for every row."
     lines = [
         f"Trained {card.method} on {rows}.",
-        f"Features ({len(card.features)}): {', '.join(card.features[:MOST_SHOWN])}{more}",
+        f"Features ({len(card.features)}): {shown}{more}",
         *(f"Tuned {name}: {value}" for name, value in card.params.items()),
         *([] if card.threshold is None else [f"{card.target} was cut at {card.threshold:g}."]),
         *(

@@ -15,6 +15,7 @@ from fsrun.selection.fixed import FIXED
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.selectors import DEFAULT_K, Ranker, Swarm
 from fsrun.selection.settings import PreprocessSettings, SelectorSettings
+from fsrun.selection.stable import DEFAULT_FALSE_SHARE, STABLE
 from fsrun.wording import count, listed, quoted
 
 _MOST = 30
@@ -171,6 +172,8 @@ def _selector_text(selector: SelectorSettings, tuned: Sequence[str], shown: str 
     if selector.type == FIXED:
         return f"keeping {_fixed_names(selector)}"
     settings = ({"k": DEFAULT_K} if isinstance(kind, Ranker) else {}) | selector.params
+    if selector.type == STABLE:
+        settings = {"false_share": DEFAULT_FALSE_SHARE} | settings
     settings |= {path: TUNED for path in tuned if not path.startswith("after.")}
     text = _named(label if shown in ("", selector.type) else shown, *about, notes.settings_text(settings))
     earlier = [path.removeprefix("after.") for path in tuned if path.startswith("after.")]
@@ -220,6 +223,16 @@ def _auto(many: Sequence[Series]) -> Iterator[str]:
     )
 
 
+def _stable(many: Sequence[Series]) -> Iterator[str]:
+    if any(stage.type == STABLE for series in many for stage in series.method.recipe.selector.stages):
+        yield (
+            "Stability selection listed the features that forward stagewise regression chose most often in "
+            "subsamples, and kept the longest list whose estimated share of false features was within "
+            "false_share. The estimate counted shuffled decoy features that did as well, and the probability "
+            "that a correlated feature belonged in the place of a listed one."
+        )
+
+
 def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[str]:
     selecting = [series for series in many if series.selects and not is_fixed(series)]
     if selecting:
@@ -229,6 +242,7 @@ def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[st
         )
         yield f"Features were selected by {listed(selectors, _MOST)}."
         yield from _auto(selecting)
+        yield from _stable(selecting)
         yield from _by_method([each for each in selecting if _search_text(each)], _search_text)
     baselines = {each.method.selector: each.method.recipe.selector for each in many if is_fixed(each)}
     for name, selector in baselines.items():

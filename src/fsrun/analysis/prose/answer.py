@@ -24,8 +24,12 @@ def answer_sentences(answer: Answer, comparisons: Sequence[Comparison]) -> list[
     if answer.estimate.n_sites and not np.isnan(answer.estimate.low):
         sites = "tested group" if (n_sites := answer.estimate.n_sites) == 1 else f"{n_sites} tested groups"
         sentences.append(f"The interval is for the {sites} only, and another group may score outside it.")
-    if answer.estimate.beats_chance:
-        sentences += [*_at_threshold(answer), *_calibration(answer)]
+    if answer.final and not answer.features:
+        sentences.append(
+            f"On all rows, {answer.series.method.name} kept no feature, so its prediction is a constant."
+        )
+    elif answer.estimate.beats_chance:
+        sentences += [*_false_share(answer), *_at_threshold(answer), *_calibration(answer)]
         sentences += [*_why_this_method(answer), *_cost(answer, comparisons)]
     if answer.final is None:
         sentences.append("Run the study again to choose its features on all rows.")
@@ -42,6 +46,8 @@ def _headline(answer: Answer) -> str:
             "so do not rely on any model or list of features from this study."
         )
     size = answer.n_features
+    if answer.final and not size:
+        return f"{quoted(data.target)} was predicted better than chance, but no feature can be relied on."
     share = (
         f"all {count(size, 'feature')}"
         if size == series.width
@@ -70,6 +76,12 @@ def _expected_score(answer: Answer) -> str:
     if answer.n_candidates > 1:
         return f"{sentence}, corrected for choosing among {answer.n_candidates:,} methods."
     return f"{sentence}."
+
+
+def _false_share(answer: Answer) -> Iterator[str]:
+    if answer.final and (share := answer.final.false_share):
+        amount = f"An estimated {share:.0%}" if share >= 0.01 else "By estimate, under 1%"
+        yield f"{amount} of the selected features are false discoveries."
 
 
 def _at_threshold(answer: Answer) -> Iterator[str]:

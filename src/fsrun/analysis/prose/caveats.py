@@ -80,7 +80,8 @@ def never_predicted(many: Sequence[Series]) -> Iterator[str]:
     """A model can rank rows well and still find none of the cases."""
     silent: dict[str, list[str]] = {}
     for series in many:
-        if series.matrices and series.method.recipe.classifier.type != "majority":
+        uses_features = series.method.recipe.classifier.type != "majority" and any(map(len, series.subsets))
+        if series.matrices and uses_features:
             matrix = np.sum(series.matrices, axis=0)
             for number in np.flatnonzero(matrix.any(axis=1) & ~matrix.any(axis=0)):
                 silent.setdefault(quoted(series.data.classes[number]), []).append(subject(series, many))
