@@ -101,6 +101,26 @@ def test_defaults_find_a_protein_that_is_seen_only_in_cases(selector):
     np.testing.assert_allclose(by_hand, result["probability 1"])
 
 
+@pytest.mark.parametrize("missing", ["auto", "zero", "min"])
+@pytest.mark.parametrize("selector", ["auto", "stable", {"type": "lasso", "params": {"k": 1}}])
+def test_such_a_protein_is_found_among_many_others(selector, missing):
+    frame = detected_in_cases(0).join(
+        pd.DataFrame(np.random.default_rng(1).normal(size=(60, 60))).add_prefix("n")
+    )
+    if missing == "min":  # The smallest value is a limit of detection, well below the others.
+        frame.loc[frame.g7.first_valid_index(), "g7"] = 5
+    features = fitted(frame, selector, missing=missing).model.card.features
+    assert "g7" in features
+    assert len(features) < 10
+
+
+def test_the_answer_says_that_the_gaps_matter(tmp_path):
+    config = {"dataset": {"target": "y"}, "selectors": ["auto"], "classifiers": ["lr"], "splits": ["3-fold"]}
+    fsrun.run(config, tmp_path, jobs=0, data=detected_in_cases(0))
+    directions = pd.read_csv(tmp_path / "answer-features.csv", index_col=0).Direction
+    assert directions["g7"] == "less often missing in y = 1"
+
+
 def test_gaps_that_say_nothing_get_no_indicator():
     frame = detected_in_cases(0)
     assert Preprocessor("auto").fit(frame[GENES[:15]], frame.y).indicated_.tolist() == [7]

@@ -8,6 +8,7 @@ from scipy.stats import rankdata
 from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.models.decision import stated_threshold
+from fsrun.models.gaps import informative_gaps
 from fsrun.runner.records import FeatureFacts, FinalFit
 from fsrun.selection.pipeline import fit_recipe
 from fsrun.selection.sample import Sample
@@ -48,7 +49,12 @@ def describe_features(sample: Sample, mask: Array) -> list[FeatureFacts]:
         if column in sample.categorical:
             levels = np.unique(sample.X[~np.isnan(sample.X[:, column]), column])
             values = _standardised(sample.X[:, [column]] == levels)
-        links = values.T @ targets
+        links, gaps = values.T @ targets, np.isnan(sample.X[:, [column]])
+        by_gaps = False
+        if len(informative_gaps(gaps, sample.y)):
+            gap_links = _standardised(gaps).T @ targets
+            if by_gaps := bool(np.abs(gap_links).max() > np.abs(links).max()):
+                values, links, levels = _standardised(gaps), gap_links, None
         # Where there is a choice of level or class, name the one that goes up.
         level, target = np.unravel_index(links.argmax(), links.shape)
         link = float(links[level, target])
@@ -68,6 +74,7 @@ def describe_features(sample: Sample, mask: Array) -> list[FeatureFacts]:
                 direction=int(np.sign(link)) if abs(link) > CLEAR_DIRECTION * error else 0,
                 towards=classes[target],
                 level=None if levels is None else int(levels[level]),
+                by_gaps=by_gaps,
                 substitutes=[(int(others[n]), float(alike[n])) for n in nearest],
             )
         )

@@ -69,6 +69,7 @@ class FeatureFacts(Stored):
     direction: int  # 1 or -1, as it rises or falls with the target or with `towards`. 0 if that is unclear.
     towards: int | None = None  # A class number.
     level: int | None = None  # For a category, the level that `direction` is about.
+    by_gaps: bool = False  # The direction is that of being missing, which says more than the values.
     substitutes: list[tuple[int, float]] = []  # Columns and their rank correlations with this one.
 
 

@@ -105,11 +105,12 @@ def _draws(problem: Problem, folds: list[Rows]) -> list[list[Rows]]:
 def _ranker(problem: Problem) -> tuple[Ranker, int]:
     """The function that ranks, and how many rankings it gives.
 
-    Columns are filled and scaled once for all folds, which reads no target.
+    Columns are filled and scaled once for all folds. Only the choice of indicators for gaps reads the target.
     """
     sample = problem.sample
     preprocessor = clone(problem.preprocessor or Preprocessor(categorical=sample.categorical))
-    prepared = preprocessor.set_params(missing="mean", balance="none").prepare(sample.X, sample.y)
+    missing = "mean" if preprocessor.missing == "drop" else preprocessor.missing
+    prepared = preprocessor.set_params(missing=missing, balance="none").prepare(sample.X, sample.y)
     forced = quick_rankers.standardised(prepared.X[:, np.isin(prepared.owners, problem.allowed.forced)])
     pool = prepared.restricted_to(mask_of(problem.allowed.pool, sample.X.shape[1]))
     table = quick_rankers.Columns(quick_rankers.standardised(pool.X), pool.owners, forced)

@@ -142,6 +142,11 @@ def direction(feature: FeatureFacts, data: DataSummary) -> str:
     """How the feature goes with the target when it is looked at on its own."""
     if not feature.direction:
         return "unclear on its own"
+    if feature.by_gaps:
+        often = f"{'more' if feature.direction > 0 else 'less'} often missing"
+        if feature.towards is None:
+            return f"{often} as {data.target} rises"
+        return f"{often} in {_class_name(data, feature.towards)}"
     level = None if feature.level is None else data.features[feature.column].levels[feature.level]
     if feature.towards is None:
         if level is None:

@@ -55,13 +55,14 @@ def follow_up_times(dataset: Dataset) -> list[str]:
 
 
 def strongest(dataset: Dataset, count: int = 3) -> list[str]:
-    """The features that say most about the target on their own, by rank correlation."""
+    """The features that say most about the target on their own, by their ranks or by their gaps."""
     X, y = _sample(dataset)
-    ranks = pd.DataFrame(X).rank().to_numpy()
+    ranks, gaps = pd.DataFrame(X).rank().to_numpy(), np.isnan(X)
+    gaps = gaps - gaps.mean(axis=0) + (len(y) + 1) / 2  # About the middle rank.
     sides = [(y == label, size / len(y)) for label, size in enumerate(dataset.kind.counts(y)) if size]
     strength = np.zeros(X.shape[1])
     for side, share in sides or [(pd.Series(y).rank().to_numpy(), 1.0)]:
-        explained = _correlations(ranks, side) ** 2
+        explained = np.maximum(_correlations(ranks, side) ** 2, _correlations(gaps, side) ** 2)
         for column in dataset.categories:
             means = pd.Series(side, dtype=float).groupby(np.nan_to_num(X[:, column], nan=-1))
             by_chance = (means.ngroups - 2) / len(y)  # Each further level explains a little of anything.
