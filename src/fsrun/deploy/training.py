@@ -165,7 +165,7 @@ def fit(
         if data is None or not source.classes
         else labels_of_frame(source.classes, data, source.target),
         positive=None if source.positive is None else source.classes[source.positive],
-        decision_threshold=stated_threshold(fitted.estimator, source.positive),
+        decision_threshold=stated_threshold(fitted.estimator, source.positive) if fitted.mask.any() else None,
         class_counts=source.kind.counts(fitted.trained_on) or None,
         ranges=None if source.restricted else ranges.as_lists(),
     )
