@@ -78,7 +78,7 @@ def test_figures_rendered_by_workers_are_those_rendered_here(tmp_path):
     for path in by_workers:
         path.unlink()
     fsrun.rebuild_report(tmp_path)
-    assert len(by_workers) == 14
+    assert len(by_workers) == 18
     assert [path.name for path, content in by_workers.items() if path.read_bytes() != content] == []
 
 

@@ -52,7 +52,7 @@ def test_a_pooled_score_is_that_of_cross_val_predict():
 
 @pytest.mark.parametrize(
     ("estimator", "scoring"),
-    [(LinearRegression(), "explained_variance"), (LogisticRegression(), "average_precision")],
+    [(LinearRegression(), "explained_variance"), (LogisticRegression(), "roc_auc_ovo")],
 )
 def test_a_scorer_that_is_undefined_in_a_fold_is_refused(estimator, scoring):
     X, y = linear()

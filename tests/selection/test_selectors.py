@@ -86,7 +86,7 @@ def test_wide_data_is_not_cut_by_column_order(search):
     assert selector.get_support().sum() < 10
 
 
-@pytest.mark.parametrize("ranking", RANKERS)
+@pytest.mark.parametrize("ranking", [name for name in RANKERS if name != "variance"])  # It reads no target.
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_a_ranker_finds_the_signal_whatever_k_is(ranking, task, xy):
     X, y = xy
