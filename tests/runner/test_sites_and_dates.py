@@ -132,7 +132,8 @@ def test_a_search_works_with_fewer_sites_than_inner_folds(n_sites, tmp_path):
     "layout", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y %H:%M", "%d.%m.%Y", "%d-%b-%y", "%Y%m%d"]
 )
 def test_the_spelling_of_dates_changes_nothing(layout, tmp_path):
-    rows, settings = cohort(), config(["by-date"])
+    # Older versions of pandas misread the last of 17 digits.
+    rows, settings = cohort().round({"a": 4, "b": 4, "c": 4}), config(["by-date"])
     expected = load(settings, frame=rows).datasets[0]
     rows.assign(seen=rows.seen.dt.strftime(layout)).to_csv(tmp_path / "rows.csv", index=False)
     settings["dataset"]["path"] = str(tmp_path / "rows.csv")
