@@ -105,7 +105,7 @@ def _whole_or_text(table: RawTable, name: str) -> Array | None:
         except InputError:  # It is reported when the features are read.
             return None
     if cells.dtype.kind == "f":
-        if np.isfinite(cells[0]) and cells[0] % 1:
+        if any(cell % 1 > 0 for cell in cells[:5].tolist()):
             return None
         cells = cells[np.isfinite(cells)]
         if (cells % 1).any():
@@ -123,9 +123,11 @@ def plainly_distinct(cells: Array) -> bool:
     """A quick test that no two cells can be spellings of one label."""
     if cells.dtype != object:
         return len(pd.unique(cells)) == len(cells)
-    text = "\n" + "\n".join(cells.tolist())
+    labels = cells.tolist()
+    text = "\n" + "\n".join(labels)
     has_variants = not text.isascii() or any(mark in text for mark in (" ", "\t", ".", ",", "+", "\n0"))
-    labels = cells.tolist() if text.isupper() or text.islower() else text.lower().split("\n")[1:]
+    if not (text.isupper() or text.islower()):
+        labels = text.lower().split("\n")[1:]
     return not has_variants and len(set(labels)) == len(cells)
 
 

@@ -186,7 +186,7 @@ class _TextTable:
                 names=range(width),
                 keep_default_na=False,
                 decimal=self.options.decimal,
-                skipinitialspace=True,
+                skipinitialspace=self.lines.hold_spaces(places),  # It slows pandas by a fifth.
                 # Reading in pieces is faster, unless a piece is a few rows or could be read two ways.
                 low_memory=width < 1000 and self.options.decimal == ".",
                 **as_text,

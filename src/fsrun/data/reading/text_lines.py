@@ -56,6 +56,10 @@ class Lines:
         starts, ends = self._starts[lines - 1].tolist(), self._ends[lines - 1].tolist()
         return map(self._text.count, [mark.encode()] * len(lines), starts, ends)
 
+    def hold_spaces(self, lines: Array) -> bool:
+        """Whether there is a space anywhere from the first of those lines on."""
+        return self._text.find(b" ", self._starts[lines[0] - 1]) >= 0
+
     def stream(self, lines: Array) -> io.BytesIO:
         """Those lines as a file."""
         starts, ends = self._starts[lines - 1], self._ends[lines - 1]
