@@ -14,6 +14,7 @@ from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import confounding
 from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.comparisons import Comparison, main_metric
+from fsrun.analysis.statistics.convergence import checkpoints, mean_curve
 from fsrun.analysis.statistics.series import Series, mean_of, spread_of, subject
 from fsrun.arrays import Array
 from fsrun.metrics import Outcome
@@ -60,11 +61,8 @@ def _over(many: Sequence[Series]) -> str:
 
 def convergence(many: Sequence[Series]) -> Iterator[Drawing]:
     def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
-        start = max(curve[0, 0] for curve in series.curves)
-        end = max(np.nanmax(series.values("evaluations")), start)
-        spent = np.unique(np.linspace(start, end, 250).round())
-        best = [curve[curve[:, 0].searchsorted(spent, "right") - 1, 1] for curve in series.curves]
-        return ax.plot(spent, np.mean(best, axis=0), drawstyle="steps-post", **{**style, "marker": ""})[0]
+        spent = checkpoints([series])
+        return ax.plot(spent, mean_curve(series, spent), drawstyle="steps-post", **{**style, "marker": ""})[0]
 
     if searched := [series for series in many if series.curves]:
         figure, _, cut = _lines(many, searched, draw, "Evaluations", "Best fitness (lower is better)")
