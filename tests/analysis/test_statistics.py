@@ -66,9 +66,9 @@ def test_holm_agrees_with_statsmodels_and_skips_missing_values():
 
 def test_friedman_agrees_with_scipy_under_ties():
     losses = np.random.default_rng(2).integers(4, size=(9, 4)).astype(float)
-    ranks, p_value = significance.friedman(losses)
-    assert ranks == pytest.approx(stats.rankdata(losses, axis=1).mean(axis=0))
-    assert p_value == pytest.approx(stats.friedmanchisquare(*losses.T).pvalue)
+    found = significance.friedman(losses)
+    assert found.mean_ranks == pytest.approx(stats.rankdata(losses, axis=1).mean(axis=0))
+    assert (found.statistic, found.p_value) == pytest.approx(tuple(stats.friedmanchisquare(*losses.T)))
 
 
 def test_stability():
@@ -137,9 +137,12 @@ def test_the_bootstrap_of_auc_matches_scikit_learn_under_ties():
 
 def test_friedman_compares_two_methods():
     # Four wins, one loss and one tie give chi-squared = (4 - 1)² / 5.
-    ranks, p_value = significance.friedman(np.array([[0, 1]] * 4 + [[1, 0], [1, 1]], float))
-    assert (ranks.tolist(), p_value) == ([1.25, 1.75], pytest.approx(stats.chi2.sf(9 / 5, 1)))
-    assert np.isnan(significance.friedman(np.ones((3, 2)))[1])
+    found = significance.friedman(np.array([[0, 1]] * 4 + [[1, 0], [1, 1]], float))
+    assert (found.mean_ranks.tolist(), found.p_value) == (
+        [1.25, 1.75],
+        pytest.approx(stats.chi2.sf(9 / 5, 1)),
+    )
+    assert np.isnan(significance.friedman(np.ones((3, 2))).p_value)
 
 
 def test_wilson_solves_the_score_equation():

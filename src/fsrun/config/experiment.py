@@ -16,6 +16,10 @@ class Method(Frozen):
     classifier: str
     recipe: Recipe
 
+    def is_named(self, name: str | None) -> bool:
+        """Whether `compare` with this name means this method."""
+        return name in (self.name, self.selector)
+
 
 class Experiment(Frozen):
     name: str
@@ -27,6 +31,7 @@ class Experiment(Frozen):
     seed: int
     permutations: int = 0  # Runs of the whole grid on shuffled targets.
     time_limit: float | None = None  # Seconds for a cell.
+    compare: str | None = None  # The selector or method that is set against each of the others.
     tables: list[TableSpec] = []
     figures: list[FigureSpec] = []
     published: dict[str, list[dict[str, Any]]] = {}  # By table name: the rows of its published file, as text.

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from fsrun import data
+from fsrun.config.compare import with_compare_checked
 from fsrun.config.depth import with_depth_settled
 from fsrun.config.document import Document, read_document
 from fsrun.config.errors import ConfigError
@@ -60,6 +61,7 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
     try:
         written = _validated(document.content, frame is not None)
         methods = spell_out(written)
+        written = with_compare_checked(written, [placed.method for placed in methods])
         entries = _data_specs(written)
         specs = [spec for entry in entries for spec in entry.for_each_target()]
         splits = _splits(written, specs)
@@ -75,7 +77,7 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
         published = check_outputs(written.tables, written.figures, _grid(methods, splits, datasets), folder)
     except ConfigError as error:
         raise document.error(error.place, str(error)) from error
-    passed_on = ("title", "repeats", "seed", "permutations", "time_limit", "tables", "figures")
+    passed_on = ("title", "repeats", "seed", "permutations", "time_limit", "compare", "tables", "figures")
     experiment = Experiment(
         name=name,
         datasets=specs,

@@ -18,6 +18,8 @@ DIMENSIONS = (*GRID, "repeat", "fold", "class", "metric")
 # What a table can show besides the scores of test rows.
 MEASURES = {
     "n_features": "Features",
+    "selection_ratio": "Selection ratio",
+    "fitness": "Fitness",
     "evaluations": "Evaluations",
     "search_score": "Search score",
     "oob_error": "Out-of-bag error",
@@ -29,7 +31,7 @@ PUBLISHED_SUFFIX = "-published"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # No file names on Windows.
-_TAKEN = ("answer", "answer-features", "cells", "comparisons", "tables", "readme")
+_TAKEN = ("answer", "answer-features", "cells", "comparisons", "convergence-curves", "tables", "readme")
 
 Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 TableKind = Literal[
@@ -126,7 +128,8 @@ def canonical(metric: str) -> str:
 def is_rate(metric: str, task: Task) -> bool:
     """Whether the metric has no units, so that it can be shown as a percentage."""
     if metric in MEASURES:
-        return task == "classification" and metric in ("search_score", "oob_error")
+        is_score = task == "classification" and metric in ("search_score", "oob_error")
+        return is_score or metric == "selection_ratio"
     return not METRICS[task][canonical(metric)].has_units
 
 

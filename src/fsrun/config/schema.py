@@ -116,6 +116,7 @@ class ConfigFile(Frozen):
     selectors: Annotated[list[SelectorOrName], OneOrMore] = []
     classifiers: Annotated[list[ClassifierOrName], OneOrMore] = []
     methods: Annotated[list[MethodEntry], OneOrMore] = []
+    compare: Name | None = None
     splits: Annotated[
         list[Annotated[str, AfterValidator(lambda text: parse_split(text).name)]], OneOrMore
     ] = []

@@ -31,6 +31,8 @@ def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
         "comparisons.csv": _csv(csv_rows.COMPARISON_COLUMNS, csv_rows.comparison_lines(study.compared)),
         "tables.tex": latex.document_latex(tables).encode(),
     }
+    if curves := list(csv_rows.curve_lines(study.series)):
+        files["convergence-curves.csv"] = _csv(csv_rows.CURVE_COLUMNS, curves)
     for table in tables:
         files[f"{table.name}.md"] = plain.table_markdown(table).encode()
         files[f"{table.name}.csv"] = plain.csv_bytes(plain.table_csv(table))

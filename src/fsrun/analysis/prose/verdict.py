@@ -14,8 +14,8 @@ from fsrun.analysis.statistics.comparisons import (
     WITH_OTHER_CHANGES,
     Comparison,
     permutation_test,
-    rank_methods,
 )
+from fsrun.analysis.statistics.ranks import rank_methods
 from fsrun.analysis.statistics.series import Series, defined, mean_of, subject
 from fsrun.analysis.statistics.significance import ALPHA
 from fsrun.metrics import Metric
@@ -210,15 +210,15 @@ def _optimism(many: Sequence[Series]) -> Iterator[str]:
 
 def _ranks(many: Sequence[Series]) -> Iterator[str]:
     for ranks in rank_methods(many)[:2]:
-        if np.isnan(ranks.p_value):
+        if np.isnan(p_value := ranks.friedman.p_value):
             continue
         best = min(ranks.mean_ranks.values())
-        leaders = listed((method for method, rank in ranks.mean_ranks.items() if rank == best), 3)
-        finding = "the methods differ" if ranks.p_value < ALPHA else "there is no detectable difference"
+        leaders = listed((each.method.name for each, rank in ranks.mean_ranks.items() if rank == best), 3)
+        finding = "the methods differ" if p_value < ALPHA else "there is no detectable difference"
         yield (
             f"Over {ranks.n_datasets} data sets at {ranks.split}, {leaders} had the best mean rank "
             f"({best:.1f} of {len(ranks.mean_ranks)}). By Friedman's test, {finding} "
-            f"({p_equals(ranks.p_value)})."
+            f"({p_equals(p_value)})."
         )
 
 

@@ -1,4 +1,4 @@
-"""Each method against its baselines; methods across data sets; scores against chance."""
+"""Each method against its baselines, and scores against chance."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,9 +11,7 @@ from fsrun.analysis.statistics import significance
 from fsrun.analysis.statistics.baselines import BaselineKind, other_differences, partners
 from fsrun.analysis.statistics.series import (
     Series,
-    by_target_kind,
     defined,
-    group_by,
     mean_of,
     too_few_scores,
 )
@@ -37,6 +35,12 @@ class Comparison:
     n_undefined: int = 0  # Those of them in which a score is undefined.
     mcnemar_p: float = np.nan  # Of accuracy, whatever the primary metric.
     p_adjusted: float = np.nan
+    measure: str | None = None  # What the difference is in, if not the primary metric. Less of it is better.
+    lean: float | None = None  # The direction that a test of ranks found, which the mean may not share.
+
+    @property
+    def metric_name(self) -> str:
+        return self.measure or self.ours.primary.name
 
     @property
     def against(self) -> BaselineKind:
@@ -62,7 +66,8 @@ class Comparison:
             return "no test"
         if self.p_adjusted >= ALPHA:
             return "no detectable difference"
-        return "better" if (self.difference.value < 0) == self.ours.primary.lower_is_better else "worse"
+        is_lower = (self.difference.value if self.lean is None else self.lean) < 0
+        return "better" if is_lower == bool(self.measure or self.ours.primary.lower_is_better) else "worse"
 
     @property
     def finding(self) -> str:
@@ -215,44 +220,6 @@ def main_metric(many: Sequence[Series]) -> Metric:
     return Counter(series.primary for series in many).most_common(1)[0][0]
 
 
-@dataclass(frozen=True)
-class Ranks:
-    split: str
-    metric: Metric
-    n_datasets: int
-    mean_ranks: dict[str, float]  # By method, best first.
-    p_value: float
-
-
-def _has_mean(series: Series, metric: Metric) -> bool:
-    """Whether the series' mean score stands for all its splits."""
-    return len(series.finished) == len(series.places) and not series.mostly_undefined(metric.name)
-
-
-def mean_scores(alike: Sequence[Series]) -> tuple[Metric, dict[str, Array]]:
-    """The main metric, and its mean on each data set for the methods that finished on them all."""
-    metric, n_datasets = main_metric(alike), len(group_by(alike, "dataset"))
-    scores = {
-        method: defined([series.mean(metric.name) for series in across if _has_mean(series, metric)])
-        for (method,), across in group_by(alike, "method").items()
-    }
-    return metric, {method: row for method, row in scores.items() if len(row) == n_datasets}
-
-
-def rank_methods(many: Sequence[Series]) -> list[Ranks]:
-    """Mean ranks over the data sets of each kind of target, for the methods that finished on them all."""
-    found = []
-    for (split,), of_split in group_by(many, "split").items():
-        for alike in by_target_kind(of_split):
-            (metric, scores), n_datasets = mean_scores(alike), len(group_by(alike, "dataset"))
-            if n_datasets > 1 and len(scores) > 1:
-                sign = 1 if metric.lower_is_better else -1
-                ranks, p_value = significance.friedman(sign * np.array(list(scores.values())).T)
-                ordered = sorted(zip(scores, ranks.tolist(), strict=True), key=lambda pair: pair[1])
-                found.append(Ranks(split, metric, n_datasets, dict(ordered), p_value))
-    return found
-
-
 def permutation_test(series: Series) -> tuple[Array, float]:
     """The mean score under each finished shuffle of the target, and the chance of ours among them."""
     means = {
@@ -261,7 +228,7 @@ def permutation_test(series: Series) -> tuple[Array, float]:
         if len(scores) == len(series.places)
     }
     null, observed = defined(list(means.values())), series.mean(series.primary.name)
-    if not len(null) or not _has_mean(series, series.primary):
+    if not len(null) or not series.has_mean(series.primary.name):
         return null, np.nan
     gaps = null - observed
     if series.shuffle_moves_chance:

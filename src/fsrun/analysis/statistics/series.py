@@ -158,6 +158,8 @@ class Series:
         measures = {name: getattr(record, name) for name in _STORED_MEASURES}
         measures["seconds"] = record.select_seconds + record.fit_seconds
         measures["n_features"], measures["n_test"] = len(record.features), len(record.rows)
+        measures["selection_ratio"] = len(record.features) / self.width
+        measures["fitness"] = record.curve[-1][1] if record.curve else None
         for name, value in measures.items():
             self._measured[name].append(np.nan if value is None else value)
 
@@ -245,6 +247,10 @@ class Series:
 
     def mostly_undefined(self, name: str) -> bool:
         return too_few_scores(self.n_undefined(name), len(self.finished))
+
+    def has_mean(self, name: str) -> bool:
+        """Whether the mean of this metric stands for all the splits."""
+        return len(self.finished) == len(self.places) and not self.mostly_undefined(name)
 
     @property
     def searched(self) -> bool:

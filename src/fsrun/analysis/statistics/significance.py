@@ -13,7 +13,10 @@ from fsrun.metrics import Metric, Outcome
 ALPHA = 0.05
 RESAMPLES = 1000
 FEWEST_UNITS = 6  # For an interval. Fewer lie all on one side of the truth more than 5% of the time.
+SIGNED_RANK, RANK_SUM = "Wilcoxon signed-rank", "Wilcoxon rank-sum"
 _WEIGHTS_AT_ONCE = 2_000_000
+_TIE_DIGITS = 12  # Means that differ only beyond so many decimals are equal but for rounding.
+_MOST_EXACT, _MOST_EXACT_WITH_TIES = 50, 13  # Pairs. With more, SciPy too uses the normal distribution.
 
 
 @dataclass(frozen=True)
@@ -155,14 +158,58 @@ def holm(p_values: Sequence[float]) -> Array:
     return adjusted
 
 
-def friedman(losses: Array) -> tuple[Array, float]:
-    """Mean ranks (1 is best) and Friedman's p-value with ties allowed for, from data sets x methods."""
-    ranks = stats.rankdata(losses.round(12), axis=1)
+@dataclass(frozen=True)
+class Friedman:
+    mean_ranks: Array  # 1 is best.
+    statistic: float = np.nan  # Chi-squared. NaN if all methods tie on every data set.
+    p_value: float = np.nan
+
+
+def friedman(losses: Array) -> Friedman:
+    """Friedman's test with ties allowed for, from data sets x methods."""
+    ranks = stats.rankdata(losses.round(_TIE_DIGITS), axis=1)
     if not np.ptp(ranks):
-        return ranks.mean(axis=0), np.nan
+        return Friedman(ranks.mean(axis=0))
     if ranks.shape[1] == 2:  # SciPy needs three methods. For two, the test compares their numbers of wins.
-        return ranks.mean(axis=0), float(stats.chisquare((ranks == 1).sum(axis=0)).pvalue)
-    return ranks.mean(axis=0), float(stats.friedmanchisquare(*ranks.T).pvalue)
+        result = stats.chisquare((ranks == 1).sum(axis=0))
+    else:
+        result = stats.friedmanchisquare(*ranks.T)
+    return Friedman(ranks.mean(axis=0), float(result.statistic), float(result.pvalue))
+
+
+@dataclass(frozen=True)
+class RankTest:
+    name: str
+    p_value: float  # Two-sided.
+    lean: float  # By the ranks: above 0 if the first sample is the larger, and below 0 if it is the smaller.
+
+
+def signed_rank(differences: Array) -> RankTest:
+    """Wilcoxon's test of paired differences, without the zeros. If all are zero, p is 1.
+
+    The p-value is that of `scipy.stats.wilcoxon`, which takes up to a second for a small sample with ties.
+    """
+    rounded = differences.round(_TIE_DIGITS)
+    kept = rounded[rounded != 0]
+    sizes, place, counts = np.unique(abs(kept), return_inverse=True, return_counts=True)
+    ranks = (2 * counts.cumsum() - counts + 1)[place]  # Doubled, so that a shared rank is a whole number.
+    lean = int(ranks @ np.sign(kept))
+    if not lean:
+        return RankTest(SIGNED_RANK, 1.0, 0)
+    if len(rounded) > (_MOST_EXACT if len(sizes) == len(rounded) else _MOST_EXACT_WITH_TIES):
+        return RankTest(SIGNED_RANK, float(2 * special.ndtr(-abs(lean) / np.linalg.norm(ranks))), lean)
+    chances = np.ones(1)  # Of each sum of the ranks on one side, if signs fall at random.
+    for rank in ranks:
+        chances = (np.append(chances, np.zeros(rank)) + np.append(np.zeros(rank), chances)) / 2
+    smaller_side = (ranks.sum() - abs(lean)) // 2
+    return RankTest(SIGNED_RANK, min(1.0, 2 * float(chances[: smaller_side + 1].sum())), lean)
+
+
+def rank_sum(first: Array, second: Array) -> RankTest:
+    """Wilcoxon's test of two independent samples, also called the Mann-Whitney U test."""
+    result = stats.mannwhitneyu(first.round(_TIE_DIGITS), second.round(_TIE_DIGITS))
+    lean = float(result.statistic - len(first) * len(second) / 2)
+    return RankTest(RANK_SUM, float(result.pvalue) if lean else 1.0, lean)
 
 
 def stability(counts: Sequence[int], n_subsets: int, width: int) -> float:

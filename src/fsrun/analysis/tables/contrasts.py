@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from scipy.stats import wilcoxon
 
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import few_units
 from fsrun.analysis.prose.wording import digits_for
-from fsrun.analysis.statistics.comparisons import Comparison, mean_scores
-from fsrun.analysis.statistics.series import Series, by_target_kind, group_by
-from fsrun.analysis.statistics.significance import holm
+from fsrun.analysis.statistics.comparisons import Comparison
+from fsrun.analysis.statistics.ranks import Ranks, rank_methods
+from fsrun.analysis.statistics.series import Series, group_by
+from fsrun.analysis.statistics.significance import holm, signed_rank
 from fsrun.analysis.tables.inference import TESTS
 from fsrun.analysis.tables.listings import Listing, averaged
 from fsrun.analysis.tables.table import Entry, Table, TableRow, interval, number, probability
@@ -58,12 +58,8 @@ def preprocessing_table(
 
 
 def wins_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
-    rows = [
-        row
-        for of_split in group_by(many, "split").values()
-        for alike in by_target_kind(of_split)
-        for row in _wins(alike, spec)
-    ]
+    first = next(iter(spec.where.get("method", [])), many[0].method.name)
+    rows = [row for ranks in rank_methods(many) for row in _wins(ranks, first, spec)]
     if not rows:
         return None
     remarks = [
@@ -78,17 +74,17 @@ def wins_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
     return Table(spec.name, title, ["Score", "Method", "Rival"], columns, rows, remarks)
 
 
-def _wins(alike: Sequence[Series], spec: TableSpec) -> Iterator[TableRow]:
-    metric, scores = mean_scores(alike)
-    first = next(iter(spec.where.get("method", [])), alike[0].method.name)
-    if first not in scores or len(scores[first]) < 2:
+def _wins(ranks: Ranks, first: str, spec: TableSpec) -> Iterator[TableRow]:
+    metric = ranks.series[0].metrics[ranks.name]
+    scores = {series.method.name: row for series, row in zip(ranks.series, ranks.means.T, strict=True)}
+    if first not in scores:
         return
     gaps = {name: (scores[first] - row).round(12) for name, row in scores.items() if name != first}
-    p_values = [float(wilcoxon(gap).pvalue) if gap.any() else np.nan for gap in gaps.values()]
+    p_values = [signed_rank(gap).p_value if gap.any() else np.nan for gap in gaps.values()]
     digits = digits_for(scores[first]) if metric.has_units else 3
     for (rival, gap), p_value, adjusted in zip(gaps.items(), p_values, holm(p_values), strict=True):
         lead = -gap if metric.lower_is_better else gap
         entries = [averaged(gap, digits if spec.digits is None else spec.digits)]
         entries += [number(int(which.sum()), 0) for which in (lead > 0, lead == 0, lead < 0)]
         entries += map(probability, [p_value, adjusted])
-        yield (f"{metric.label}, {alike[0].split}", first, rival), entries
+        yield (f"{metric.label}, {ranks.split}", first, rival), entries

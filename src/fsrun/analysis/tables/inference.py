@@ -11,8 +11,8 @@ from fsrun.analysis.statistics import significance
 from fsrun.analysis.statistics.comparisons import (
     Comparison,
     permutation_test,
-    rank_methods,
 )
+from fsrun.analysis.statistics.ranks import rank_methods
 from fsrun.analysis.statistics.series import Series, defined
 from fsrun.analysis.tables.listings import Listing, averaged
 from fsrun.analysis.tables.pivot import metric_label
@@ -180,16 +180,17 @@ def ranks_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
         return None
     digits = 2 if spec.digits is None else spec.digits
     rows = [
-        ((f"{ranks.metric.label}, {ranks.split}", method), [number(rank, digits)])
+        ((f"{ranks.label}, {ranks.split}", series.method.name), [number(rank, digits)])
         for ranks in found
-        for method, rank in ranks.mean_ranks.items()
+        for series, rank in ranks.mean_ranks.items()
     ]
     remarks = ["Rank 1 is the best mean test score. Only methods that finished on every data set are ranked."]
     for ranks in found:
-        result = "every method ties" if np.isnan(ranks.p_value) else p_equals(ranks.p_value)
+        p_value = ranks.friedman.p_value
+        result = "every method ties" if np.isnan(p_value) else p_equals(p_value)
         rough = "; with so few, p is only approximate" if ranks.n_datasets < 10 else ""
         remarks.append(
-            f"Friedman's test of {in_sentence(ranks.metric.label)} at {ranks.split}: {result} "
+            f"Friedman's test of {in_sentence(ranks.label)} at {ranks.split}: {result} "
             f"({ranks.n_datasets} data sets{rough})."
         )
     title = spec.title or "Mean ranks over the data sets"

@@ -30,7 +30,12 @@ HEADINGS = {dimension: dimension.title() for dimension in (*GRID, "repeat", "fol
 HEADINGS["dataset"] = "Data set"
 PARTIAL = "†"
 _ALIAS_LABELS = {"sensitivity": "Sensitivity", "ppv": "PPV"}
-_NOT_MEASURED = {"search_score": "there is no search", "oob_error": "no forest ranks the features"}
+_USUAL_DIGITS = {"n_features": 1, "evaluations": 0, "fitness": 4}
+_NOT_MEASURED = {
+    "search_score": "there is no search",
+    "fitness": "there is no search",
+    "oob_error": "no forest ranks the features",
+}
 
 
 def metric_label(name: str) -> str:
@@ -171,10 +176,13 @@ class Pivot:
 
     def _digits(self, name: str) -> int:
         samples = [sample for sample in self.samples.values() if sample.name == name]
-        if name in ("n_features", "evaluations"):
-            return int(name == "n_features" and any(sample.planned > 1 for sample in samples))
-        if isinstance(self.spec, TableSpec) and self.spec.digits is not None:
-            return self.spec.digits
+        digits = self.spec.digits if isinstance(self.spec, TableSpec) else None
+        if name in ("n_features", "evaluations") and all(sample.planned == 1 for sample in samples):
+            return 0  # A single count has no decimals to show.
+        if digits is not None:
+            return digits
+        if name in _USUAL_DIGITS:
+            return _USUAL_DIGITS[name]
         if name in self.spec.percent:
             return 1
         if all(is_rate(name, sample.sources[0].data.task) for sample in samples):

@@ -1,0 +1,32 @@
+"""`compare`: the selector or method that is set against each of the others."""
+
+from collections.abc import Sequence
+
+from fsrun.config.errors import ConfigError
+from fsrun.config.experiment import Method
+from fsrun.config.schema import ConfigFile
+from fsrun.errors import unknown
+
+
+def with_compare_checked(written: ConfigFile, methods: Sequence[Method]) -> ConfigFile:
+    """The config, with `compare` spelt as the name that the methods have."""
+    if written.compare is None:
+        return written
+    name = _spelling(written.compare, methods)
+    if all(method.is_named(name) for method in methods):
+        raise ConfigError(("compare",), f"{name!r} has no rival; add another selector or method")
+    return written.model_copy(update={"compare": name})
+
+
+def _spelling(name: str, methods: Sequence[Method]) -> str:
+    """A selector may also be called by its type, or in other capitals, if only one fits."""
+    known = list(dict.fromkeys([*(each.selector for each in methods), *(each.name for each in methods)]))
+    if name in known:
+        return name
+    fitting = {each for each in known if each.casefold() == name.casefold()} or {
+        each.selector for each in methods if each.recipe.selector.type.casefold() == name.casefold()
+    }
+    if len(fitting) != 1:
+        choices = [each for each in known if each in fitting] or known
+        raise ConfigError(("compare",), unknown("selector or method", name, choices))
+    return fitting.pop()
