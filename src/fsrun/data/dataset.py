@@ -54,6 +54,7 @@ class Dataset:
     ids: Array | None = None  # A text for each row.
     subgroups: tuple[Subgroups, ...] = ()
     width: int | None = None  # The number of columns in a file with no header.
+    title: str = ""  # A built-in data set's name as a paper prints it.
     credit: str = ""
     restricted: bool = False  # Its licence forbids passing on any row's values.
     always: tuple[int, ...] = ()  # The columns that are in every selected subset.

@@ -54,7 +54,7 @@ def load(
     if spec.name is None:
         return _DatasetBuilder(spec, read_sources(spec, folder, frame)).build()
     source = BUILT_IN[spec.name]
-    frame, notes = gdsc.read(spec.drug, progress) if spec.name == "gdsc" else getattr(bundled, spec.name)()
+    frame, notes = gdsc.read(spec.drug, progress) if spec.name == "gdsc" else bundled.read(spec.name)
     defaults: dict[str, object] = {"target": source.target, "duplicates": spec.duplicates or "keep"}
     if source.sides and spec.cut is None and spec.task != "regression":
         defaults["cut"] = CutSpec(quantile=0.5)
@@ -65,7 +65,8 @@ def load(
     table = replace(from_frame(spec.display_name, frame, spec), notes=notes)
     sources = Sources({source.target: source.target}, [RowFlow(read=len(table))], table)
     dataset = _DatasetBuilder(spec.model_copy(update=defaults), sources).build()
-    return replace(dataset, credit=source.credit, restricted=source.restricted)
+    title = "" if spec.label else " ".join(filter(None, [source.title, spec.drug]))
+    return replace(dataset, title=title, credit=source.credit, restricted=source.restricted)
 
 
 class _DatasetBuilder:

@@ -44,6 +44,7 @@ class DataSummary(BaseModel):
     positive: int | None = None
     notes: list[str] = []
     flow: list[RowFlow] = []  # Of the main file, then any test file. Empty in a store of an earlier release.
+    title: str = ""
     credit: str = ""
     restricted: bool = False
     default_metric: str | None = None  # As it was when the run was made.
@@ -56,6 +57,11 @@ class DataSummary(BaseModel):
         """A run that does not state its default metric was made when that was balanced accuracy."""
         self.default_metric = self.default_metric or ("balanced_accuracy" if self.classes else "r2")
         return self
+
+    @property
+    def display_name(self) -> str:
+        """For tables and figures. Configs and CSV files use `name`."""
+        return self.title or self.name
 
     @property
     def pools_test_file(self) -> bool:
@@ -112,6 +118,7 @@ def summarise(dataset: Dataset) -> DataSummary:
         positive=dataset.positive,
         notes=list(dataset.notes),
         flow=list(dataset.flow),
+        title=dataset.title,
         credit=dataset.credit,
         restricted=dataset.restricted,
         default_metric=dataset.kind.default_metric,

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from fsrun.data.builtin.catalogue import BUILT_IN
+
 REFERENCES = {
     "Arora and Singh 2019": "Arora S, Singh S (2019). Butterfly optimization algorithm: a novel approach for "
     "global optimization. Soft Computing 23:715-734.",
@@ -81,6 +83,7 @@ REFERENCES = {
     "Youden 1950": "Youden WJ (1950). Index for rating diagnostic tests. Cancer 3:32-35.",
     "Zou and Hastie 2005": "Zou H, Hastie T (2005). Regularization and variable selection via the elastic "
     "net. Journal of the Royal Statistical Society, Series B 67:301-320.",
+    **{citation: work for data in BUILT_IN.values() for citation, work in data.references.items()},
 }
 
 

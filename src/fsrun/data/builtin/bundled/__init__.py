@@ -1,4 +1,4 @@
-"""The two built-in data sets that need no download."""
+"""The built-in data sets that need no download. NOTICE.md gives their sources and terms."""
 
 from importlib.resources import files
 
@@ -13,12 +13,12 @@ def _read(name: str) -> pd.DataFrame:
         return pd.read_csv(file, compression="gzip")
 
 
-def wdbc() -> tuple[pd.DataFrame, list[str]]:
-    """scikit-learn's copy, bundled because importing scikit-learn takes a second."""
-    return _read("wdbc.csv.gz"), []
+def read(name: str) -> tuple[pd.DataFrame, list[str]]:
+    """A table, and notes on what was changed in it."""
+    return _thyroid() if name == "thyroid" else (_read(f"{name}.csv.gz"), [])
 
 
-def thyroid() -> tuple[pd.DataFrame, list[str]]:
+def _thyroid() -> tuple[pd.DataFrame, list[str]]:
     """UCI's thyroid0387, cut down to three classes."""
     records = _read("thyroid0387.csv.gz")
     code = records["target"].str.split("|").str[-1]  # "X|Y" is "consistent with X, but more likely Y".
