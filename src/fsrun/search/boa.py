@@ -12,8 +12,8 @@ import numpy as np
 from fsrun.arrays import Array
 from fsrun.search.de import draw_partners
 from fsrun.search.objective import Objective
-from fsrun.search.options import Positive, Share
-from fsrun.search.transfer import sigmoid
+from fsrun.search.options import Positive, Share, Transfer
+from fsrun.search.transfer import bit_chances, flips
 
 # A position is its mask, coded -4 or +4. Left continuous, it drifts to the origin and loses to random search.
 CODE = 4.0
@@ -37,8 +37,10 @@ def flight(x: Array, towards: Array, away: Array, r: float, fitness: float, c: f
 
 
 class Butterflies:
-    def __init__(self, objective: Objective, population: int, rng: np.random.Generator, p: float) -> None:
-        self._objective, self._rng, self._p = objective, rng, p
+    def __init__(
+        self, objective: Objective, population: int, rng: np.random.Generator, p: float, transfer: str
+    ) -> None:
+        self._objective, self._rng, self._p, self._transfer = objective, rng, p, transfer
         masks = objective.random_masks(population, rng)
         self.x, self.fitness = coded(masks), objective.fitness(masks).tolist()
 
@@ -53,16 +55,25 @@ class Butterflies:
 
     def offer(self, agent: int, position: Array) -> None:
         """Draw a mask at `position`, and keep it if it is no worse."""
-        mask = self._objective.draw(sigmoid(position)[None], self._rng)
+        x = self.x[agent]
+        # A V shape reads the step, on the scale of 0 to 1 as in the other searches.
+        values = (position.clip(-CODE, CODE) - x) / (2 * CODE) if flips(self._transfer) else position
+        mask = self._objective.draw(bit_chances(self._transfer, values, x > 0)[None], self._rng)
         [value] = self._objective.fitness(mask, self.fitness[agent]).tolist()
         if value <= self.fitness[agent]:
             self.x[agent], self.fitness[agent] = coded(mask[0]), value
 
 
 def boa(
-    objective: Objective, population: int, rng: np.random.Generator, *, c: Positive = 0.01, p: Share = 0.8
+    objective: Objective,
+    population: int,
+    rng: np.random.Generator,
+    *,
+    c: Positive = 0.01,
+    p: Share = 0.8,
+    transfer: Transfer = "s2",
 ) -> None:
-    swarm = Butterflies(objective, population, rng, p)
+    swarm = Butterflies(objective, population, rng, p, transfer)
     for modality, power in senses(c, objective.iterations(population)):
         for agent, others in enumerate(draw_partners(population, rng)):
             swarm.fly(agent, others, modality, power)

@@ -9,7 +9,7 @@ import numpy as np
 from fsrun.search.boa import Butterflies, senses
 from fsrun.search.de import draw_crossover, draw_partners, trial_position
 from fsrun.search.objective import Objective
-from fsrun.search.options import Amount, Positive, Share
+from fsrun.search.options import Amount, Positive, Share, Transfer
 
 
 def deboa(
@@ -21,8 +21,9 @@ def deboa(
     p: Share = 0.8,
     f: Amount = 0.5,
     cr: Share = 0.5,
+    transfer: Transfer = "s2",
 ) -> None:
-    swarm = Butterflies(objective, population, rng, p)
+    swarm = Butterflies(objective, population, rng, p, transfer)
     for modality, power in senses(c, objective.iterations(2 * population)):
         others, partners = draw_partners(population, rng), draw_partners(population, rng)
         crossed = draw_crossover(swarm.x.shape, cr, rng)

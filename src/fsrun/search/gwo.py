@@ -9,7 +9,8 @@ import numpy as np
 
 from fsrun.arrays import Array
 from fsrun.search.objective import Objective
-from fsrun.search.transfer import steep_sigmoid
+from fsrun.search.options import Transfer
+from fsrun.search.transfer import position_chances
 
 
 class Leaders:
@@ -37,17 +38,20 @@ def stride(draws: Array, progress: float) -> Array:
     return 2 * (1 - progress) * (2 * draws - 1)
 
 
-def next_chances(x: Array, leaders: Array, draws: Array, progress: float) -> Array:
+def next_chances(x: Array, leaders: Array, draws: Array, progress: float, transfer: str) -> Array:
     """Eq. 32-34, with the division by 3 that eq. 34 lacks."""
     aims = leaders - stride(draws[0], progress) * np.abs(2 * draws[1] * leaders - x)
-    return steep_sigmoid(aims.sum(axis=0) / 3)
+    return position_chances(transfer, aims.sum(axis=0) / 3, x)
 
 
-def gwo(objective: Objective, population: int, rng: np.random.Generator) -> None:
+def gwo(
+    objective: Objective, population: int, rng: np.random.Generator, *, transfer: Transfer = "s2"
+) -> None:
     x = objective.random_masks(population, rng)
     leaders = Leaders(objective)
     leaders.challenge(x)
     iterations = objective.iterations(population)
     for t in range(iterations):
-        x = objective.draw(next_chances(x, leaders.masks, rng.random((2, 3, *x.shape)), t / iterations), rng)
+        draws = rng.random((2, 3, *x.shape))
+        x = objective.draw(next_chances(x, leaders.masks, draws, t / iterations, transfer), rng)
         leaders.challenge(x)

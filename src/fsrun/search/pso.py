@@ -7,8 +7,8 @@ import numpy as np
 
 from fsrun.arrays import Array
 from fsrun.search.objective import Objective
-from fsrun.search.options import Amount, Positive
-from fsrun.search.transfer import sigmoid
+from fsrun.search.options import Amount, Positive, Transfer
+from fsrun.search.transfer import bit_chances
 
 
 def next_velocity(
@@ -28,6 +28,7 @@ def pso(
     c1: Amount = 2.0,
     c2: Amount = 2.0,
     vmax: Positive = 6.0,
+    transfer: Transfer = "s2",
 ) -> None:
     # At 1 a swarm on few features freezes early. Well below it, velocities decay and bits never settle.
     w = 1 - 1 / objective.n_features if w is None else w
@@ -38,7 +39,7 @@ def pso(
     while objective.remaining:
         pulls = strengths * rng.random((2, *x.shape))
         velocity = next_velocity(velocity, x, own_best, objective.best_mask, pulls, w, vmax)
-        x = objective.draw(sigmoid(velocity), rng)  # Eq. 28-29.
+        x = objective.draw(bit_chances(transfer, velocity, x), rng)  # Eq. 28-29.
         fitness = objective.fitness(x, own_fitness)
         better = fitness < own_fitness
         own_best[better], own_fitness[better] = x[better], fitness[better]

@@ -5,10 +5,14 @@ from fsrun.imports import is_import_path
 from fsrun.search.boa import boa
 from fsrun.search.de import de
 from fsrun.search.deboa import deboa
+from fsrun.search.ga import ga
 from fsrun.search.gwo import gwo
+from fsrun.search.hho import hho
 from fsrun.search.hpsogwo import hpsogwo
 from fsrun.search.pso import pso
 from fsrun.search.random import random_search
+from fsrun.search.ssa import ssa
+from fsrun.search.woa import woa
 from fsrun.selection import rankers
 from fsrun.selection.auto import auto
 from fsrun.selection.filters import UnscaledRanker, most_variable
@@ -44,6 +48,10 @@ SELECTORS: dict[str, Selector] = {
     "de": Swarm("DE", "differential evolution", de, "Storn and Price 1997"),
     "boa": Swarm("BOA", "butterfly optimisation", boa, "Arora and Singh 2019"),
     "deboa": Swarm("DE-BOA", "a BOA move, then a DE trial", deboa, "Kumar et al. 2023"),
+    "ga": Swarm("GA", "genetic algorithm", ga, "Holland 1975; Siedlecki and Sklansky 1989"),
+    "woa": Swarm("WOA", "whale optimisation algorithm", woa, "Mirjalili and Lewis 2016"),
+    "hho": Swarm("HHO", "Harris hawks optimisation", hho, "Heidari et al. 2019"),
+    "ssa": Swarm("SSA", "salp swarm algorithm", ssa, "Mirjalili et al. 2017"),
     "variance": UnscaledRanker("Variance", "top k by variance, whatever the target", most_variable),
     "anova": Ranker("ANOVA", "top k by the F statistic", rankers.anova),
     "mutual_info": Ranker(
