@@ -28,8 +28,12 @@ REFERENCES = {
     "classification using support vector machines. Machine Learning 46:389-422.",
     "Hédou et al. 2024": "Hédou J, Marić I, Bellan G, et al. (2024). Discovery of sparse, reliable omic "
     "biomarkers with Stabl. Nature Biotechnology 42:1581-1593.",
+    "Heidari et al. 2019": "Heidari AA, Mirjalili S, Faris H, Aljarah I, Mafarja M, Chen H (2019). Harris "
+    "hawks optimization: algorithm and applications. Future Generation Computer Systems 97:849-872.",
     "Hesterberg 2015": "Hesterberg TC (2015). What teachers should know about the bootstrap: resampling in "
     "the undergraduate statistics curriculum. The American Statistician 69:371-386.",
+    "Holland 1975": "Holland JH (1975). Adaptation in Natural and Artificial Systems. University of Michigan "
+    "Press.",
     "Holm 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
     "Journal of Statistics 6:65-70.",
     "Iorio et al. 2016": "Iorio F, Knijnenburg TA, Vis DJ, et al. (2016). A landscape of pharmacogenomic "
@@ -47,8 +51,15 @@ REFERENCES = {
     "proportions or percentages. Psychometrika 12:153-157.",
     "Meinshausen and Bühlmann 2010": "Meinshausen N, Bühlmann P (2010). Stability selection. Journal of the "
     "Royal Statistical Society, Series B 72:417-473.",
+    "Mirjalili and Lewis 2013": "Mirjalili S, Lewis A (2013). S-shaped versus V-shaped transfer functions "
+    "for binary particle swarm optimization. Swarm and Evolutionary Computation 9:1-14.",
+    "Mirjalili and Lewis 2016": "Mirjalili S, Lewis A (2016). The whale optimization algorithm. Advances in "
+    "Engineering Software 95:51-67.",
     "Mirjalili et al. 2014": "Mirjalili S, Mirjalili SM, Lewis A (2014). Grey wolf optimizer. Advances in "
     "Engineering Software 69:46-61.",
+    "Mirjalili et al. 2017": "Mirjalili S, Gandomi AH, Mirjalili SZ, Saremi S, Faris H, Mirjalili SM (2017). "
+    "Salp swarm algorithm: a bio-inspired optimizer for engineering design problems. Advances in Engineering "
+    "Software 114:163-191.",
     "Nadeau and Bengio 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine "
     "Learning 52:239-281.",
     "Newcombe 1998": "Newcombe RG (1998). Improved confidence intervals for the difference between binomial "
@@ -61,6 +72,8 @@ REFERENCES = {
     "regularized likelihood methods. Advances in Large Margin Classifiers, 61-74. MIT Press.",
     "Ross 2014": "Ross BC (2014). Mutual information between discrete and continuous data sets. PLoS ONE "
     "9:e87357.",
+    "Siedlecki and Sklansky 1989": "Siedlecki W, Sklansky J (1989). A note on genetic algorithms for "
+    "large-scale feature selection. Pattern Recognition Letters 10:335-347.",
     "Singh and Singh 2017": "Singh N, Singh SB (2017). Hybrid algorithm of particle swarm optimization and "
     "grey wolf optimizer for improving convergence performance. Journal of Applied Mathematics 2017:1-15.",
     "Storn and Price 1997": "Storn R, Price K (1997). Differential evolution: a simple and efficient "
@@ -71,8 +84,12 @@ REFERENCES = {
     "out-of-sample predictions for efficient and accurate cross-validation. Machine Learning 107:1895-1922.",
     "Van Calster et al. 2019": "Van Calster B, McLernon DJ, van Smeden M, Wynants L, Steyerberg EW (2019). "
     "Calibration: the Achilles heel of predictive analytics. BMC Medicine 17:230.",
+    "Van Thieu and Mirjalili 2023": "Van Thieu N, Mirjalili S (2023). MEALPY: an open-source library for "
+    "latest meta-heuristic algorithms in Python. Journal of Systems Architecture 139:102871.",
     "Vickers and Elkin 2006": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for "
     "evaluating prediction models. Medical Decision Making 26:565-574.",
+    "Vrbančič et al. 2018": "Vrbančič G, Brezočnik L, Mlakar U, Fister D, Fister I Jr (2018). NiaPy: Python "
+    "microframework for building nature-inspired algorithms. Journal of Open Source Software 3(23):613.",
     "Whitney 1971": "Whitney AW (1971). A direct method of nonparametric measurement selection. IEEE "
     "Transactions on Computers C-20:1100-1103.",
     "Wilson 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
