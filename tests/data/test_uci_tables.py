@@ -69,7 +69,7 @@ def test_wine_is_scikit_learns():
 
 def test_x_has_won_exactly_on_the_boards_with_three_in_a_line():
     data = built_in("tic-tac-toe")
-    x = (data.X == data.categories[0].index("x")).reshape(-1, 3, 3)
+    x = (data.categories[0].index("x") == data.X).reshape(-1, 3, 3)
     lines = np.concatenate([x, x.transpose(0, 2, 1), x[:, [[0, 1, 2]] * 2, [[0, 1, 2], [2, 1, 0]]]], axis=1)
     np.testing.assert_array_equal(lines.all(axis=2).any(axis=1), data.y == data.positive)
 
