@@ -39,9 +39,9 @@ class SplitDesign(ABC):
     folds_are_groups: ClassVar[bool] = False  # Then they have names, any size, and no need of repeats.
 
     @classmethod
-    @abstractmethod
     def parse(cls, text: str) -> Self | None:
         """The design that a config means by this lower-case text, or None if it means another."""
+        return cls() if text == cls.example else None
 
     @abstractmethod
     def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
@@ -50,6 +50,10 @@ class SplitDesign(ABC):
     def inner_folds(self, cohort: Cohort, count: int, seed: int) -> list[Rows]:
         """The folds of a training set, on which features and settings are chosen."""
         return k_folds(count, cohort, seed)
+
+    def inner_hold_out(self, cohort: Cohort, share: float, seed: int) -> list[Rows]:
+        """One division of a training set, for a search without folds. Empty if it cannot be made."""
+        return _learnable(HoldOut("inner", share).outer_folds(cohort, seed), cohort)
 
     def count_folds(self, cohort: Cohort) -> int:
         return self.n_folds
@@ -148,10 +152,6 @@ class ExternalTest(SplitDesign):
     needs_test_file = True
     is_random = False
 
-    @classmethod
-    def parse(cls, text: str) -> Self | None:
-        return cls() if text == cls.name else None
-
     def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
         return [_sides(np.arange(cohort.n_rows + cohort.n_external) >= cohort.n_rows)]
 
@@ -167,10 +167,6 @@ class ByGroup(SplitDesign):
     n_folds = 2
     is_random = False
     folds_are_groups = True
-
-    @classmethod
-    def parse(cls, text: str) -> Self | None:
-        return cls() if text == cls.name else None
 
     def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
         return [_sides(cohort.groups == group) for group in _group_numbers(cohort)]
@@ -205,10 +201,6 @@ class ByDate(SplitDesign):
     is_random = False
     orders_rows = True
 
-    @classmethod
-    def parse(cls, text: str) -> Self | None:
-        return cls() if text == cls.name else None
-
     def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
         return self._divide(cohort if self.keeps_groups_apart(cohort) else replace(cohort, groups=None))
 
@@ -222,6 +214,9 @@ class ByDate(SplitDesign):
                 "have only one date, or the earlier ones are all of one class. Use finer dates or more rows"
             )
         return folds
+
+    def inner_hold_out(self, cohort: Cohort, share: float, seed: int) -> list[Rows]:
+        return _learnable(_periods(cohort, np.array([1 - share])), cohort)
 
     def keeps_groups_apart(self, cohort: Cohort) -> bool:
         """False for groups that last the whole period, as hospitals do, so that no date divides them."""

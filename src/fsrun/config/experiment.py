@@ -8,6 +8,13 @@ from fsrun.schemas import Frozen
 from fsrun.selection.settings import Recipe
 
 
+class Variation(Frozen):
+    """Where a method comes from a list of values for its selector's parameters."""
+
+    of: str  # The name of the selector, or of the method, that had the list.
+    values: dict[str, Any]
+
+
 class Method(Frozen):
     """A recipe and the names it is shown under. Names enter no seed or key."""
 
@@ -15,6 +22,7 @@ class Method(Frozen):
     selector: str  # The selector's `name`, else its type.
     classifier: str
     recipe: Recipe
+    variation: Variation | None = None
 
     def is_named(self, name: str | None) -> bool:
         """Whether `compare` with this name means this method."""
@@ -29,9 +37,15 @@ class Experiment(Frozen):
     splits: list[str]
     repeats: int
     seed: int
+    same_split: bool = False  # The repeats are `runs`: all have the rows that `seed` draws.
     permutations: int = 0  # Runs of the whole grid on shuffled targets.
     time_limit: float | None = None  # Seconds for a cell.
     compare: str | None = None  # The selector or method that is set against each of the others.
     tables: list[TableSpec] = []
     figures: list[FigureSpec] = []
     published: dict[str, list[dict[str, Any]]] = {}  # By table name: the rows of its published file, as text.
+
+    @property
+    def n_draws(self) -> int:
+        """How many times each split is drawn."""
+        return 1 if self.same_split else self.repeats

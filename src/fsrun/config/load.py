@@ -20,6 +20,7 @@ from fsrun.config.experiment import Experiment, Method
 from fsrun.config.methods import Placed, check_method, spell_out
 from fsrun.config.outputs import check_outputs
 from fsrun.config.schema import ConfigFile
+from fsrun.config.variants import with_variants
 from fsrun.data.checks.splittable import require_splittable
 from fsrun.data.dataset import Dataset
 from fsrun.data.spec import DataSpec
@@ -61,7 +62,6 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
     try:
         written = _validated(document.content, frame is not None)
         methods = spell_out(written)
-        written = with_compare_checked(written, [placed.method for placed in methods])
         entries = _data_specs(written)
         specs = [spec for entry in entries for spec in entry.for_each_target()]
         splits = _splits(written, specs)
@@ -70,10 +70,13 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
             each for entry in entries for each in data.load_each_target(entry, folder, progress, frame)
         ]
         datasets = [with_depth_settled(_ready_to_split(dataset, splits), methods) for dataset in datasets]
-        _require_few_cells(written, splits, len(methods), datasets)
-        code = _checked_code(methods, folder, lambda: _check_against_data(written, methods, splits, datasets))
+        code = _checked_code(
+            methods, folder, lambda: _check_against_data(written, with_variants(methods), splits, datasets)
+        )
         with code.in_use():
+            methods = with_variants(methods)
             ready = [_with_usable_metric(placed.method, datasets[0]) for placed in methods]
+        written = with_compare_checked(written, ready)
         published = check_outputs(written.tables, written.figures, _grid(methods, splits, datasets), folder)
     except ConfigError as error:
         raise document.error(error.place, str(error)) from error
@@ -84,6 +87,7 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
         methods=ready,
         splits=splits,
         published=published,
+        same_split=written.runs is not None,
         **{key: getattr(written, key) for key in passed_on},
     )
     return Loaded(experiment, datasets, folder.resolve(), code)
@@ -134,9 +138,16 @@ def _validated(content: Any, has_frame: bool) -> ConfigFile:
             raise ConfigError(("dataset",), "with a data frame, this is one mapping such as {target: COLUMN}")
         content = {**content, "dataset": {"path": "data", **content["dataset"]}}
     try:
-        return ConfigFile.model_validate(content)
+        written = ConfigFile.model_validate(content)
     except ValidationError as error:
         raise ConfigError(*explain(error, ConfigFile)) from error
+    if written.runs is None:
+        return written
+    if "repeats" in written.model_fields_set:
+        raise ConfigError(
+            ("runs",), "write either `runs`, to search again on one split, or `repeats`, to draw new splits"
+        )
+    return written.model_copy(update={"repeats": written.runs})
 
 
 def _data_specs(written: ConfigFile) -> list[DataSpec]:
@@ -208,6 +219,7 @@ def _ready_to_split(dataset: Dataset, splits: list[str]) -> Dataset:
 def _check_against_data(
     written: ConfigFile, methods: list[Placed], splits: list[str], datasets: list[Dataset]
 ) -> None:
+    _require_few_cells(written, splits, len(methods), datasets)
     has_published = any(table.published for table in written.tables)
     for dataset, placed in product(datasets, methods):
         check_method(placed, Sample.of(dataset, np.arange(1)), has_published)

@@ -25,7 +25,7 @@ from fsrun.selection.fixed import FIXED
 from fsrun.selection.problem import AllowedSubsets
 from fsrun.selection.registry import SELECTORS, get_selector
 from fsrun.selection.sample import Sample
-from fsrun.selection.settings import PreprocessSettings, Recipe, SelectorSettings
+from fsrun.selection.settings import PreprocessSettings, Recipe, SearchSettings, SelectorSettings
 from fsrun.selection.stable import STABLE
 from fsrun.selection.stages import pose
 from fsrun.targets import gives_scores
@@ -71,7 +71,9 @@ def spell_out(config: ConfigFile) -> list[Placed]:
     _require_distinct([entry.name for entry in config.methods], ("methods",), crossed)
     for number, entry in enumerate(config.methods):
         own = ("methods", number)
-        placed.append(Placed(_method(entry, config), (*own, "selector"), (*own, "classifier"), entry, own))
+        placed.append(
+            Placed(_method(entry, config, own), (*own, "selector"), (*own, "classifier"), entry, own)
+        )
     return placed
 
 
@@ -83,12 +85,26 @@ def _require_distinct(names: list[str], place: Place, taken: list[str] | None = 
         seen.add(name)
 
 
-def _method(entry: MethodEntry, config: ConfigFile) -> Method:
+def _search(entry: MethodEntry, config: ConfigFile) -> SearchSettings:
+    """A method's own budget replaces the config's, whichever way each is written."""
+    shared, own = (each.search.model_dump(exclude_unset=True) for each in (config, entry))
+    for written in (shared, own):
+        if written.get("iterations") and "evaluations" in written:
+            raise ValueError(
+                "write either `evaluations` or `iterations`, which is multiplied by `population`"
+            )
+    search = config.search.model_copy(update=own)
+    return search.with_iterations(None if "evaluations" in own else search.iterations)
+
+
+def _method(entry: MethodEntry, config: ConfigFile, place: Place = ()) -> Method:
+    with at_place((*place, "search") if entry.search.model_fields_set else ("search",)):
+        search = _search(entry, config)
     recipe = Recipe(
         selector=entry.selector.settings,
         classifier=entry.classifier.settings,
         preprocess=config.preprocess.model_copy(update=entry.preprocess.model_dump(exclude_unset=True)),
-        search=config.search.model_copy(update=entry.search.model_dump(exclude_unset=True)),
+        search=search,
         tune=entry.tune,
         threshold=(entry if "threshold" in entry.model_fields_set else config).threshold,
     )
@@ -97,7 +113,7 @@ def _method(entry: MethodEntry, config: ConfigFile) -> Method:
 
 
 @contextmanager
-def _at(place: Place) -> Iterator[None]:
+def at_place(place: Place) -> Iterator[None]:
     try:
         yield
     except ConfigError:
@@ -108,7 +124,7 @@ def _at(place: Place) -> Iterator[None]:
 
 def check_method(placed: Placed, sample: Sample, has_published: bool) -> None:
     recipe = placed.method.recipe
-    with _at(placed.setting("search", "metric")):
+    with at_place(placed.setting("search", "metric")):
         sample.kind.metric(recipe.search.metric)
     _check_parts(recipe, placed, sample)
     if recipe.preprocess.rarefy and recipe.preprocess.transform not in NEED_WHOLE_ROW:
@@ -161,7 +177,7 @@ def _check_leak(recipe: Recipe, has_published: bool, place: Place) -> None:
 
 def _check_parts(recipe: Recipe, placed: Placed, sample: Sample) -> None:
     classifier = recipe.classifier
-    with _at((*placed.classifier, "type")):
+    with at_place((*placed.classifier, "type")):
         estimator_class(classifier.type, sample.kind.task)
     estimator = _checked_estimator(classifier.type, classifier.params, (*placed.classifier, "params"), sample)
     if classifier.search_params:
@@ -169,12 +185,12 @@ def _check_parts(recipe: Recipe, placed: Placed, sample: Sample) -> None:
             classifier.type, classifier.while_searching, (*placed.classifier, "search_params"), sample
         )
     _check_selector(recipe.selector, placed.selector, recipe, sample)
-    with _at(placed.classifier):
+    with at_place(placed.classifier):
         if not (is_classifier if sample.kind.has_classes else is_regressor)(estimator):
             raise ValueError(f"{classifier.type!r} is not a scikit-learn estimator for {sample.kind.task}")
-    with _at((*placed.own, "threshold") if placed.entry and placed.entry.threshold else ("threshold",)):
+    with at_place((*placed.own, "threshold") if placed.entry and placed.entry.threshold else ("threshold",)):
         _check_threshold(recipe, sample, estimator)
-    with _at(placed.setting("preprocess", "balance")):
+    with at_place(placed.setting("preprocess", "balance")):
         if recipe.preprocess.balance != "none" and not sample.kind.has_classes:
             raise ValueError("only classes can be balanced, and this target is a number")
         if recipe.preprocess.balance == "weights" and not has_fit_parameter(estimator, "sample_weight"):
@@ -197,7 +213,7 @@ def _check_threshold(recipe: Recipe, sample: Sample, estimator: Any) -> None:
 def _check_selector(stage: SelectorSettings, place: Place, recipe: Recipe, sample: Sample) -> None:
     if stage.after is not None:
         _check_selector(stage.after, (*place, "after"), recipe, sample)
-    with _at(place):
+    with at_place(place):
         selector = get_selector(stage.type)
         if stage.type == STABLE and any(each.type not in ("all", FIXED) for each in stage.stages[:-1]):
             raise ValueError(
@@ -206,21 +222,21 @@ def _check_selector(stage: SelectorSettings, place: Place, recipe: Recipe, sampl
             )
         problem = pose(recipe, stage, sample, AllowedSubsets(np.arange(sample.X.shape[1])), 0)
     for name, value in stage.params.items() if stage.type in SELECTORS else ():
-        with _at((*place, "params", name)):
+        with at_place((*place, "params", name)):
             selector.check({name: value}, problem)
-    with _at((*place, "params")):
+    with at_place((*place, "params")):
         selector.check(stage.params, problem)
 
 
 def _checked_estimator(kind: str, params: dict[str, Any], place: Place, sample: Sample) -> Any:
     accepted = signature(estimator_class(kind, sample.kind.task)).parameters
     own = {name: value for name, value in params.items() if name in accepted}
-    with _at(place):
+    with at_place(place):
         known = [name.replace("__", ".") for name in sample.estimator(kind, own, 0).get_params()]
     for name in params:
         if name.replace("__", ".") not in known:
             raise ConfigError((*place, name), unknown(f"parameter of {kind}", name, known))
-    with _at(place):
+    with at_place(place):
         estimator = sample.estimator(kind, params, 0)
         check_parameters(estimator, *estimator.get_params().values())
     return estimator

@@ -121,6 +121,7 @@ class ConfigFile(Frozen):
         list[Annotated[str, AfterValidator(lambda text: parse_split(text).name)]], OneOrMore
     ] = []
     repeats: int = Field(1, ge=1)
+    runs: Annotated[int, Field(ge=1)] | None = None
     seed: int = Field(42, ge=0, le=2**31)
     search: SearchSettings = SearchSettings()
     threshold: Threshold = None

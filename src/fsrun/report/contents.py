@@ -65,7 +65,7 @@ def _page(study: Study, title: str, tables: Sequence[Table], drawn: Sequence[Pic
         listed((data.name for data in study.run.datasets), 4),
         count(len(study.experiment.methods), "method"),
         listed(study.experiment.splits),
-        count(study.experiment.repeats, "repeat"),
+        count(study.experiment.repeats, "run" if study.experiment.same_split else "repeat"),
         count(sum(len(series.finished) for series in study.series), "result"),
     ]
     return environment.get_template("page.html.jinja").render(

@@ -91,6 +91,8 @@ def _protocol(study: Study) -> Iterator[str]:
     if any(repeat for series in many for repeat, _ in series.places):
         last = experiment.seed + experiment.repeats - 1
         seeds = f"{experiment.repeats} times (seeds {experiment.seed} to {last})"
+        if experiment.same_split:
+            seeds += f" on the same rows, which seed {experiment.seed} divided"
     names = listed((method.name for method in experiment.methods), 12)
     methods = f"{count(len(experiment.methods), 'method')} ({names})"
     datasets = listed((each.name for each in study.run.datasets), _MOST)
@@ -192,11 +194,15 @@ def _search_text(series: Series) -> str:
     swarm = f" with a population of {search.population}" if kind is None or isinstance(kind, Swarm) else ""
     limit = f", and kept at most {search.max_features} features" if search.max_features else ""
     weight = f", with a weight of {search.size_weight:g} on the share of features kept"
+    rows = f"over {search.folds} inner folds"
     if series.method.recipe.selector.type == "auto":
         weight = f", with a weight of {search.size_weight:g} on the size of the subset"
+    elif search.holdout:
+        rows = f"on an inner hold-out of {100 * search.holdout:g}% of the training rows"
+    rounds = f" ({search.iterations:,} for each agent)" if search.iterations and swarm else ""
     return (
-        f"the search{swarm} had a budget of {search.evaluations:,} subsets, which it scored "
-        f"by {in_sentence(series.primary.label)} over {search.folds} inner folds{weight}{limit}"
+        f"the search{swarm} had a budget of {search.evaluations:,} subsets{rounds}, which it scored "
+        f"by {in_sentence(series.primary.label)} {rows}{weight}{limit}"
     )
 
 

@@ -33,6 +33,7 @@ class Partition:
     seed: int
     fold: int
     permutation: int
+    split_seed: int | None = None  # Draws the rows in place of `seed`, for several runs on one split.
 
 
 def run_cell(
@@ -86,7 +87,8 @@ def first_line(message: object) -> str:
 def _sides(data: Dataset, partition: Partition, recipe: Recipe) -> tuple[Sample, Sample, Array]:
     if partition.permutation:
         data = shuffled(data, partition.permutation)
-    train, test = _folds(data, partition.split, partition.seed)[partition.fold]
+    split_seed = partition.seed if partition.split_seed is None else partition.split_seed
+    train, test = _folds(data, partition.split, split_seed)[partition.fold]
     if recipe.preprocess.fit_on == "all_rows":
         everything = Sample.of(data, np.arange(len(data.y)))
         scaler = everything.preprocessor(recipe.preprocess, partition.seed).fit(data.X)
@@ -94,7 +96,7 @@ def _sides(data: Dataset, partition: Partition, recipe: Recipe) -> tuple[Sample,
     design = parse_split(partition.split)
     if not design.keeps_groups_apart(data.cohort):
         data = replace(data, groups=None)
-    training = Sample.to_train_on(data, train, design)
+    training = replace(Sample.to_train_on(data, train, design), split_seed=partition.split_seed)
     return training, Sample.of(data, test, training.cut_at), test
 
 

@@ -60,6 +60,7 @@ def method_digest(recipe: Recipe, dataset: Dataset, code: UserCode) -> str:
     """The part of a key that a method's cells on one data set share. Unused settings are left out."""
     settings = recipe.model_dump()
     settings["search"]["metric"] = dataset.kind.metric(recipe.search.metric).name
+    del settings["search"]["iterations"]  # Already counted in `evaluations`.
     if not count_searches(recipe):
         used = ["folds", "metric"] if recipe.tune else ["folds"]
         if recipe.selector.type != "all":

@@ -32,6 +32,7 @@ class Job:
 
 def expand(loaded: Loaded) -> Iterator[tuple[Cell, Job]]:
     experiment = loaded.experiment
+    split_seed = experiment.seed if experiment.same_split else None
     for d, dataset in enumerate(loaded.datasets):
         recipes = [with_column_numbers(method.recipe, dataset) for method in experiment.methods]
         methods = [
@@ -42,7 +43,8 @@ def expand(loaded: Loaded) -> Iterator[tuple[Cell, Job]]:
         for permutation, split in product(range(experiment.permutations + 1), designs):
             repeats, folds = split.count_repeats(experiment.repeats), split.count_folds(dataset.cohort)
             for repeat, fold in product(range(repeats), range(folds)):
-                partition = Partition(dataset.digest, split.name, experiment.seed + repeat, fold, permutation)
+                seed = experiment.seed + repeat
+                partition = Partition(dataset.digest, split.name, seed, fold, permutation, split_seed)
                 where = astuple(partition)
                 place = {"split": split.name, "repeat": repeat, "fold": fold, "permutation": permutation}
                 for recipe, (kind, method, cost) in zip(recipes, methods, strict=True):

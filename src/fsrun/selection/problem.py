@@ -1,6 +1,6 @@
 """What a selector is given, and what it gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -82,6 +82,20 @@ class Problem:
         ]
         *earlier, last = ({np.sort(test).tobytes() for _, test in folds} for folds in draws)
         return [] if last in earlier else draws[-1]
+
+    def fitness_splits(self) -> list[Rows]:
+        """What a search scores its subsets on: the inner folds, or one inner hold-out."""
+        sample, share = self.sample, self.budget.holdout
+        seed = self.seed if sample.split_seed is None else sample.split_seed
+        if share is None:
+            return replace(self, seed=seed).splits()
+        splits = sample.design.inner_hold_out(sample.cohort, share, seed)
+        if not splits or np.ptp(sample.y[splits[0][1]]) == 0:
+            raise InputError(
+                f"with `holdout: {share:g}`, all rows on one side of the inner split have the same target. "
+                "Change the share, or remove it to use folds"
+            )
+        return splits
 
     def scorer(self, pool: Array, splits: list[Rows]) -> CrossValidation:
         """Cross-validated scores of masks over `pool`, each with the forced features added."""

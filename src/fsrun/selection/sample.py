@@ -32,6 +32,7 @@ class Sample:
     dates: Array | None = None  # Only if the design orders the rows.
     covariates: tuple[int, ...] = ()  # Columns from a sample sheet.
     raw: Array | None = None  # X before it was transformed, if it was.
+    split_seed: int | None = None  # If set, a search has the same inner split whatever its own seed.
 
     @classmethod
     def of(cls, data: Dataset, rows: Array, cut_at: float | None = None) -> Self:

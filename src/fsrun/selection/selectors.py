@@ -63,7 +63,7 @@ class Swarm(SearchSelector):
     objective_type: ClassVar[type[Objective]] = Objective
 
     def select(self, problem: Problem, **options: Any) -> Selection:
-        scorer = problem.scorer(problem.allowed.pool, problem.splits())
+        scorer = problem.scorer(problem.allowed.pool, problem.fitness_splits())
         objective = problem.objective(scorer, self.objective_type)
         self.function(objective, problem.budget.population, np.random.default_rng(problem.seed), **options)
         return _best_of(objective, scorer, problem.allowed.pool, [])
@@ -106,7 +106,7 @@ def forward_selection(problem: Problem) -> Selection:
     if affordable < len(pool):
         given = problem.ranker_input()
         pool = np.sort(pool[anova(given).of_features(given.rows.owners).order[:affordable]])
-    scorer = problem.scorer(pool, problem.splits())
+    scorer = problem.scorer(pool, problem.fitness_splits())
     objective = problem.objective(scorer)
     return _best_of(objective, scorer, pool, forward(objective))
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
 
+from fsrun.errors import InputError
 from fsrun.models.preprocess import Balance, Binning, Missing, Scale
 from fsrun.models.transforms import Transform
 from fsrun.schemas import Frozen, validated
@@ -31,11 +32,20 @@ class PreprocessSettings(Frozen):
 class SearchSettings(Frozen):
     evaluations: int = Field(1000, ge=1, le=MOST_EVALUATIONS)
     population: int = Field(10, ge=4, le=1000)
+    iterations: Annotated[int, Field(ge=1)] | None = None  # If the budget was written that way.
     folds: int = Field(5, ge=2, le=1000)
+    holdout: Annotated[float, Field(gt=0, lt=1)] | None = None  # A share of rows, in place of `folds`.
     metric: str | None = None  # None is the task's default.
     size_weight: float = Field(0.01, ge=0, lt=1)
     max_features: Annotated[int, Field(ge=1)] | None = None
     kernels: bool = True  # False fits every subset with the estimator itself.
+
+    def with_iterations(self, iterations: int | None) -> "SearchSettings":
+        """The settings with a budget of `population` times `iterations`, if those are given."""
+        evaluations = self.population * iterations if iterations else self.evaluations
+        if evaluations > MOST_EVALUATIONS:
+            raise InputError(f"`population` times `iterations` is over {MOST_EVALUATIONS:,}, the limit")
+        return self.model_copy(update={"evaluations": evaluations, "iterations": iterations})
 
 
 class SelectorSettings(Frozen):

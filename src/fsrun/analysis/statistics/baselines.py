@@ -10,6 +10,7 @@ from fsrun.selection.settings import Recipe
 
 _SEARCH_SETTINGS = {
     "folds": "inner folds",
+    "holdout": "the inner hold-out",
     "size_weight": "the size penalty",
 }
 
