@@ -151,7 +151,9 @@ def test_the_answer_states_the_false_share(tmp_path):
 def test_an_empty_selection_is_an_answer_and_a_model(tmp_path):
     X, _ = planted(0)
     rows = pd.DataFrame(X).add_prefix("x").assign(y=np.where(np.arange(120) % 3, "control", "case"))
-    fsrun.run(config() | {"figures": []}, data=rows, out=tmp_path / "study", jobs=0)
+    study = fsrun.run(config() | {"splits": ["7-fold"]}, data=rows, out=tmp_path / "study", jobs=0)
+    assert not (tmp_path / "study" / "figures" / "frequency.png").exists()
+    assert study.tables["calibration"]["Slope", "Value"].isna().all()
     page = (tmp_path / "study" / "report.html").read_text("utf-8")
     assert "kept no feature" in page
     assert "youden" not in page

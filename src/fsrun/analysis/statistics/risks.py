@@ -28,10 +28,12 @@ class Pool:
     outcome: Outcome
     rows: Array
     units: Array  # The group of each prediction, or else its row.
+    is_flat: bool = False  # Within each split, every row got the same risk.
 
     @classmethod
     def of(cls, series: Series) -> Self:
-        return cls(Outcome.pooled(series.predictions), *map(np.concatenate, (series.test_rows, series.units)))
+        rows, units = np.concatenate(series.test_rows), np.concatenate(series.units)
+        return cls(Outcome.pooled(series.predictions), rows, units, _has_flat_risks(series))
 
     def take(self, kept: Array) -> Self:
         arrays: dict[str, Any] = {
@@ -84,6 +86,8 @@ class Pool:
 
     @np.errstate(divide="ignore", invalid="ignore")
     def slope(self) -> Estimate:
+        if self.is_flat:  # Such risks differ only by the share of events that each split trained on.
+            return Estimate(np.nan)
         logits = logits_of(self.risks)
         intercept, value = fit_line(logits, self.events, np.ones(len(logits)))
         fitted = special.expit(intercept + value * logits)
@@ -105,6 +109,12 @@ def gives_risks(series: Series) -> bool:
     """Whether a method has predicted the probability of one of two classes."""
     made = series.predictions
     return series.data.positive is not None and bool(made) and all(each.scores is not None for each in made)
+
+
+def _has_flat_risks(series: Series) -> bool:
+    """As a model without features gives. A split that tests a single row cannot show it."""
+    scores = [each.scores for each in series.predictions if each.scores is not None and len(each.scores) > 1]
+    return bool(scores) and not any(np.ptp(each, axis=0).any() for each in scores)
 
 
 def smooth(risks: Array, events: Array, points: Array) -> Array:

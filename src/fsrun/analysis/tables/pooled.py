@@ -64,7 +64,10 @@ def calibration_table(many: Sequence[Series], spec: TableSpec) -> Table:
         "they are too extreme. A lower Brier score is better.",
     ]
     if any(not entry.text for _, entries in listing.rows for entry in entries):
-        remarks.append(f"{_BLANKS}, and a slope is blank if the risks of the classes do not overlap.")
+        remarks.append(
+            f"{_BLANKS}. A slope is blank if the risks of the classes do not overlap, or if the model gives "
+            "every row the same risk."
+        )
     if certain := [each for each in many if np.isin(Pool.of(each).risks, (0, 1)).any()]:
         remarks.append(
             f"Some risks of {listed(subject(each, many, places=False) for each in certain)} are exactly 0 or "

@@ -25,7 +25,7 @@ _COUNT_STYLE: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 7, "
 def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
     """Pools a method's cells over every split."""
     selecting = [series for series in many if series.selects and series.finished]
-    if not selecting:
+    if not any(series.chosen for series in selecting):
         return
     every = list(group_by(selecting, "method").values())
     methods = every[:MOST_METHODS]
