@@ -43,6 +43,7 @@ class Experiment(Frozen):
     compare: str | None = None  # The selector or method that is set against each of the others.
     tables: list[TableSpec] = []
     figures: list[FigureSpec] = []
+    draws_figures: bool = True  # False if the config's `figures` is an empty list.
     published: dict[str, list[dict[str, Any]]] = {}  # By table name: the rows of its published file, as text.
 
     @property

@@ -87,6 +87,7 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
         methods=ready,
         splits=splits,
         published=published,
+        draws_figures=bool(written.figures) or "figures" not in written.model_fields_set,
         same_split=written.runs is not None,
         **{key: getattr(written, key) for key in passed_on},
     )

@@ -102,8 +102,6 @@ class Folder:
             self.replace({}, "", "")
             with suppress(OSError):
                 (self.path / MANIFEST).unlink()
-                if (self.path / "figures").exists():
-                    (self.path / "figures").rmdir()
                 self.path.rmdir()
 
     def notes(self) -> list[str]:
@@ -132,6 +130,8 @@ class Folder:
                 (self.path / name).unlink()
         for name, content in contents.items():
             replace_file(self.path / placed[name], content)
+        with suppress(OSError):  # It goes only if it is empty.
+            (self.path / "figures").rmdir()
         earlier = {*old.files, *old.diverted, *old.outdated} - {*contents, *hashes}
         self._save(
             Manifest(

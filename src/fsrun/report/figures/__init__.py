@@ -43,7 +43,7 @@ class Picture:
 
 def pictures(study: Study, mapper: Mapper) -> Iterable[Picture]:
     """Figures are built here, and `mapper` has them rendered, which takes five times as long."""
-    return mapper(_rendered, _named_drawings(study))
+    return mapper(_rendered, _named_drawings(study)) if study.experiment.draws_figures else []
 
 
 def _named_drawings(study: Study) -> Iterator[tuple[str, str, Drawing]]:
