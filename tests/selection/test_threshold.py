@@ -4,9 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 import fsrun
 from fsrun.models.decision import choose_threshold
+from fsrun.selection.deciding import with_decision
+from fsrun.selection.sample import Sample
+from fsrun.selection.settings import Recipe
+from fsrun.targets import Classes
 
 
 def cohort(rows, seed, intercept=-3.6):
@@ -108,3 +113,19 @@ def test_a_bad_threshold_is_refused(threshold, target, message):
             {"dataset": {"target": target}, "classifiers": ["lr"], "threshold": threshold},
             data=cohort(200, 0),
         )
+
+
+@pytest.mark.parametrize(("n_cases", "n_folds"), [(500, 5), (2500, 2), (5000, 1)])
+def test_a_threshold_is_learnt_on_as_many_folds_as_hold_out_a_thousand_cases(n_cases, n_folds):
+    y = (np.arange(15_000) < n_cases).astype(int)
+    sample = Sample(y[:, None] + np.random.default_rng(0).normal(size=(len(y), 1)), y, Classes((0, 1), 1))
+    recipe = Recipe(selector={"type": "all"}, classifier={"type": "lr"}, threshold="youden")
+    model, held_out = LogisticRegression().fit(sample.X, y), []
+
+    def refit(training, testing):
+        held_out.append(len(testing.y))
+        return model, testing.X
+
+    threshold = with_decision(model, recipe, sample, 0, refit).cutoffs[1]
+    assert held_out == [3000] * n_folds
+    assert threshold == pytest.approx(y.mean(), rel=0.25)  # Youden's best cut of true risks is their mean.

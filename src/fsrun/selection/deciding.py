@@ -19,6 +19,8 @@ from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe, ThresholdGoal
 from fsrun.targets import class_scores
 
+ENOUGH_CASES = 1000  # Held-out rows of each class. A sensitivity is then known to a point or two.
+
 # Fits a model on the first rows, and returns it with the second rows as that model reads them.
 Refit = Callable[[Sample, Sample], tuple[Any, Array]]
 
@@ -59,11 +61,15 @@ def with_decision(model: Any, recipe: Recipe, sample: Sample, seed: int, refit: 
 
 
 def _folds(sample: Sample, recipe: Recipe, seed: int) -> list[tuple[Array, Array]]:
-    """Inner folds whose training side has at least two classes."""
+    """Inner folds whose training side has at least two classes: the last ones, if they hold out enough."""
     members = np.arange(len(sample.y)) if sample.groups is None else sample.groups
     most = max(len(np.unique(members[sample.y == number])) for number in np.unique(sample.y))
     folds = sample.folds(max(min(recipe.search.folds, most), 2), seed)
-    return [(train, valid) for train, valid in folds if np.ptp(sample.y[train])]
+    folds = [(train, valid) for train, valid in folds if np.ptp(sample.y[train])]
+    if sample.groups is not None:  # Many rows can be few cases.
+        return folds
+    counts = np.cumsum([sample.kind.counts(sample.y[valid]) for _, valid in reversed(folds)], axis=0)
+    return folds[-1 - sum(min(each) < ENOUGH_CASES for each in counts) :]
 
 
 def _where_labels_change(model: Any, positive: int, sigmoids: Any) -> float:
