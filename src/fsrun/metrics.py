@@ -75,6 +75,7 @@ class Metric:
     ideal: float | None = None  # If it has one, a score can be too high or too low, and ranks no methods.
     stacks: bool = False  # The formula can score test sets of one size together, along a first axis.
     relative_loss: bool = False  # Its size depends on how rare the classes are.
+    ignores_class_shares: bool = False  # Leaving out random rows of one class does not bias it.
 
     @property
     def needs_scores(self) -> bool:
@@ -339,7 +340,15 @@ _CLASSIFICATION = [
     Metric(
         "mcc", "MCC", "labels", _mcc, bounds=(-1, 1), undefined_when="every row has, or is given, one class"
     ),
-    Metric("auc", "AUC", "scores", _auc, per_class=True, undefined_when=f"{_ABSENT}, or there are no scores"),
+    Metric(
+        "auc",
+        "AUC",
+        "scores",
+        _auc,
+        per_class=True,
+        undefined_when=f"{_ABSENT}, or there are no scores",
+        ignores_class_shares=True,
+    ),
     _risk_error("mae", "MAE", _probability_error),
     _risk_error("brier", "Brier score", _brier, bounds=(0, 2), relative_loss=True),
     _risk_error("log_loss", "Log loss", _log_loss, bounds=(0, np.inf), relative_loss=True),

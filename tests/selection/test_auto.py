@@ -11,7 +11,18 @@ from sklearn.tree import DecisionTreeClassifier
 from fsrun import WrapperSelector
 from fsrun.selection import extra_trees
 from fsrun.selection.auto_choice import choose
+from fsrun.selection.auto_rows import drawn_folds, sampled
+from fsrun.selection.problem import AllowedSubsets, Problem
 from fsrun.selection.quick_rankers import FoldRows, consensus, stepwise
+from fsrun.selection.sample import Sample
+from fsrun.splits import ByDate, KFold
+from fsrun.targets import Classes
+
+BINARY = Classes((0, 1), 1)
+
+
+def large_problem(sample, metric):
+    return Problem(sample, AllowedSubsets(np.arange(1)), 0, metric=BINARY.metric(metric))
 
 
 def fitted(estimator, X, y, fit=None, **options):
@@ -188,7 +199,34 @@ def test_plentiful_rows_are_sampled():
         return model.score(X, y)
 
     assert chosen(GaussianNB(), X, y, scoring=scoring) == [1, 2]
-    assert set(sizes) == {8000}
+    assert 7800 < min(sizes) <= max(sizes) < 8200
+
+
+@pytest.mark.parametrize(("metric", "counts"), [("auc", [9900, 1000]), ("brier", [99_000, 1000])])
+def test_a_sample_keeps_the_rare_class_and_thins_the_other_only_for_auc(metric, counts):
+    y = (np.arange(100_000) % 100 == 0).astype(int)
+    problem = large_problem(Sample(np.zeros((len(y), 1)), y, BINARY), metric)
+    assert np.bincount(sampled(problem, drawn_folds(problem))[0].sample.y).tolist() == counts
+
+
+@pytest.mark.parametrize("design", [KFold(), ByDate()])
+def test_a_sample_keeps_groups_apart_and_dates_in_order(design):
+    rows = np.arange(40_000)
+    sample = Sample(rows[:, None] * 1.0, rows % 2, BINARY, groups=rows // 40, dates=rows, design=design)
+    problem = large_problem(sample, "auc")
+    problem, (folds,) = sampled(problem, drawn_folds(problem))
+    assert len(problem.sample.y) == 10_000
+    for train, valid in ([problem.sample.X[side, 0] for side in fold] for fold in folds):
+        assert not set(train // 40) & set(valid // 40)
+        assert train.max() < valid.min() or not design.orders_rows
+
+
+def test_a_small_fold_of_the_users_own_is_not_sampled_away():
+    rows = np.arange(100_000)
+    problem = large_problem(Sample(rows[:, None] * 1.0, rows % 2, BINARY), "auc")
+    problem, [[(train, valid)]] = sampled(problem, [[(rows[60:], rows[:60])]])
+    assert problem.sample.X[valid, 0].tolist() == list(range(60))
+    assert len(train) <= 10_000
 
 
 def test_panels_hold_the_choice_and_their_own_scores(planted):

@@ -17,6 +17,7 @@ from fsrun.metrics import Metric, Outcome
 from fsrun.models.preprocess import Preprocessor
 from fsrun.selection import quick_rankers
 from fsrun.selection.auto_choice import choose
+from fsrun.selection.auto_rows import drawn_folds, enough_folds, sampled
 from fsrun.selection.problem import Problem, Selection, mask_of
 from fsrun.splits import Rows
 
@@ -24,22 +25,22 @@ SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200, 300, 500,
 LARGEST_FOR_FEW_ROWS = 200  # With more rows than this, `auto` may keep as many features as there are rows.
 PANEL_SIZES = (1, 2, 3, 5, 10, 15, 20, 30)  # Few, since a study fits the full model again for each.
 MOST_FOR_EVERY_PANEL = 10
-# Rows count as at most this many for each row of the rarest class, since those limit what can be learnt.
-ROWS_PER_RARE_ROW = 5
-ENOUGH_TO_TRAIN, ENOUGH_TO_SCORE = 10_000, 2000
 LINEAR_MODELS = ("sklearn.linear_model.", "fsrun.models.elastic_net")
 
 Ranker = Callable[[Array], list[Array]]  # From training rows to orders of the pool's features.
 
 
 def auto(problem: Problem) -> Selection:
+    problem, draws = sampled(problem, drawn_folds(problem))
+    folds = draws[0]
+    if len(draws) == 1 and not _needs_pooling(problem, folds):
+        draws = [enough_folds(problem, folds)]
     budget, n_features = problem.budget, len(problem.allowed.pool)
     rank, n_rankings = _ranker(problem)
-    folds = _sampled(problem, problem.splits())
     # Each size is scored once for each ranking, and once more for the panels.
     sizes = _sizes(problem, budget.evaluations // (n_rankings + 1))
     affordable = (budget.evaluations - len(sizes)) // (n_rankings * len(sizes))
-    draws = _draws(problem, folds)[:affordable]
+    draws = draws[:affordable]
     if draws:
         orders = [[rank(train) for train, _ in draw] for draw in draws]
         losses = np.concatenate([_losses(problem, *each, sizes) for each in zip(draws, orders, strict=True)])
@@ -69,37 +70,6 @@ def _sizes(problem: Problem, most: int) -> list[int]:
         sizes[place]
         for place in np.unique(np.linspace(0, len(sizes) - 1, min(most, len(sizes))).round().astype(int))
     ]
-
-
-def _worth(problem: Problem) -> float:
-    """What a row is worth: 1, or less if a class is rare."""
-    strata = problem.sample.cohort.strata
-    if strata is None:
-        return 1.0
-    return min(1.0, ROWS_PER_RARE_ROW * np.unique(strata, return_counts=True)[1].min() / len(strata))
-
-
-def _sampled(problem: Problem, folds: list[Rows]) -> list[Rows]:
-    """The folds, with a random share of their rows if there are more than enough."""
-    share = ENOUGH_TO_TRAIN / (_worth(problem) * len(problem.sample.y))
-    if share >= 1:
-        return folds
-    rng = np.random.default_rng(problem.seed)
-
-    def thinned(rows: Array) -> Array:
-        return np.sort(rng.choice(rows, max(round(share * len(rows)), min(len(rows), 100)), replace=False))
-
-    return [(thinned(train), thinned(valid)) for train, valid in folds]
-
-
-def _draws(problem: Problem, folds: list[Rows]) -> list[list[Rows]]:
-    """Two draws of the folds if rows are few. If they are many, only as many folds as it takes."""
-    scored = _worth(problem) * np.cumsum([len(valid) for _, valid in reversed(folds)])
-    if scored[-1] < ENOUGH_TO_SCORE / 2 and (again := problem.splits(1)):
-        return [folds, again]
-    if _needs_pooling(problem, folds):
-        return [folds]
-    return [folds[-max(2, int(scored.searchsorted(ENOUGH_TO_SCORE)) + 1) :]]
 
 
 def _ranker(problem: Problem) -> tuple[Ranker, int]:

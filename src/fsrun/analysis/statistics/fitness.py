@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fsrun.analysis.statistics.series import Series, group_by
-from fsrun.selection.auto import ENOUGH_TO_TRAIN
+from fsrun.selection.auto_rows import ENOUGH_TO_TRAIN
 
 # These say how a search goes about its work. All other settings change what a subset's fitness is.
 _MEANS_OF_SEARCH = {"evaluations", "population", "iterations", "max_features", "kernels", "metric"}
