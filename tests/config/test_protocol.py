@@ -92,8 +92,8 @@ def test_runs_share_their_rows_and_score_subsets_on_one_inner_hold_out(tmp_path)
     config = BASE | {"runs": 3, "seed": 5, "search": search, "preprocess": {"scale": "none"}, "figures": []}
     study = fsrun.run(config, tmp_path, jobs=0)
     X, benign = load_breast_cancer(return_X_y=True)
-    train, test = train_test_split(np.arange(569), test_size=0.2, stratify=1 - benign, random_state=5)
-    inner, held_out = train_test_split(train, test_size=0.3, stratify=1 - benign[train], random_state=5)
+    train, test = train_test_split(np.arange(569), test_size=0.2, stratify=benign, random_state=5)
+    inner, held_out = train_test_split(train, test_size=0.3, stratify=benign[train], random_state=5)
     records = records_of(tmp_path)
     assert len({tuple(record.features) for record in records}) == 3
     for record in records:
