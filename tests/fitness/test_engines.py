@@ -99,11 +99,11 @@ def test_a_bad_parameter_raises_scikit_learns_error(table, estimator, message):
 def test_a_kernel_is_compiled_once_and_numba_is_loaded_only_for_one(tmp_path):
     code = """
 import sys
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import BernoulliNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from fsrun.fitness import compile_for, needs_compiling
 
-print(needs_compiling(GaussianNB()), "numba" in sys.modules, needs_compiling(KNeighborsClassifier()))
+print(needs_compiling(BernoulliNB()), "numba" in sys.modules, needs_compiling(KNeighborsClassifier()))
 compile_for(KNeighborsClassifier())
 print(needs_compiling(KNeighborsRegressor(3, weights="distance")))
 """

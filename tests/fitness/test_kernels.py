@@ -6,7 +6,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -107,6 +107,11 @@ def test_sample_weights_are_honoured(table, kind, class_weight, classes):
         (MLPClassifier(max_iter=40, shuffle=False, batch_size=64, alpha=0.5, random_state=1), 2, 2e-3),
         (MLPClassifier(9, tol=0.01, n_iter_no_change=3, shuffle=False, beta_1=0.5, random_state=1), 3, 2e-3),
         (MLPClassifier((21, 7), max_iter=40, shuffle=False, batch_size=70, random_state=1), 5, 2e-3),
+        (
+            MLPRegressor(hidden_layer_sizes=(21, 7), tol=0.01, shuffle=False, batch_size=70, random_state=1),
+            0,
+            2e-3,
+        ),
         # So is the choice between equally good splits in a tree, and large nodes have none.
         (DecisionTreeClassifier(max_depth=2), 2, 1e-5),
         (DecisionTreeClassifier(min_samples_leaf=0.11, class_weight="balanced"), 4, 1e-5),
@@ -147,6 +152,7 @@ def test_a_full_tree_of_one_column_is_scikit_learns_however_many_values_are_tied
         (DecisionTreeClassifier(), 3),
         (MLPClassifier((20,), max_iter=25, batch_size=50), 2),
         (MLPClassifier((20,), max_iter=25, batch_size=50), 3),
+        (MLPRegressor(hidden_layer_sizes=20, max_iter=25, batch_size=50), 0),
     ],
     ids=str,
 )

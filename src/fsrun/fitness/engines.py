@@ -27,12 +27,17 @@ KERNELS = {
     "sklearn.DecisionTreeClassifier": "forest.Tree",
     "sklearn.DecisionTreeRegressor": "forest.Tree",
     "sklearn.MLPClassifier": "mlp.Network",
+    "sklearn.MLPRegressor": "mlp.Network",
+    "sklearn.LinearRegression": "least_squares.LeastSquares",
+    "sklearn.Ridge": "least_squares.Ridge",
+    "sklearn.RidgeClassifier": "least_squares.Ridge",
+    "sklearn.GaussianNB": "naive_bayes.NaiveBayes",
     "fsrun.FuzzyCMeansClassifier": "fcm.FuzzyCMeans",
 }
 # The values that the kernels restate, for the parameters that they do not read.
 RESTATED: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(["metric_params", "n_jobs", "max_leaf_nodes", "monotonic_cst"], (None,)),
-    **dict.fromkeys(["dual", "verbose", "warm_start", "early_stopping"], (False,)),
+    **dict.fromkeys(["dual", "verbose", "warm_start", "early_stopping", "positive"], (False,)),
     **dict.fromkeys(["l1_ratio", "ccp_alpha", "min_impurity_decrease", "min_weight_fraction_leaf"], (0,)),
     "penalty": ("l2", "deprecated"),
     "probability": (False, "deprecated"),
@@ -42,6 +47,7 @@ RESTATED: dict[str, tuple[Any, ...]] = {
     "decision_function_shape": ("ovr",),
     "max_iter": (-1,),
     "splitter": ("best",),
+    "loss": ("squared_error",),
     "activation": ("relu",),
 }
 NARROWEST, LARGEST = 1e-12, 1e12  # Values whose squares are well inside float32's range.

@@ -1,9 +1,9 @@
-"""Matrix products and the cross-entropy, in lanes. At a search's sizes a call to BLAS costs more."""
+"""Matrix products and losses, in lanes. At a search's sizes a call to BLAS costs more."""
 
 import numpy as np
 
 from fsrun.arrays import Array
-from fsrun.fitness.kernels.base import inline, step
+from fsrun.fitness.kernels.base import aligned_table, builder, entry, inline, step
 from fsrun.fitness.kernels.vectors import (
     SUMS,
     WIDTH,
@@ -147,11 +147,68 @@ def cross_entropy(logits: Array, targets: Array, weights: Array) -> float:
     return total(loss)
 
 
-def from_logits(logits: Array, graded: bool) -> Array:
+@step
+def squared_error(outputs: Array, targets: Array, weights: Array) -> float:
+    """The same for one output that is a number: half the weighted sum of squared errors."""
+    loss = copies(0)
+    for at in range(0, len(weights), WIDTH):
+        error = load(outputs, (0, at)) - load(targets, (0, at))
+        slope = load(weights, at) * error
+        store(outputs, (0, at), slope)
+        loss += slope * error
+    return total(loss) / 2
+
+
+@inline
+def output_loss(outputs: Array, targets: Array, weights: Array, numeric: bool) -> float:
+    return squared_error(outputs, targets, weights) if numeric else cross_entropy(outputs, targets, weights)
+
+
+@builder
+def with_intercept(lines: Array, columns: Array, intercept: bool) -> Array:
+    """Some of the lines, and then one of ones, or of zeros if there is no intercept."""
+    inputs = aligned_table(len(columns) + 1, lines.shape[1])
+    for place in range(len(columns)):
+        for at in range(0, lines.shape[1], WIDTH):
+            store(inputs, (place, at), load(lines, (columns[place], at)))
+    for at in range(0, lines.shape[1], WIDTH):
+        store(inputs, (len(columns), at), copies(1.0 if intercept else 0.0))
+    return inputs
+
+
+def from_logits(logits: Array, graded: bool, n_rows: int | None = None) -> Array:
     """Rows x classes from outputs x rows: probabilities, or if only the winner counts, the logits."""
-    scores = np.zeros((max(len(logits), 2), logits.shape[1]))
-    scores[-len(logits) :] = logits
+    scores = _class_logits(logits, n_rows or logits.shape[1], graded)
     if graded:
-        scores = np.exp(scores - scores.max(axis=0))
-        scores /= scores.sum(axis=0)
+        _normalise(np.exp(scores, scores))  # NumPy's exponential works on vectors, and numba's does not.
     return scores.T
+
+
+@entry
+def _class_logits(logits: Array, n_rows: int, below_zero: bool) -> Array:
+    """A line for each class. If `below_zero`, each row's highest logit is taken from it."""
+    first = int(len(logits) == 1)
+    scores, top = np.zeros((first + len(logits), n_rows)), np.empty(n_rows)
+    for output in range(len(logits)):
+        line = scores[first + output]
+        for row in range(n_rows):
+            line[row] = logits[output, row]
+    if below_zero:
+        for label in range(len(scores)):
+            for row in range(n_rows):
+                top[row] = max(top[row], scores[label, row]) if label else scores[0, row]
+        for label in range(len(scores)):
+            for row in range(n_rows):
+                scores[label, row] -= top[row]
+    return scores
+
+
+@entry
+def _normalise(odds: Array) -> None:
+    mass = np.zeros(odds.shape[1])
+    for label in range(len(odds)):
+        for row in range(len(mass)):
+            mass[row] += odds[label, row]
+    for label in range(len(odds)):
+        for row in range(len(mass)):
+            odds[label, row] /= mass[row]

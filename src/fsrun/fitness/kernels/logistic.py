@@ -15,10 +15,10 @@ from fsrun.fitness.kernels.algebra import (
     from_logits,
     multiply,
     multiply_transposed,
+    with_intercept,
 )
 from fsrun.fitness.kernels.base import (
     Kernel,
-    aligned_table,
     builder,
     entry,
     inline,
@@ -64,18 +64,7 @@ class Logistic(Kernel):
 
     def __call__(self, columns: Array) -> Array | None:
         logits, converged = _predict(*self._lines, columns, *self._goal, *self._settings)
-        return from_logits(logits[:, : len(self.fold.truth)], self.graded) if converged else None
-
-
-@builder
-def _inputs(lines: Array, columns: Array, intercept: bool) -> Array:
-    inputs = aligned_table(len(columns) + 1, lines.shape[1])
-    for place in range(len(columns)):
-        for at in range(0, lines.shape[1], WIDTH):
-            store(inputs, (place, at), load(lines, (columns[place], at)))
-    for at in range(0, lines.shape[1], WIDTH):
-        store(inputs, (len(columns), at), copies(1.0 if intercept else 0.0))
-    return inputs
+        return from_logits(logits, self.graded, len(self.fold.truth)) if converged else None
 
 
 @step
@@ -192,10 +181,10 @@ def _predict(
     tolerance: float,
     most_iterations: int,
 ) -> tuple[Array, bool]:
-    inputs = _inputs(train, columns, intercept)
+    inputs = with_intercept(train, columns, intercept)
     problem = Likelihood(inputs, targets, weights, penalty, np.empty(targets.shape, np.float32))
     coefficients, converged = _fit(problem, tolerance, most_iterations)
-    asked = _inputs(valid, columns, intercept)
+    asked = with_intercept(valid, columns, intercept)
     logits = np.empty((len(targets), asked.shape[1]), np.float32)
     multiply(coefficients, asked, logits)
     return logits, converged

@@ -6,7 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from fsrun.arrays import Array
-from fsrun.fitness.kernels.algebra import cross_entropy, from_logits, multiply, multiply_transposed
+from fsrun.fitness.folds import Fold
+from fsrun.fitness.kernels.algebra import from_logits, multiply, multiply_transposed, output_loss
 from fsrun.fitness.kernels.base import (
     Kernel,
     entry,
@@ -31,6 +32,7 @@ from fsrun.fitness.kernels.vectors import (
 
 VALUE, GRADIENT, MEAN, SQUARE = range(4)  # The first axis of a block of parameters.
 NEGLIGIBLE = 1e-15  # A dead unit's numbers decay until they are denormal, and slow, unless they stop here.
+LARGEST_TARGET = 1e9  # Adam squares the gradients, which must stay inside float32's range.
 
 
 class Layer(NamedTuple):
@@ -85,9 +87,14 @@ class Network(Kernel):
         sizes = np.atleast_1d(params["hidden_layer_sizes"])
         return sizes.ndim == 1 and sizes.dtype.kind == "i" and len(sizes) > 0 and sizes.min() > 0
 
+    @staticmethod
+    def suits(params: dict[str, Any], fold: Fold, n_classes: int) -> bool:
+        return bool(n_classes) or np.abs(fold.y).max() < LARGEST_TARGET
+
     def prepare(self) -> None:
         params = self.params
-        self._goal = (self.targets(), self.row_weights())
+        targets = self.targets() if self.n_classes else self.fold.y[None].astype(np.float32)
+        self._goal = (targets, self.row_weights(), not self.n_classes)
         self._sizes = [*np.atleast_1d(params["hidden_layer_sizes"]), len(self._goal[0])]
         self._batch = min(200 if params["batch_size"] == "auto" else params["batch_size"], len(self.fold.y))
         self._schedule = Schedule(*(float(params[name]) for name in Schedule._fields))
@@ -108,7 +115,9 @@ class Network(Kernel):
     def __call__(self, columns: Array) -> Array | None:
         train, valid = with_padding(self.fold.train[columns].T), with_padding(self.fold.valid[columns].T)
         logits = _predict(self._layers(len(columns)), train, *self._goal, valid, self._schedule, self._seed)
-        return from_logits(logits, self.graded) if np.isfinite(logits).all() else None
+        if not np.isfinite(logits).all():
+            return None
+        return from_logits(logits, self.graded) if self.n_classes else logits.T.astype(float)
 
 
 def _block(values: Array) -> Array:
@@ -119,7 +128,7 @@ def _block(values: Array) -> Array:
 
 @step
 def _forward(layers: tuple[Layer, ...], inputs: Array) -> None:
-    """Write each layer's outputs for a batch. The last layer's are logits."""
+    """Write each layer's outputs for a batch. The last layer's are logits, or numbers."""
     for number in range(len(layers) - 1):
         layer = layers[number]
         outputs = layer.outputs[: len(inputs)]
@@ -205,6 +214,7 @@ def _predict(
     train: Array,
     targets: Array,
     weights: Array,
+    numeric: bool,
     valid: Array,
     schedule: Schedule,
     seed: int,
@@ -231,7 +241,7 @@ def _predict(
             rows = order[start : start + size]
             mass = _draw_batch(rows, (train, targets, weights), (inputs, wanted, shares))
             _forward(layers, inputs[: len(rows)])
-            loss = np.float64(cross_entropy(layers[-1].outputs, wanted, shares))
+            loss = np.float64(output_loss(layers[-1].outputs, wanted, shares, numeric))
             _backward(layers, inputs[: len(rows)])
             decay_1, decay_2 = decay_1 * schedule.beta_1, decay_2 * schedule.beta_2
             rate = schedule.learning_rate_init * np.sqrt(1 - decay_2) / (1 - decay_1)

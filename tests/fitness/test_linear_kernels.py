@@ -1,0 +1,102 @@
+"""The kernels of linear models and naive Bayes against their estimators, on awkward tables too."""
+
+import numpy as np
+import pytest
+from sklearn.base import is_regressor
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPRegressor
+
+from fsrun.fitness.engines import kernel_for
+
+from .test_kernels import halves, kernel, random_subsets, scores
+
+EXACT = [
+    LinearRegression(),
+    LinearRegression(fit_intercept=False),
+    Ridge(),
+    Ridge(30, fit_intercept=False, solver="svd"),
+    RidgeClassifier(0.1, class_weight="balanced"),
+    GaussianNB(),
+    GaussianNB(var_smoothing=0.1),
+]
+
+
+def awkward(seed, estimator, rows, columns):
+    """Copies, sums, a constant, a one-hot category, one that training never saw, and unequal units."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, columns))
+    y = X[:, :3].sum(1) + rng.normal(size=rows)
+    X *= 10 ** rng.uniform(-0.5, 0.5, columns)
+    X += rng.normal(size=columns)
+    X[:, 3], X[:, 4], X[:, 5] = X[:, 0], X[:, 1] - 2 * X[:, 2], 0.1
+    X[:, 6:10] = np.eye(4)[np.append(rng.integers(3, size=rows - 2), [3, 3])]
+    X[1] = X[0]
+    if not is_regressor(estimator):
+        y = y.argsort().argsort() * (2 + seed % 3) // rows
+    return halves(X, y, weighted=seed % 2)
+
+
+@pytest.mark.parametrize("shape", [(200, 14), (60, 50), (60, 300)], ids=str)
+@pytest.mark.parametrize("estimator", EXACT, ids=str)
+def test_scores_agree_on_awkward_tables(estimator, shape):
+    for seed in range(6):
+        fold = awkward(seed, estimator, *shape)
+        for columns in [None, [0], range(10), *random_subsets(shape[1], 3)]:
+            ours, theirs = scores(estimator, fold, columns)
+            assert ours == pytest.approx(theirs, abs=2e-3)
+
+
+@pytest.mark.parametrize("estimator", EXACT, ids=str)
+def test_scores_agree_closely_on_plain_tables(table, estimator):
+    ours, theirs = scores(estimator, halves(*table(0 if is_regressor(estimator) else 3, 2200)))
+    assert ours == pytest.approx(theirs, abs=1e-9)
+
+
+@pytest.mark.parametrize("estimator", EXACT, ids=str)
+def test_an_answer_does_not_depend_on_earlier_ones(estimator):
+    one, subsets = kernel(estimator, awkward(1, estimator, 60, 50), graded=True), random_subsets(50, 5)
+    forwards = [one(columns).tolist() for columns in subsets]
+    assert [one(columns).tolist() for columns in subsets[::-1]] == forwards[::-1]
+
+
+@pytest.mark.parametrize("shape", [(200, 6), (20, 40)])
+def test_least_squares_is_right_or_silent_at_any_distance_from_the_cut_of_singular_values(shape):
+    rng, silent = np.random.default_rng(0), []
+    for power in range(12):
+        X = rng.normal(size=shape)
+        y = X[:, 0] + X[:, 1]
+        X[:, 1:] *= 10.0**-power
+        ours, theirs = scores(LinearRegression(), halves(X, y))
+        if ours is None:
+            silent.append(power)
+        else:
+            assert ours == pytest.approx(theirs, abs=3e-3)
+    assert {6} <= set(silent) <= {5, 6, 7}
+
+
+def test_only_constant_columns_give_the_mean_or_no_answer(table):
+    X, y = table(0)
+    assert kernel(LinearRegression(), halves(0 * X + 0.1, y))(np.arange(2)) == pytest.approx(y[:150].mean())
+    assert kernel(GaussianNB(), halves(0 * X + 0.1, (y > 0) * 1))(np.arange(2)) is None
+
+
+def test_naive_bayes_takes_given_priors(table):
+    ours, theirs = scores(GaussianNB(priors=[0.1, 0.2, 0.7]), halves(*table(3)))
+    assert ours == pytest.approx(theirs, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        LinearRegression(positive=True),
+        LinearRegression(tol=0.1),
+        Ridge(0),
+        Ridge(np.ones(1)),
+        Ridge(solver="sag"),
+        MLPRegressor(loss="poisson"),
+    ],
+    ids=str,
+)
+def test_other_parameters_get_no_kernel(estimator):
+    assert kernel_for(estimator) is None
