@@ -40,6 +40,10 @@ class Outcome:
         """The shape of a score: empty for one number."""
         return () if self.weights is None else self.weights.shape[:-1]
 
+    def tested_classes(self) -> Array:
+        """Whether each class has a row, whatever its weight."""
+        return (self.truth[..., None] == np.arange(self.n_classes)).any(axis=-2)
+
     def for_class(self, number: int) -> "Outcome":
         return replace(self, positive=number)
 
@@ -101,14 +105,14 @@ class Metric:
     def scores(self, outcome: Outcome, fill: float = np.nan) -> Array:
         """The same, for each resample in the outcome's weights."""
         if self.from_counts:
-            return self.score_counts(outcome.confusion(), outcome.positive, fill)
+            return self.score_counts(outcome.confusion(), outcome.positive, fill, outcome.tested_classes)
         if self.needs_scores and outcome.scores is None:
             return np.full(outcome.score_shape, fill)
         with np.errstate(divide="ignore", invalid="ignore"):
             values = self.formula(outcome)
         if self.per_class and outcome.positive is None and not np.isnan(fill):
             values = values[..., np.unique(outcome.truth)]
-        return self._average(values, outcome.positive, fill)
+        return self._average(values, outcome.positive, fill, outcome.tested_classes)
 
     def score_each(self, outcomes: Sequence[Outcome]) -> Array:
         """The metric's value for each of several test sets."""
@@ -120,20 +124,38 @@ class Metric:
             values[sizes == size] = self.scores(replace(stack, weights=np.ones(stack.truth.shape)))
         return values
 
-    def score_counts(self, matrices: Array, positive: int | None, fill: float = np.nan) -> Array:
-        """Score one confusion matrix or a stack of them, shaped (..., classes, classes)."""
+    def score_counts(
+        self,
+        matrices: Array,
+        positive: int | None,
+        fill: float = np.nan,
+        tested_classes: Callable[[], Array] | None = None,
+    ) -> Array:
+        """Score one confusion matrix or a stack of them, shaped (..., classes, classes).
+
+        For resamples, `tested_classes` gives the classes of the test set that they were drawn from.
+        """
         with np.errstate(divide="ignore", invalid="ignore"):
             values = self.formula(matrices)
         macro = self.always_macro or (self.per_class and positive is None)
         if macro and matrices.ndim == 2 and not np.isnan(fill):
             values = values[matrices.any(axis=1)]  # No model can be faulted on a class that has no rows.
-        return self._average(values, positive, fill)
+        return self._average(values, positive, fill, tested_classes or partial(matrices.any, axis=-1))
 
-    def _average(self, values: Array, positive: int | None, fill: float) -> Array:
+    def _average(
+        self, values: Array, positive: int | None, fill: float, tested_classes: Callable[[], Array]
+    ) -> Array:
         values = np.where(np.isnan(values), fill, values)
         if not (self.per_class or self.always_macro):
             return values
-        return values.mean(-1) if positive is None or self.always_macro else values[..., positive]
+        if positive is not None and not self.always_macro:
+            return values[..., positive]
+        if not np.isnan(fill) or not np.isnan(values).any():
+            return values.mean(-1)
+        # A class with no test rows and no value is left out, as long as two classes remain to tell apart.
+        tested = tested_classes()
+        counted = tested | ~np.isnan(values) | (tested.sum(-1, keepdims=True) < 2)
+        return values.mean(-1, where=counted)
 
     def needs_pooling(self, truths: Sequence[Array]) -> bool:
         """Whether some fold's targets are too alike to score, so that all folds must be scored as one."""

@@ -3,6 +3,7 @@
 import heapq
 import math
 import re
+import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -14,6 +15,7 @@ from fsrun.errors import InputError
 
 Rows = tuple[Array, Array]  # Training and held-out row numbers.
 LEAST_SHARE_KEPT = 1 / 3  # Of either side of a split by date, after groups are kept apart.
+FEWEST_TO_LEARN = 5  # A class with fewer rows may fall wholly in the latest fifth by chance.
 
 
 @dataclass(frozen=True)
@@ -99,12 +101,14 @@ class HoldOut(SplitDesign):
 
     def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
         if cohort.groups is None:
+            if cohort.strata is not None and _class_sizes(cohort.strata).min() < self.fewest_members(0):
+                return [self._at_even_steps(cohort.strata, seed)]
             return [self._divide(cohort.n_rows, cohort.strata, seed)]
         members = np.unique(cohort.groups, return_inverse=True)[1]
         n_groups, strata = members.max() + 1, None
         if cohort.strata is not None:
             strata = _least_by_group(members, _by_rarity(cohort.strata))
-            sizes = np.unique(strata, return_counts=True)[1]
+            sizes = _class_sizes(strata)
             if sizes.min() < 2 or len(sizes) > min(self.test_share, 1 - self.test_share) * n_groups:
                 strata = None
         return [_sides(np.isin(members, self._divide(n_groups, strata, seed)[1]))]
@@ -114,6 +118,17 @@ class HoldOut(SplitDesign):
 
         rows = np.arange(count)
         return tuple(train_test_split(rows, test_size=self.test_share, stratify=strata, random_state=seed))
+
+    def _at_even_steps(self, strata: Array, seed: int) -> Rows:
+        """Test rows at even steps along the shuffled classes, so that each row has the same chance.
+
+        scikit-learn rounds each class's share, so that it may never test a very small class.
+        """
+        generator, n_rows = np.random.default_rng(seed), len(strata)
+        order = np.lexsort((generator.permutation(n_rows), strata))
+        n_test = math.ceil(self.test_share * n_rows)
+        steps = (np.arange(n_test) * n_rows + generator.integers(n_rows)) // n_test
+        return _sides(np.isin(np.arange(n_rows), order[steps]))
 
     def fewest_members(self, inner_folds: int) -> int:
         return _fewest(self.test_share, inner_folds)
@@ -233,7 +248,8 @@ class ByDate(SplitDesign):
             raise InputError(f"the split {self.name} needs at least two dates, and all rows have the same")
         ((train, test),) = folds
         if cohort.strata is not None:
-            if len(np.unique(cohort.strata[train])) < len(np.unique(cohort.strata)):
+            unseen = _class_sizes(cohort.strata[~np.isin(cohort.strata, cohort.strata[train])])
+            if (unseen >= FEWEST_TO_LEARN).any() or not _learnable(folds, cohort):
                 raise InputError(f"a class occurs only in the latest rows, so {self.name} cannot learn it")
             if np.ptp(cohort.strata[test]) == 0:
                 raise InputError(f"the latest rows are all of one class, so {self.name} cannot test on them")
@@ -280,7 +296,9 @@ def k_folds(count: int, cohort: Cohort, seed: int | None) -> list[Rows]:
     else:
         return _stratified_group_folds(count, strata, groups, seed or 0)
     dealer = splitter(count, shuffle=seed is not None, random_state=seed)
-    return list(dealer.split(np.empty(cohort.n_rows), strata, groups))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")  # The data set's notes name it.
+        return list(dealer.split(np.empty(cohort.n_rows), strata, groups))
 
 
 def dated_folds(count: int, cohort: Cohort) -> list[Rows]:
@@ -336,6 +354,10 @@ def _stratified_group_folds(count: int, strata: Array, groups: Array, seed: int)
             heapq.heapreplace(folds, (of_class + int(held[group]), n_rows + int(sizes[group]), fold))
             fold_of[group] = fold
     return [_sides(fold_of[members] == fold) for fold in range(count)]
+
+
+def _class_sizes(strata: Array) -> Array:
+    return np.unique(strata, return_counts=True)[1]
 
 
 def _by_rarity(strata: Array) -> Array:

@@ -11,6 +11,7 @@ from fsrun.data.advice import Undecided, all_settings, as_yaml, setting
 from fsrun.data.checks.hindsight import follow_up_times, strongest
 from fsrun.data.checks.missing_codes import require_no_missing_code
 from fsrun.data.dataset import Dataset
+from fsrun.data.patterns import is_pattern, matching_files
 from fsrun.data.reading.values import name_key
 from fsrun.data.spec import DataSpec
 from fsrun.data.summary import DataSummary
@@ -86,6 +87,12 @@ def init(
     ('tumours.yaml', 569)
     """
     spec = validated(DataSpec, {"path": Path(file), "target": target, **settings})
+    if is_pattern(pattern := str(spec.path), Path()):
+        line = setting("dataset", {"path": pattern, "target": target})
+        raise InputError(
+            f"init looks at one file, such as {matching_files(pattern, Path())[0]}. Run it on that file. "
+            f"Then, to study all the files that match, change the config to {line}."
+        )
     path = Path(f"{spec.display_name}.yaml" if out is None else out)
     require_free(path, overwrite, file)
     reasons: dict[str, list[str]] = {}

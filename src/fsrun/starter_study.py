@@ -1,13 +1,17 @@
 """The study that `fsrun init` proposes for a data set."""
 
+from contextlib import suppress
+
+from fsrun.data.advice import Undecided
 from fsrun.data.checks.counts import kind_of_values, unequal_depth
-from fsrun.data.checks.splittable import require_splittable
+from fsrun.data.checks.splittable import require_splittable, small_classes
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
 from fsrun.splits import ExternalTest, parse_split
+from fsrun.wording import quoted_list
 
 LARGE = 2000  # With more rows, five hold-outs are precise enough and take half the time.
-FOLDS = 5
+FOLDS, FEWEST_FOLDS = 5, 3
 RARE = 0.5  # A class is rare if it has fewer rows than this share of the largest class.
 
 
@@ -33,15 +37,21 @@ search: {{evaluations: 200, folds: {folds}}}  # A quick first look; the default 
 
 def _protocol(dataset: Dataset) -> tuple[str, int]:
     """The outer split and the number of inner folds: fewer only where the data are too few."""
-    for folds in (FOLDS, 3):
-        split = "80-20" if dataset.n_own > LARGE and folds == FOLDS else f"{folds}-fold"
-        try:
-            require_splittable(dataset, parse_split(split), folds)
-            break
-        except InputError:
-            if folds < FOLDS:
-                raise
-    return split, folds
+    fewest = parse_split(f"{FEWEST_FOLDS}-fold")
+    tiny = small_classes(dataset, fewest.fewest_members(FEWEST_FOLDS))
+    if tiny and len(dataset.classes) - len(tiny) == 2:
+        raise Undecided(
+            f"{dataset.name}: only a few rows have the class {quoted_list(tiny)}, beside two large classes.",
+            "If it is a real class, take it out of `drop_classes`.",
+            {"drop_classes": list(tiny)},
+        )
+    usual = parse_split("80-20" if dataset.n_own > LARGE else f"{FOLDS}-fold")
+    if small_classes(dataset, usual.fewest_members(FOLDS)) == tiny:
+        with suppress(InputError):
+            require_splittable(dataset, usual, FOLDS)
+            return usual.name, FOLDS
+    require_splittable(dataset, fewest, FEWEST_FOLDS)
+    return fewest.name, FEWEST_FOLDS
 
 
 def transform_choices(datasets: list[Dataset]) -> list[str]:

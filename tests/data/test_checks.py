@@ -157,13 +157,11 @@ def test_a_test_file_must_fit(read, clinic, tmp_path, change, message):
 
 def test_a_rare_class_can_be_left_out(read, clinic):
     frame = clinic.assign(y=clinic.y.mask(clinic.index < 2, "odd"))
-    with pytest.raises(InputError, match=r"'odd' has 2.*drop_classes: \[odd\]"):
-        require_splittable(read(frame), parse_split("80-20"), 5)
     assert read(frame, drop_classes="Odd").digest == read(clinic[2:]).digest
 
 
 @pytest.mark.parametrize("name", ["90-10", "80-20", "50-50", "2-fold", "5-fold"])
-def test_the_smallest_class_allowed_reaches_every_fold(name):
+def test_the_smallest_class_allowed_is_tested_and_learnt_in_every_fold(name):
     split = parse_split(name)
     for rare in range(1, 20):
         y = np.repeat([0, 1], [53, rare])
@@ -175,4 +173,4 @@ def test_the_smallest_class_allowed_reaches_every_fold(name):
     assert rare <= 10
     for train, test in split.outer_folds(Cohort(len(y), y, None), 0):
         assert y[test].any()
-        assert all(y[train][valid].any() for _, valid in k_folds(5, Cohort(len(train), y[train]), 0))
+        assert all(y[train][inner].any() for inner, _ in k_folds(5, Cohort(len(train), y[train]), 0))

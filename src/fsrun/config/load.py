@@ -21,8 +21,9 @@ from fsrun.config.methods import Placed, check_method, spell_out
 from fsrun.config.outputs import check_outputs
 from fsrun.config.schema import ConfigFile
 from fsrun.config.variants import with_variants
-from fsrun.data.checks.splittable import require_splittable
+from fsrun.data.checks.splittable import require_splittable, small_class_notes
 from fsrun.data.dataset import Dataset
+from fsrun.data.patterns import for_each_file
 from fsrun.data.spec import DataSpec
 from fsrun.errors import InputError
 from fsrun.models.registry import MODELS, make_estimator
@@ -62,7 +63,7 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
     try:
         written = _validated(document.content, frame is not None)
         methods = spell_out(written)
-        entries = _data_specs(written)
+        entries = _data_specs(written, folder)
         specs = [spec for entry in entries for spec in entry.for_each_target()]
         splits = _splits(written, specs)
         _require_few_cells(written, splits, len(methods), [None] * len(specs))
@@ -76,6 +77,7 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
         with code.in_use():
             methods = with_variants(methods)
             ready = [_with_usable_metric(placed.method, datasets[0]) for placed in methods]
+        datasets = [_with_small_classes_noted(dataset, splits, methods) for dataset in datasets]
         written = with_compare_checked(written, ready)
         published = check_outputs(written.tables, written.figures, _grid(methods, splits, datasets), folder)
     except ConfigError as error:
@@ -151,14 +153,10 @@ def _validated(content: Any, has_frame: bool) -> ConfigFile:
     return written.model_copy(update={"repeats": written.runs})
 
 
-def _data_specs(written: ConfigFile) -> list[DataSpec]:
+def _data_specs(written: ConfigFile, folder: Path) -> list[DataSpec]:
     specs: list[DataSpec] = []
     names: set[str] = set()
     for number, spec in enumerate(written.dataset):
-        for name in (each.display_name for each in spec.for_each_target()):
-            if name in names:
-                raise ConfigError(("dataset", number), f"{name!r} is listed twice; give each a `label`")
-            names.add(name)
         if spec.positive is None and written.positive is not None:
             try:
                 spec = DataSpec.model_validate(
@@ -166,7 +164,15 @@ def _data_specs(written: ConfigFile) -> list[DataSpec]:
                 )
             except ValidationError as error:
                 raise ConfigError(("positive",), "this should be one class's label") from error
-        specs.append(spec)
+        try:
+            files = for_each_file(spec, folder)
+        except InputError as error:
+            raise ConfigError(("dataset", number), str(error)) from error
+        for name in (each.display_name for file in files for each in file.for_each_target()):
+            if name in names:
+                raise ConfigError(("dataset", number), f"{name!r} is listed twice; give each a `label`")
+            names.add(name)
+        specs += files
     return specs
 
 
@@ -229,8 +235,18 @@ def _check_against_data(
         datasets, {p.method.recipe.preprocess.transform: p for p in methods}.values()
     ):
         _require_transformable(dataset, placed)
+    inner_folds = _most_inner_folds(methods)
+    for dataset in datasets:
+        for split in splits_of(splits, dataset):
+            try:
+                require_splittable(dataset, split, inner_folds)
+            except InputError as error:
+                raise ConfigError(("splits",) if written.splits else (), str(error)) from error
+
+
+def _most_inner_folds(methods: list[Placed]) -> int:
     recipes = [placed.method.recipe for placed in methods]
-    inner_folds = max(
+    return max(
         (
             recipe.search.folds
             for recipe in recipes
@@ -238,12 +254,11 @@ def _check_against_data(
         ),
         default=0,
     )
-    for dataset in datasets:
-        for split in splits_of(splits, dataset):
-            try:
-                require_splittable(dataset, split, inner_folds)
-            except InputError as error:
-                raise ConfigError(("splits",) if written.splits else (), str(error)) from error
+
+
+def _with_small_classes_noted(dataset: Dataset, splits: list[str], methods: list[Placed]) -> Dataset:
+    notes = small_class_notes(dataset, splits_of(splits, dataset), _most_inner_folds(methods))
+    return replace(dataset, notes=(*dataset.notes, *notes))
 
 
 def _check_named_features(placed: Placed, dataset: Dataset) -> None:

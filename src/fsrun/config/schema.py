@@ -36,6 +36,13 @@ def _short_for(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
+def _name_or_pattern(value: Any) -> Any:
+    """No built-in name has a star. Collections of benchmark files have the class in the last column."""
+    if not isinstance(value, str):
+        return value
+    return {"path": value, "target": "last"} if "*" in value else {"name": value}
+
+
 def _as_python(value: Any) -> Any:
     """Parameters get copied from Python code, where null is spelt None."""
     if isinstance(value, dict):
@@ -110,7 +117,9 @@ class MethodEntry(Frozen):
 
 class ConfigFile(Frozen):
     title: Name | None = None
-    dataset: Annotated[list[Annotated[DataSpec, _short_for("name")]], Field(min_length=1), OneOrMore]
+    dataset: Annotated[
+        list[Annotated[DataSpec, BeforeValidator(_name_or_pattern)]], Field(min_length=1), OneOrMore
+    ]
     positive: Any = None
     preprocess: PreprocessSettings = PreprocessSettings()
     selectors: Annotated[list[SelectorOrName], OneOrMore] = []

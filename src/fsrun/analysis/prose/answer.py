@@ -38,7 +38,7 @@ def answer_sentences(answer: Answer, comparisons: Sequence[Comparison]) -> list[
 
 def _headline(answer: Answer) -> str:
     series, data = answer.series, answer.series.data
-    if np.isnan(answer.estimate.low):
+    if np.isnan(answer.estimate.low) and not answer.estimate.beats_chance:
         return f"There are too few test results to say whether any method can predict {quoted(data.target)}."
     if not answer.estimate.beats_chance:
         return (

@@ -85,6 +85,24 @@ def protocol_notes(many: Sequence[Series]) -> Iterator[str]:
         yield f"{classifier} used other settings during the search ({settings}), but not for its test scores."
     yield from _dropped_rows(many)
     yield from _pooled_scores(many)
+    yield from _untested_classes(many)
+
+
+def _untested_classes(many: Sequence[Series]) -> Iterator[str]:
+    parts = []
+    for (_, split), some in group_by(many, "dataset", "split").items():
+        series = max(some, key=lambda each: len(each.matrices))
+        if len(series.data.classes) > 2 and series.matrices and not series.design.folds_are_groups:
+            lacking = (~np.any(series.matrices, axis=2)).sum(axis=0)
+            sizes = [f"{name} in {n:,}" for name, n in zip(series.data.classes, lacking, strict=True) if n]
+            if sizes:
+                total = count(len(series.matrices), "test set")
+                parts.append(f"{listed(sizes, 6)} of {total} ({series.data.display_name}, {split})")
+    if parts:
+        yield (
+            f"Some classes had no test rows: {'; '.join(parts)}. There, an average over the classes leaves "
+            "out their undefined scores."
+        )
 
 
 def _pooled_scores(many: Sequence[Series]) -> Iterator[str]:

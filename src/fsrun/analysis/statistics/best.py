@@ -54,6 +54,7 @@ def pick_method(
         return np.where(sizes == sizes.min(axis=0), np.minimum(losses, 1e300), np.inf).argmin(axis=0)
 
     pooled = np.array([metric.score(outcome) for outcome in outcomes])
+    judged = _rows_of_large_classes(outcomes[0], units)
     scores, leads = [], []
     for drawn in _draws(units):
         picks = np.zeros(len(drawn), int)
@@ -64,12 +65,11 @@ def pick_method(
         for number in np.unique(picks):
             rest = replace(outcomes[number], weights=(drawn[picks == number] == 0).astype(np.float32))
             scores.append(metric.scores(rest))
-            skill, chance = _skill(rest)
-            if sites is not None:
-                leads.append(skill.scores(_within_sites(rest, sites)) - chance)
-            else:
-                leads.append((scores[-1] if skill == metric else skill.scores(rest)) - chance)
-    n_units = _limiting_units(outcomes[0], units)
+            shown = _take(rest if sites is None else _within_sites(rest, sites), judged)
+            skill, chance = _skill(shown)
+            leads.append((scores[-1] if skill == metric and shown is rest else skill.scores(shown)) - chance)
+    n_judged = _limiting_units(_take(outcomes[0], judged), units[judged])
+    n_units = n_judged if metric.is_row_mean else _limiting_units(outcomes[0], units)
     score, low, high = _interval(np.concatenate(scores), n_units)
     if len(outcomes) == 1:  # No choice to correct for, and R² is too low in the few rows that a draw leaves.
         score = float(pooled[0])
@@ -77,10 +77,29 @@ def pick_method(
         low = np.maximum(np.minimum(low, score - 1 / n_units), metric.bounds[0])
         high = np.minimum(np.maximum(high, score + 1 / n_units), metric.bounds[1])
     best = np.nan_to_num(slope * pooled, nan=np.inf).argmin()
-    beats_chance = bool(_interval(np.concatenate(leads), n_units)[1] > 0)
+    beats_chance = bool(_interval(np.concatenate(leads), n_judged)[1] > 0)
     chosen = int(simplest_good(pooled[:, None])[0])
     n_sites = 0 if sites is None else int(sites.max()) + 1
     return Pick(chosen, int(best), pooled, score, float(low), float(high), beats_chance, n_sites)
+
+
+def _rows_of_large_classes(outcome: Outcome, units: Array) -> Array:
+    """A class too small for an interval must not hide that two or more others are told apart."""
+    classes = range(outcome.n_classes)
+    large = [each for each in classes if len(np.unique(units[outcome.truth == each])) >= FEWEST_UNITS]
+    return np.isin(outcome.truth, large) if len(large) > 1 else np.ones(len(units), bool)
+
+
+def _take(outcome: Outcome, rows: Array) -> Outcome:
+    if rows.all():
+        return outcome
+    return replace(
+        outcome,
+        truth=outcome.truth[rows],
+        predicted=outcome.predicted[rows],
+        scores=None if outcome.scores is None else outcome.scores[rows],
+        weights=None if outcome.weights is None else outcome.weights[..., rows],
+    )
 
 
 def _are_few_mixed_sites(outcome: Outcome, sites: Array) -> bool:
@@ -108,7 +127,7 @@ def _skill(outcome: Outcome) -> tuple[Metric, float]:
     if not outcome.n_classes:
         return get_metric("r2", "regression"), 0.0
     if outcome.scores is None:
-        return get_metric("balanced_accuracy", "classification"), 1 / outcome.n_classes
+        return get_metric("balanced_accuracy", "classification"), 1 / outcome.tested_classes().sum()
     return get_metric("auc", "classification"), 0.5
 
 

@@ -1,39 +1,73 @@
 """Whether a data set has enough rows of each class, and enough groups, for a split."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from fsrun.data.advice import Undecided, all_settings
+from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
 from fsrun.errors import InputError
 from fsrun.splits import SplitDesign
-from fsrun.wording import quoted
+from fsrun.wording import listed, quoted
 
 
 def require_splittable(dataset: Dataset, split: SplitDesign, inner_folds: int) -> None:
-    """Stop unless every class can reach each test set, and each inner fold of each training set."""
+    """Stop unless two classes can reach each test set, and the training side of each inner fold."""
     try:
         split.require_usable(dataset.cohort, inner_folds)
     except InputError as error:
         raise InputError(f"{dataset.name}: {error}") from error
-    y = dataset.y[: dataset.n_own]
-    members = np.arange(len(y)) if dataset.groups is None else dataset.groups[: dataset.n_own]
-    unit = "rows" if dataset.groups is None else "groups"
+    unit = _unit(dataset)
     purpose = f"the split {split.name}" + (f" with {inner_folds} inner folds" if inner_folds else "")
     fewer = "fewer folds" + (" (`search: {folds: N}` sets the inner ones)" if inner_folds else "")
     fix = f"{fewer} or a more even split."
     if split.folds_are_groups:
         purpose, fewer, fix = f"the split {split.name}", "more groups", "another split."
     needed = split.fewest_members(inner_folds)
-    if (count := len(np.unique(members))) < needed:
+    if (count := len(np.unique(_members(dataset)))) < needed:
         raise InputError(f"{dataset.name} has {count} {unit}, and {purpose} needs {needed}. Use {fix}")
+    if not (small := small_classes(dataset, needed)):
+        return
+    if dataset.cut is not None:
+        raise InputError(
+            f"{dataset.name}: {purpose} needs {needed} {unit} of each class, but {_sizes(small)}. "
+            f"Move the `cut`, or use {fewer}."
+        )
+    # With two rows to train on, one is left when the other is held out.
+    for n_classes, least in ((2, split.fewest_members(min(inner_folds, 2))), (1, needed)):
+        if len(dataset.classes) - len(small := small_classes(dataset, least)) < n_classes:
+            classes = "two classes" if n_classes == 2 else "a class"
+            raise InputError(
+                f"{dataset.name}: {purpose} needs {classes} of at least {least} {unit}, but {_sizes(small)}. "
+                f"Use {fix}"
+            )
+
+
+def small_classes(dataset: Dataset, least: int) -> dict[str, int]:
+    """The classes that have fewer rows, or groups, than `least`, with their sizes."""
+    y, members = dataset.y[: dataset.n_own], _members(dataset)
     y = dataset.cut.classes(y) if dataset.cut else y
-    counts = {name: len(np.unique(members[y == number])) for number, name in enumerate(dataset.classes)}
-    if rare := {name: count for name, count in counts.items() if count < needed}:
-        sizes = ", ".join(f"{quoted(name)} has {count}" for name, count in rare.items())
-        finding = f"{dataset.name}: {purpose} needs {needed} {unit} of each class, but {sizes}."
-        if dataset.cut is not None:
-            raise InputError(f"{finding} Move the `cut`, or use {fewer}.")
-        if len(counts) - len(rare) < 2:
-            raise InputError(f"{finding} Use {fix}")
-        drop = {"drop_classes": list(rare)}
-        raise Undecided(finding, f"Add {all_settings(drop)} under `dataset`, or use {fix}", drop)
+    sizes = {name: len(np.unique(members[y == number])) for number, name in enumerate(dataset.classes)}
+    return {name: size for name, size in sizes.items() if size < least}
+
+
+def small_class_notes(dataset: Dataset, splits: Sequence[SplitDesign], inner_folds: int) -> list[str]:
+    small = small_classes(dataset, max(split.fewest_members(inner_folds) for split in splits))
+    if not small:
+        return []
+    return [
+        f"Some classes have too few {_unit(dataset)} to be in every fold: {_sizes(small)}. They are kept; "
+        "`drop_classes` leaves a class out."
+    ]
+
+
+def _members(dataset: Dataset) -> Array:
+    return np.arange(dataset.n_own) if dataset.groups is None else dataset.groups[: dataset.n_own]
+
+
+def _unit(dataset: Dataset) -> str:
+    return "rows" if dataset.groups is None else "groups"
+
+
+def _sizes(small: dict[str, int]) -> str:
+    return listed((f"{quoted(name)} has {size}" for name, size in small.items()), 8)
