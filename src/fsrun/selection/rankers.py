@@ -15,6 +15,7 @@ from sklearn.svm import l1_min_c
 from fsrun.arrays import Array
 from fsrun.models.registry import make_estimator
 from fsrun.models.training import Training
+from fsrun.selection.quick_rankers import standardised
 from fsrun.targets import TargetKind
 
 MRMR_LEAST_REDUNDANCY = 0.001  # Keeps the quotient finite.
@@ -51,8 +52,7 @@ class RankerInput:
 
     @property
     def standardised(self) -> Array:
-        X = self.rows.X
-        return (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+        return standardised(self.rows.X)
 
     @property
     def unit_free(self) -> Training:
@@ -74,21 +74,10 @@ def anova(given: RankerInput) -> Ranking:
 
 
 def mutual_info(given: RankerInput, *, n_neighbors: PositiveInt = 3) -> Ranking:
-    X, y = given.rows.X, given.unit_free.y
-    estimate = (
-        feature_selection.mutual_info_classif
-        if given.kind.has_classes
-        else feature_selection.mutual_info_regression
-    )
-    high = X.max(axis=0) == X
-    two_valued = (high | (X.min(axis=0) == X)).all(axis=0)
-    information = estimate(
-        np.where(two_valued, high, X),
-        y,
-        discrete_features=two_valued,
-        n_neighbors=n_neighbors,
-        random_state=given.seed,
-    )
+    from fsrun.selection.information import mutual_information  # Other rankers need not wait for numba.
+
+    rows = given.unit_free
+    information = mutual_information(rows.X, rows.y, given.kind.has_classes, n_neighbors, given.seed)
     return Ranking.by(information, given.f_statistic)
 
 
