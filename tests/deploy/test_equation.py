@@ -64,6 +64,19 @@ def test_the_equation_gives_a_number(tmp_path, classifier):
     np.testing.assert_allclose(sums[:, 0], predicted.prediction)
 
 
+def test_a_category_with_many_levels_has_a_term_for_each(tmp_path):
+    rng = np.random.default_rng(0)
+    places, effects = rng.integers(120, size=1500), rng.normal(size=120)
+    rows = pd.DataFrame({"age": rng.normal(size=1500), "place": [f"P{n}" for n in places]})
+    rows["y"], rows.loc[::20, "place"] = rows.age + effects[places] + rng.normal(size=1500), None
+    config = {"dataset": {"target": "y", "categorical": ["place"]}, "classifiers": ["lr"]}
+    fsrun.fit(config, data=rows, out=tmp_path / "model.zip", equation=tmp_path / "equation.csv")
+    terms = pd.read_csv(tmp_path / "equation.csv")
+    np.testing.assert_allclose(by_hand(terms, rows), fsrun.predict(tmp_path / "model.zip", rows).prediction)
+    of_levels = terms.set_index("level").coefficient[[f"P{n}" for n in range(120)]]
+    assert np.corrcoef(of_levels, effects)[0, 1] > 0.8
+
+
 def test_each_of_three_classes_has_an_equation(tmp_path):
     terms, sums, predicted = worked(tmp_path, "three", "lr", threshold="youden")
     first = terms[terms.term == "(intercept)"]

@@ -11,6 +11,7 @@ from fsrun.config.experiment import Method
 from fsrun.deploy.model import Model
 from fsrun.errors import InputError
 from fsrun.models.decision import DecisionModel
+from fsrun.models.level_effects import effects_of
 from fsrun.models.linear import linear_terms
 from fsrun.models.registry import MODELS
 from fsrun.models.transforms import FORMULAS
@@ -98,8 +99,17 @@ def _in_file_units(model: Model, coefficients: Array) -> Iterator[tuple[float, l
             slope = own[0] / steps.spread_[column]
             yield -slope * steps.centre_[column], [[term, slope, name, None, fill], *gap]
             continue
-        levels, coded = model.card.levels[name], steps.levels_[column].astype(int)
-        effects = np.zeros(len(levels))
+        levels = model.card.levels[name]
+        if column in steps.effects_:  # Against the value that fills a gap, which is no level's.
+            slope = own[0] / steps.spread_[column]
+            effects = slope * (effects_of(np.arange(len(levels)), steps.effects_[column]) - fill)
+            rows = [
+                [f"{name}: {level}", effect, name, level, None]
+                for level, effect in zip(levels, effects, strict=True)
+            ]
+            yield slope * (fill - steps.centre_[column]), rows + gap
+            continue
+        coded, effects = steps.levels_[column].astype(int), np.zeros(len(levels))
         effects[coded] = own[: len(coded)]
         reference = int(fill)  # The most common level.
         rows = [

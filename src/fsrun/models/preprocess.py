@@ -13,6 +13,7 @@ from fsrun.arrays import Array
 from fsrun.errors import InputError, unknown
 from fsrun.models.balance import class_weights, resample, undersampled
 from fsrun.models.gaps import informative_gaps
+from fsrun.models.level_effects import MOST_LEVEL_COLUMNS, effects_of, level_effects
 from fsrun.models.training import Training
 from fsrun.private_apis import input_names
 
@@ -61,6 +62,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         The edges between the bins.
     levels_ : dict of int to array
         For each categorical feature, the levels that get a column.
+    effects_ : dict of int to array
+        `prepare` turns a category with more than 100 levels into one number. These are its levels, above
+        the effect of each on the target.
     indicated_ : array of int
         The features that have an indicator. It follows the feature's other columns.
     owners_ : array of int
@@ -74,7 +78,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     [[0.0], [0.5], [1.0]]
     """
 
-    # A saved model of format 1 has neither.
+    # A saved model of format 1 has none of these.
+    effects_: dict[int, Array] = {}
     indicator = False
     indicated_: Array = np.zeros(0, dtype=int)
 
@@ -100,7 +105,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = self._checked(X, reset=True)
-        rows = self.usable(X)
+        rows, self.effects_ = self.usable(X), {}
         self._learn(X[rows], None if y is None else np.asarray(y)[rows])
         return self
 
@@ -131,9 +136,20 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         rows = Training(X, y, weights, groups, dates=dates)
         if self.missing == "drop":
             rows = rows.take(self.usable(X))
+        rows = self._with_level_effects(rows)
         self._learn(rows.X, rows.y)
         rows = self._balanced(replace(rows, X=self._with_indicators(rows.X)))
         return replace(rows, X=self._encoded(rows.X), owners=self.owners_)
+
+    def _with_level_effects(self, rows: Training) -> Training:
+        self.effects_, X = {}, rows.X
+        for column in self.categorical:
+            codes = rows.X[:, column]
+            if len(np.unique(codes[~np.isnan(codes)])) > MOST_LEVEL_COLUMNS:
+                X = X if self.effects_ else X.copy()
+                folds = replace(rows, dates=None).splits(5, False, self.random_state or 0)
+                self.effects_[column], X[:, column] = level_effects(codes, rows.y, folds)
+        return replace(rows, X=X)
 
     def _balanced(self, rows: Training) -> Training:
         if self.balance == "none":
@@ -152,6 +168,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def apply(self, X: Array) -> Array:
         """`transform` for a float array that needs no checks."""
+        X = X.copy() if self.effects_ else X
+        for column, table in self.effects_.items():
+            X[:, column] = effects_of(X[:, column], table)
         return self._encoded(self._with_indicators(X))
 
     def restricted_to(self, mask: Array) -> Self:
@@ -165,7 +184,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         )
         subset.edges_ = self.edges_[:, kept]
         subset.levels_ = {new: self.levels_[old] for new, old in enumerate(kept) if old in self.levels_}
-        subset.categorical = tuple(subset.levels_)
+        subset.effects_ = {new: self.effects_[old] for new, old in enumerate(kept) if old in self.effects_}
+        subset.categorical = (*subset.levels_, *subset.effects_)
         subset.indicated_ = np.flatnonzero(np.isin(kept, self.indicated_))
         subset.n_features_in_ = len(kept)
         return subset
@@ -213,7 +233,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if has_gaps and self.missing == "auto" and not self.indicator and y is not None:
             self.indicated_ = informative_gaps(gaps, y)
         self.levels_: dict[int, Array] = {}  # The levels that get a column.
-        for column in sorted(self.categorical):
+        for column in sorted(set(self.categorical) - set(self.effects_)):
             levels, counts = np.unique(known[~np.isnan(known[:, column]), column], return_counts=True)
             self.fill_[column] = levels[counts.argmax()]
             self.levels_[column] = levels[1:] if len(levels) == 2 else levels
