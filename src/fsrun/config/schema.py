@@ -89,6 +89,7 @@ class ClassifierEntry(Frozen):
     name: Name | None = None
     params: Params = {}
     search_params: Params = {}
+    test_panels: bool = True
 
     @field_validator("type")
     @classmethod
@@ -97,7 +98,7 @@ class ClassifierEntry(Frozen):
 
     @property
     def settings(self) -> ClassifierSettings:
-        return ClassifierSettings(type=self.type, params=self.params, search_params=self.search_params)
+        return ClassifierSettings(**self.model_dump(exclude={"name"}))
 
 
 SelectorOrName = Annotated[SelectorEntry, _short_for("type")]

@@ -2,9 +2,9 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,7 @@ from fsrun.metrics import Outcome
 from fsrun.models.agreement import agreement
 from fsrun.models.decision import stated_threshold
 from fsrun.runner.records import Panel, Predictions, Record
-from fsrun.selection.pipeline import Fitted, decided, fit_recipe, refit, shared_rankings
-from fsrun.selection.problem import Selection
+from fsrun.selection.pipeline import Fitted, fit_recipe, panel_models, shared_rankings
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe
 from fsrun.selection.stages import SharedWork
@@ -44,7 +43,9 @@ def run_cell(
         warnings.simplefilter("always")
         training, testing, test_rows = _sides(data, partition, recipe)
         fitted = fit_recipe(_after_leak(recipe), training, seed, shared)
-        panels, test = list(_panels(fitted, training, testing, seed)), _predictions(fitted.outcome(testing))
+        test, started = _predictions(fitted.outcome(testing)), perf_counter()
+        panels = _panels(fitted, training, testing, seed)
+        panel_seconds = perf_counter() - started
         details = _ensemble_details(fitted, training, testing)
     selection, used = fitted.selection, fitted.trained_on
     return Record(
@@ -67,6 +68,7 @@ def run_cell(
         oob_error=selection.oob_error,
         select_seconds=fitted.select_seconds,
         fit_seconds=fitted.fit_seconds,
+        panel_seconds=panel_seconds,
         warnings=Counter(f"{each.category.__name__}: {first_line(each.message)}" for each in caught),
         versions=versions,
         **details,
@@ -119,20 +121,18 @@ def _predictions(outcome: Outcome, with_scores: bool = True) -> Predictions:
     return Predictions(predicted=outcome.predicted.tolist(), scores=scores)
 
 
-def _panels(fitted: Fitted, training: Sample, testing: Sample, seed: int) -> Iterator[Panel]:
-    scored = training.kind.metric(fitted.recipe.search.metric).needs_scores
-    for features, score in fitted.selection.panels:
-        model = fitted
-        if not np.array_equal(np.sort(features), np.flatnonzero(fitted.mask)):
-            model = refit(fitted.recipe, Selection(features), training, seed, calibrate=scored)
-            if fitted.recipe.threshold and not scored:  # Labels follow the threshold; ranks do not.
-                model = decided(
-                    refit(fitted.recipe, model.selection, training, seed), training, seed, SharedWork()
-                )
-        outcome = model.outcome(testing)
-        yield Panel(
-            features=sorted(features.tolist()), search_score=score, test=_predictions(outcome, scored)
-        )
+def _panels(fitted: Fitted, training: Sample, testing: Sample, seed: int) -> list[Panel]:
+    recipe, found = fitted.recipe, fitted.selection.panels
+    tests: list[Predictions | None] = [None] * len(found)
+    if found and recipe.classifier.test_panels:
+        scored = training.kind.metric(recipe.search.metric).needs_scores
+        testing = testing.transformed(recipe.preprocess)
+        models = panel_models(fitted, training, seed, scored)
+        tests = [_predictions(model.outcome(testing), scored) for model in models]
+    return [
+        Panel(features=sorted(features.tolist()), search_score=score, test=test)
+        for (features, score), test in zip(found, tests, strict=True)
+    ]
 
 
 def _ensemble_details(fitted: Fitted, training: Sample, testing: Sample) -> dict[str, Any]:

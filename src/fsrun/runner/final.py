@@ -7,10 +7,10 @@ from scipy.stats import rankdata
 
 from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
-from fsrun.models.decision import stated_threshold
 from fsrun.models.gaps import informative_gaps
 from fsrun.runner.records import FeatureFacts, FinalFit
-from fsrun.selection.pipeline import fit_recipe
+from fsrun.selection.pipeline import choices
+from fsrun.selection.problem import mask_of
 from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe
 
@@ -24,14 +24,14 @@ CLEAR_DIRECTION = 2.0  # Standard errors.
 def final_fit(data: Dataset, recipe: Recipe, seed: int) -> FinalFit:
     sample = Sample.whole(data)
     with warnings.catch_warnings(action="ignore"):  # The splits have given the same warnings.
-        fitted = fit_recipe(recipe, sample, seed)
+        params, selection, threshold = choices(recipe, sample, seed)
         rows = np.random.default_rng(seed).permutation(len(sample.y))[:MOST_ROWS]
-        features = describe_features(sample.take(rows).transformed(recipe.preprocess), fitted.mask)
-    threshold = stated_threshold(fitted.estimator, data.positive)
+        mask = mask_of(selection.features, sample.X.shape[1])
+        features = describe_features(sample.take(rows).transformed(recipe.preprocess), mask)
     return FinalFit(
         features=features,
-        false_share=fitted.selection.false_share,
-        params=fitted.params,
+        false_share=selection.false_share,
+        params=params,
         decision_threshold=threshold,
     )
 

@@ -66,7 +66,7 @@ def method_digest(recipe: Recipe, dataset: Dataset, code: UserCode) -> str:
         if recipe.selector.type != "all":
             used.append("max_features")
         settings["search"] = {name: settings["search"][name] for name in used}
-        del settings["classifier"]["search_params"]
+        del settings["classifier"]["search_params"], settings["classifier"]["test_panels"]
     plugins = code.hashes_for(settings)
     settings["tune"] = list(recipe.tune.items())  # Its order breaks ties.
     labels = dataset.classes if any(text.endswith("class_weight") for text in texts_in(settings)) else ()

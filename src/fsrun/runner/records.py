@@ -23,7 +23,7 @@ class Panel(Stored):
 
     features: list[int]
     search_score: float
-    test: Predictions
+    test: Predictions | None = None  # None with `test_panels: false`.
 
 
 class Record(Stored):
@@ -52,6 +52,7 @@ class Record(Stored):
     importance: list[float] = []  # Of each of `features`, averaged over an ensemble's members.
     select_seconds: float  # Tuning included.
     fit_seconds: float
+    panel_seconds: float = 0.0
     warnings: dict[str, int] = {}
     versions: dict[str, str] = {}
 

@@ -63,6 +63,7 @@ class ClassifierSettings(Frozen):
     type: str
     params: dict[str, JsonValue] = {}
     search_params: dict[str, JsonValue] = {}  # Override `params` during the search only.
+    test_panels: bool = True  # False saves fitting the model again for the best subset of each size.
 
     @property
     def while_searching(self) -> dict[str, Any]:

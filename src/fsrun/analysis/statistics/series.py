@@ -69,6 +69,7 @@ class Series:
         self.units: list[Array] = []  # The group of each test row, or else its number.
         self.curves: list[Array] = []
         self.panels: dict[int, PanelResults] = defaultdict(PanelResults)
+        self.panel_seconds = 0.0  # In all cells.
         self.ranking: dict[int, list[float]] = defaultdict(lambda: [0.0, 0])  # Total and count, by column.
         self.importance: dict[int, list[float]] = defaultdict(lambda: [0.0, 0])
         self.members: dict[str, dict[int, float]] = defaultdict(dict)  # Scores, by position.
@@ -94,8 +95,12 @@ class Series:
     @property
     def common_panels(self) -> dict[int, PanelResults]:
         """The sizes that every split has. A mean over only some splits could not be compared with theirs."""
-        most = max((len(each.test_scores) for each in self.panels.values()), default=0)
-        return {size: each for size, each in sorted(self.panels.items()) if len(each.test_scores) == most}
+        most = max((len(each.search_scores) for each in self.panels.values()), default=0)
+        return {size: each for size, each in sorted(self.panels.items()) if len(each.search_scores) == most}
+
+    @property
+    def has_tested_panels(self) -> bool:
+        return any(each.test_scores for each in self.panels.values())
 
     @property
     def width(self) -> int:
@@ -166,11 +171,13 @@ class Series:
     def _add_details(self, record: Record) -> None:
         if record.curve:
             self.curves.append(np.array(record.curve))
+        self.panel_seconds += record.panel_seconds
         for panel in record.panels:
             results = self.panels[len(panel.features)]
             results.subsets[tuple(sorted(panel.features))] += 1
             results.search_scores.append(panel.search_score)
-            results.test_scores.append(self.primary.score(record.outcome(self.data, panel.test)))
+            if panel.test is not None:
+                results.test_scores.append(self.primary.score(record.outcome(self.data, panel.test)))
         for totals, values in ((self.ranking, record.ranking), (self.importance, record.importance)):
             for column, value in zip(record.features, values, strict=False):
                 if not math.isnan(value):  # A ranker does not see the features in `always`.

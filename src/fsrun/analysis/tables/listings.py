@@ -163,6 +163,14 @@ def panels_table(many: Sequence[Series], spec: TableSpec) -> Table:
             "The most common subset is shown, starting with the features that the smaller one lacks."
         )
     remarks.append("Choose a size by its search score. Choosing by test score needs a new test set.")
+    if untested := [subject(each, many) for each in many if not each.has_tested_panels]:
+        remarks.append(
+            f"There are no test scores for {listed(untested)}, because the config turns 'test_panels' off."
+        )
+    if len(untested) == len(many):
+        listing.hidden.add("Test score")
+    if (seconds := sum(series.panel_seconds for series in many)) >= 1:
+        remarks.append(f"Testing the subsets took {seconds:,.0f} s in all, which no other time includes.")
     return listing.table(
         "The best subset at each size", ["Search score", "Test score", "Subset"], remarks, "Size"
     )

@@ -74,7 +74,7 @@ def size(many: Sequence[Series]) -> Iterator[Drawing]:
     metric = main_metric(many)
 
     def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
-        sizes = list(series.common_panels) if series.primary == metric else []
+        sizes = list(series.common_panels) if series.primary == metric and series.has_tested_panels else []
         scores = [mean_of(series.panels[each].test_scores) for each in sizes]
         ax.plot(sizes, scores, **{**style, "marker": ""}, linewidth=0.9)
         x, y = series.mean("n_features"), series.mean(metric.name)
@@ -84,7 +84,8 @@ def size(many: Sequence[Series]) -> Iterator[Drawing]:
         return ax.plot(x, y, **{**style, "linestyle": ""}, markersize=5, mec="white", mew=0.4, zorder=3)[0]
 
     scored = [series for series in many if not np.isnan(series.mean(metric.name))]
-    if len({series.mean("n_features") for series in scored}) < 2 and not any(each.panels for each in scored):
+    has_curves = any(series.has_tested_panels for series in scored)
+    if len({series.mean("n_features") for series in scored}) < 2 and not has_curves:
         return
     label = f"Test {in_sentence(metric.label)}"
     figure, axes, cut = _lines(many, scored, draw, "Features", label, sharex=True, sharey=True)
@@ -99,7 +100,7 @@ def size(many: Sequence[Series]) -> Iterator[Drawing]:
     caption = ""
     if len(many[0].places) > 1:
         caption += " Points are means, and error bars are one standard deviation."
-    if any(series.panels for series in scored):
+    if has_curves:
         caption += " Curves follow the best subset at each size."
     yield Drawing(figure, "Score against the number of features", f"{_over(many)}{caption}{cut}")
 
