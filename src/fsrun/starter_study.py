@@ -2,6 +2,9 @@
 
 from contextlib import suppress
 
+import numpy as np
+
+from fsrun.arrays import Array
 from fsrun.data.advice import Undecided
 from fsrun.data.checks.counts import kind_of_values, unequal_depth
 from fsrun.data.checks.splittable import require_splittable, small_classes
@@ -12,6 +15,11 @@ from fsrun.wording import quoted_list
 
 LARGE = 2000  # With more rows, five hold-outs are precise enough and take half the time.
 FOLDS, FEWEST_FOLDS = 5, 3
+HUGE = 25_000  # Rows that are enough for one tree. A forest of 100 still sees nearly every row of a million.
+CASES_FOR_ONE_SPLIT = 5000  # Then one test set has a thousand, and gives AUC to about a point or better.
+CASES_PER_TREE = 200  # A tree gets more rows where it needs them to have this many of the rarest class,
+MOST_ROWS_PER_TREE = 250_000  # up to what keeps the forest under about a gigabyte.
+WIDE = 2000  # Features. A forest for a number tries every one at every node, unless it is told not to.
 RARE = 0.5  # A class is rare if it has fewer rows than this share of the largest class.
 
 
@@ -20,19 +28,61 @@ def study_lines(datasets: list[Dataset]) -> str:
     smallest_first = sorted(datasets, key=lambda dataset: dataset.n_own)
     split, folds = min(map(_protocol, smallest_first), key=lambda protocol: protocol[1])
     splits = f"{split}, {ExternalTest.name}" if datasets[0].n_external else split
+    repeats = "5" if split == "80-20" else "2"
+    if is_huge := smallest_first[0].n_own > HUGE and min(map(_fewest_cases, datasets)) >= CASES_FOR_ONE_SPLIT:
+        repeats = "1  # With so many rows, one test set is precise."
     return f"""
 # `all` keeps every feature: the baseline that shows whether selection helps.
 # `fsrun list` names the other selectors and classifiers.
 selectors: [all, auto]
 classifiers:
-  - lr
-  - {{type: rf, search_params: {{n_estimators: 20}}}}  # Fewer trees while selecting only.
+  - {"{type: lr, test_panels: false}" if is_huge else "lr"}
+{_forest_lines(smallest_first)}
 {_preprocess_line(datasets)}{max(map(_threshold_line, datasets), key=len)}
 # Imputing, scaling and selecting are redone on the training rows of every split.
 splits: [{splits}]
-repeats: {5 if split == "80-20" else 2}
+repeats: {repeats}
 search: {{evaluations: 200, folds: {folds}}}  # A quick first look; the default is 1000 evaluations.
 """
+
+
+def _forest_lines(smallest_first: list[Dataset]) -> str:
+    """The forest takes most of a study's time, so on a large table it is given less to do."""
+    smallest, params = smallest_first[0], []
+    search_params = "{n_estimators: 20}"
+    cases = min(np.unique(_classes(each), return_counts=True)[1].min() for each in smallest_first)
+    rows_per_tree = np.clip(CASES_PER_TREE * smallest.n_own / cases, HUGE, MOST_ROWS_PER_TREE)
+    share = float(f"{rows_per_tree / smallest.n_own:.2g}")
+    if share < 1:
+        params.append(f"max_samples: {share:g}  # Each tree learns from this share of the rows.")
+        search_params = "{n_estimators: 20, max_samples: null}"  # `auto` draws a sample of its own.
+    if len(smallest.features) > WIDE and not any(each.classes for each in smallest_first):
+        params.append(f"max_features: {WIDE // 2}  # Each node tries at most this many features.")
+    if smallest.n_own <= LARGE and not params:
+        return f"  - {{type: rf, search_params: {search_params}}}  # Fewer trees while selecting only."
+    lines = [
+        "  - type: rf",
+        *(["params:", *(f"  {line}" for line in params)] if params else []),
+        f"search_params: {search_params}  # Fewer trees while selecting only.",
+    ]
+    if smallest.n_own > LARGE:
+        lines.append("test_panels: false  # `true` also tests the best subset of each size, which is slow.")
+    return "\n    ".join(lines)
+
+
+def _classes(dataset: Dataset) -> Array:
+    """The class of each row of the main file. A numeric target counts as one class."""
+    y = dataset.y[: dataset.n_own]
+    if dataset.cut is not None:
+        return dataset.cut.classes(y)
+    return y if dataset.classes else np.zeros(len(y), int)
+
+
+def _fewest_cases(dataset: Dataset) -> int:
+    """The rows of the rarest class, or its groups if there are any."""
+    classes = _classes(dataset)
+    members = np.arange(len(classes)) if dataset.groups is None else dataset.groups[: len(classes)]
+    return min(len(np.unique(members[classes == number])) for number in np.unique(classes))
 
 
 def _protocol(dataset: Dataset) -> tuple[str, int]:
@@ -84,8 +134,7 @@ def _preprocess_line(datasets: list[Dataset]) -> str:
 
 
 def _threshold_line(dataset: Dataset) -> str:
-    y = dataset.y[: dataset.n_own]
-    counts = dataset.kind.counts(y if dataset.cut is None else (y >= dataset.cut.threshold(y)).astype(int))
+    counts = dataset.kind.counts(_classes(dataset))
     if not counts or min(counts) >= RARE * max(counts):
         return ""
     return (

@@ -5,11 +5,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from typer.testing import CliRunner
 
 import fsrun
 from fsrun.cli import app
 from fsrun.config.load import load
+from fsrun.config.schema import ConfigFile
+from fsrun.data.dataset import Dataset
+from fsrun.starter_study import study_lines
 
 WALK = Path(__file__).parents[2] / "docs" / "own-data.md"
 
@@ -68,3 +72,30 @@ def test_the_walk_in_the_manual():
     both = pd.read_csv("predictions.csv").merge(pd.read_csv("new.csv"), on="patient_id")
     assert len(both) == 50
     assert (both.prediction == both.diagnosis).mean() > 0.85
+
+
+@pytest.mark.parametrize(
+    ("rows", "case_share", "rows_per_group", "repeats", "tree_share", "tested_panels"),
+    [
+        (2000, 0.5, 1, 2, None, [True, True]),
+        (5000, 0.5, 1, 5, None, [True, False]),
+        (100_000, 0.5, 1, 1, 0.25, [False, False]),
+        (100_000, 0.004, 1, 5, 0.5, [True, False]),  # Each tree still gets 200 of the 400 cases.
+        (100_000, 0.5, 1000, 5, 0.25, [True, False]),
+    ],
+)
+def test_the_study_suits_the_size(rows, case_share, rows_per_group, repeats, tree_share, tested_panels):
+    y = (np.arange(rows) < case_share * rows).astype(int)
+    X, groups = np.random.default_rng(0).normal(size=(rows, 2)), np.arange(rows) // rows_per_group
+    table = Dataset("t", X, y, ("a", "b"), classes=("no", "yes"), positive=1, groups=groups)
+    config = ConfigFile.model_validate(yaml.safe_load("dataset: wdbc\n" + study_lines([table])))
+    forest = config.classifiers[1].settings
+    assert (config.repeats, forest.params.get("max_samples")) == (repeats, tree_share)
+    assert forest.while_searching.get("max_samples") is None
+    assert [each.test_panels for each in config.classifiers] == tested_panels
+
+
+def test_a_forest_for_a_number_does_not_try_thousands_of_features_at_a_node():
+    rng = np.random.default_rng(0)
+    table = Dataset("t", rng.normal(size=(30, 2001)), rng.normal(size=30), tuple(map(str, range(2001))))
+    assert yaml.safe_load(study_lines([table]))["classifiers"][1]["params"] == {"max_features": 1000}
