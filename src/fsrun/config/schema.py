@@ -9,6 +9,7 @@ from pydantic import (
     Field,
     JsonValue,
     field_validator,
+    model_validator,
 )
 
 from fsrun.config.outputs import FigureSpec, TableSpec
@@ -17,6 +18,7 @@ from fsrun.errors import unknown
 from fsrun.imports import is_import_path
 from fsrun.models.registry import MODELS
 from fsrun.schemas import Frozen
+from fsrun.search.libraries import library_at
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.settings import (
     ClassifierSettings,
@@ -76,6 +78,14 @@ class SelectorEntry(Frozen):
     @classmethod
     def _known(cls, name: str) -> str:
         return _name_or_path("selector", name, SELECTORS)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_by_class(cls, entry: Any) -> Any:
+        """The whole path of a library's optimiser is too long for a table."""
+        if isinstance(entry, dict) and not entry.get("name") and library_at(str(entry.get("type"))):
+            return entry | {"name": entry["type"].rpartition(".")[2]}
+        return entry
 
     @property
     def settings(self) -> SelectorSettings:

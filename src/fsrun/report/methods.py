@@ -11,6 +11,7 @@ from fsrun.analysis.study import Study
 from fsrun.data.spec import DataSpec
 from fsrun.report.model_text import TUNED, correction_text, model_sentence, threshold_text, tuned_paths
 from fsrun.report.statistics_text import final_model_sentences, statistics_sentences
+from fsrun.search.libraries import library_at
 from fsrun.selection.fixed import FIXED
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.selectors import DEFAULT_K, Ranker, Swarm
@@ -169,6 +170,8 @@ def _selector_text(selector: SelectorSettings, tuned: Sequence[str], shown: str 
     """`tuned` holds paths from this selector, such as `k` or `after.k`."""
     kind = SELECTORS.get(selector.type)
     label, about = (kind.label, [kind.description, kind.citation]) if kind else (selector.type, [])
+    if library := library_at(selector.type):
+        label, about = selector.type.rpartition(".")[2], [selector.type, library.citation]
     if selector.type == "auto":  # It has sentences of its own.
         about = [] if shown in ("", "auto") else [f"the selector {label}"]
     if selector.type == FIXED:
@@ -239,6 +242,19 @@ def _stable(many: Sequence[Series]) -> Iterator[str]:
         )
 
 
+def _binary_forms(many: Sequence[Series]) -> Iterator[str]:
+    stages = [stage for series in many for stage in series.method.recipe.selector.stages]
+    if libraries := [library.name for stage in stages if (library := library_at(stage.type))]:
+        yield (
+            f"The optimisers from {listed(libraries)} moved positions between 0 and 1. Unless a transfer "
+            "function is named, a feature was kept where the position was above 0.5."
+        )
+    if any(
+        stage.params.get("transfer") for stage in stages if stage.type in SELECTORS or library_at(stage.type)
+    ):
+        yield "The transfer functions were those of Mirjalili and Lewis (2013)."
+
+
 def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[str]:
     selecting = [series for series in many if series.selects and not is_fixed(series)]
     if selecting:
@@ -249,6 +265,7 @@ def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[st
         yield f"Features were selected by {listed(selectors, _MOST)}."
         yield from _auto(selecting)
         yield from _stable(selecting)
+        yield from _binary_forms(selecting)
         yield from _by_method([each for each in selecting if _search_text(each)], _search_text)
     baselines = {each.method.selector: each.method.recipe.selector for each in many if is_fixed(each)}
     for name, selector in baselines.items():

@@ -12,6 +12,7 @@ from fsrun.config.load import Loaded
 from fsrun.data.dataset import Dataset
 from fsrun.imports import files_hash
 from fsrun.models.registry import MODELS
+from fsrun.search.libraries import library_at
 from fsrun.selection.registry import count_searches
 from fsrun.selection.settings import Recipe
 from fsrun.user_code import UserCode, texts_in
@@ -44,6 +45,7 @@ def _version(library: str) -> str | None:
 def library_versions(recipe: Recipe) -> dict[str, str]:
     extras = [MODELS[text].extra for text in texts_in(recipe.model_dump()) if text in MODELS]
     libraries = [*_LIBRARIES, *(library for extra in extras for library in _EXTRAS.get(extra or "", ()))]
+    libraries += [found.name for stage in recipe.selector.stages if (found := library_at(stage.type))]
     return {library: version for library in libraries if (version := _version(library))}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fsrun.arrays import Array
+from fsrun.search.transfer import bit_chances
 
 # Masks and their loss limits, to mean losses. A mask proven worse than its limit may get inf.
 Losses = Callable[[Array, Array | None], Array]
@@ -60,6 +61,10 @@ class Objective:
     def draw(self, chances: Array, rng: np.random.Generator) -> Array:
         """Masks with each bit set when a uniform draw falls below its chance."""
         return self.masks(chances - rng.random(chances.shape))
+
+    def transfer(self, name: str, values: Array, rng: np.random.Generator, masks: Any = None) -> Array:
+        """Masks from rows of real values. `s1` to `s4` set bits, and `v1` to `v4` flip those of `masks`."""
+        return self.draw(bit_chances(name, np.asarray(values, dtype=float), masks), rng)
 
     def random_masks(self, count: int, rng: np.random.Generator) -> Array:
         return self.draw(np.full((count, self.n_features), 0.5), rng)

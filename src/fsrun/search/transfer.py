@@ -36,10 +36,14 @@ def flips(transfer: str) -> bool:
     return transfer[0] in "vV"
 
 
-def bit_chances(transfer: str, values: Array, masks: Array) -> Array:
+def bit_chances(transfer: str, values: Array, masks: Array | None) -> Array:
     """The chance that each bit is set next. An S shape gives it; a V shape gives the chance of a flip."""
     chances = TRANSFERS[transfer_name(transfer)](values)
-    return np.abs(masks - chances) if flips(transfer) else chances
+    if not flips(transfer):
+        return chances
+    if masks is None:
+        raise InputError(f"the transfer function {transfer!r} flips bits, so it needs the current masks")
+    return np.abs(masks - chances)
 
 
 def position_chances(transfer: str, positions: Array, masks: Array) -> Array:

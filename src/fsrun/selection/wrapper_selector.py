@@ -15,13 +15,14 @@ from sklearn.utils.metadata_routing import UNUSED
 from fsrun.arrays import Array
 from fsrun.errors import InputError, unknown
 from fsrun.fitness.generic import first_step, name_columns
+from fsrun.imports import is_import_path
 from fsrun.models.preprocess import Preprocessor
 from fsrun.models.registry import seeded
 from fsrun.schemas import validated
 from fsrun.search.base import Search
 from fsrun.selection import scoring
 from fsrun.selection.forced import with_forced
-from fsrun.selection.plugins import UsersSwarm
+from fsrun.selection.plugins import UsersSwarm, library_search, plugin
 from fsrun.selection.problem import AllowedSubsets, Problem, mask_of
 from fsrun.selection.registry import named
 from fsrun.selection.sample import Sample, number_class_weights
@@ -40,8 +41,10 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
     ----------
     estimator : classifier or regressor
         May be a pipeline. An unset `random_state` in it is seeded from the selector's.
-    search : {"auto", "forward", "pso", "gwo", "hpsogwo", "de", "boa", "deboa", "random"} or Search
-        The search that proposes subsets: a built-in one by name, or your own.
+    search : str, Search, or an optimiser of niapy or mealpy
+        The search that proposes subsets. The built-in ones are "auto", "forward", "pso", "gwo", "hpsogwo",
+        "de", "boa", "deboa", "ga", "woa", "hho", "ssa" and "random". Give a library's optimiser as an
+        import path, a class or an instance. An instance keeps its own population size.
     evaluations : int
         How many subsets the search may ask for.
     population : int
@@ -62,7 +65,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
     positive : label or None
         Of two classes, the one that precision, recall and the like refer to; by default the greater.
     options : dict or None
-        The search's own parameters, such as {"w": 0.9} for "pso".
+        The search's own parameters, such as {"w": 0.9} for "pso", or {"transfer": "v2"}.
     kernels : bool
         False scores every subset with `estimator` itself, never with fsrun's compiled code.
     always : mask, column numbers, column names or None
@@ -101,7 +104,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
     def __init__(
         self,
         estimator: Any,
-        search: str | Search = "pso",
+        search: Any = "pso",
         evaluations: int = 1000,
         population: int = 10,
         cv: Any = 5,
@@ -111,7 +114,7 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
         random_state: Any = None,
         preprocessor: Preprocessor | None = None,
         positive: Any = None,
-        options: dict[str, float] | None = None,
+        options: dict[str, Any] | None = None,
         kernels: bool = True,
         always: Any = None,
     ) -> None:
@@ -170,6 +173,12 @@ class WrapperSelector(MetaEstimatorMixin, SelectorTransformer):
         return self
 
     def _selector(self) -> Selector:
+        if optimiser := library_search(self.search):
+            return optimiser
+        if isinstance(self.search, str) and is_import_path(self.search):
+            if not (selector := plugin(self.search)).is_search:
+                raise InputError(f"{self.search!r} is a selector, not a search")
+            return selector
         if not isinstance(self.search, Search):
             return named(self.search, SearchSelector, "search")
         if self.options:

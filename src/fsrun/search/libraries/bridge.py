@@ -36,7 +36,7 @@ class Library(ABC):
 
     @abstractmethod
     def minimise(self, optimiser: Any, box: Box) -> None:
-        """Run the optimiser on `box.fitness` and `box.generator`. Call `box.begin_iteration` in each round."""
+        """Run the optimiser on `box.fitness` and `box.generator`. Call `box.begin_iteration` each round."""
 
     def check_names(self, kind: type, params: dict[str, Any]) -> None:
         """The libraries' constructors accept any name, so a misspelt one would be ignored."""
