@@ -170,7 +170,7 @@ def test_many_answers_are_one_table_and_a_shared_note_is_said_once(planted, tmp_
         "splits: [2-fold]}"
     )
     shown = CliRunner().invoke(app, ["run", "study.yaml", "--jobs", "0"]).stdout
-    rows = [line for line in shown.splitlines() if " to " in line and "R²" in line]
+    rows = [line for line in shown.splitlines() if " to " in line and "all+lr" in line]
     assert [row.endswith("yes") for row in rows] == [True, True, True, False]
     assert shown.count("'constant'") == 1
     assert "The answer for each data set" in (tmp_path / "results/study/report.html").read_text("utf-8")

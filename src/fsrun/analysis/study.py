@@ -141,7 +141,9 @@ class Study(Catalogue):
         """A row for each selector and baseline, as in comparisons.csv."""
         import pandas as pd
 
-        return pd.DataFrame(csv_rows.comparison_lines(self.compared), columns=csv_rows.COMPARISON_COLUMNS)
+        return pd.DataFrame(
+            csv_rows.comparison_lines(self.all_comparisons), columns=csv_rows.COMPARISON_COLUMNS
+        )
 
     @cached_property
     def frequencies(self) -> "pd.DataFrame":
@@ -181,7 +183,7 @@ class Study(Catalogue):
 
     @cached_property
     def verdict(self) -> list[str]:
-        return verdict(self.series, self.compared, self.answers)
+        return verdict(self.series, self.compared, self.answers, self.experiment.compare, self.rivals)
 
     @cached_property
     def notes(self) -> list[str]:

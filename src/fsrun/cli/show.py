@@ -8,8 +8,11 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from fsrun.analysis.tables.answer import features_of_answers, overview_of_answers
-from fsrun.analysis.tables.table import Table
+from fsrun.analysis.prose.notes import describe_data
+from fsrun.analysis.tables.answer import FEW_ANSWERS, features_of_answers, overview_of_answers
+from fsrun.analysis.tables.catalogue import unnamed
+from fsrun.analysis.tables.table import Entry, Table
+from fsrun.config.outputs import TableSpec
 from fsrun.printable import one_line
 from fsrun.report.folder import Folder
 
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from fsrun.analysis.study import Study
 
 MOST_ROWS = 100
+MOST_UNLISTED_ROWS = 40
 MOST_FEATURES = 10
 _GAP = "  "
 _WIDEST_STUB = 28
@@ -35,7 +39,8 @@ def show(study: "Study", console: Console) -> None:
         show_table(first, console)
         console.print(styled(" ".join(first.notes), "dim"))
     said: set[str] = set()
-    for table in study.main_tables:
+    tables = _tables_to_show(study)
+    for table in tables:
         show_table(table.abridged(MOST_ROWS), console)
         console.print(styled(" ".join(table.notes), "dim"))
         said.update(table.notes)
@@ -46,12 +51,36 @@ def show(study: "Study", console: Console) -> None:
         for spec in study.experiment.figures
         if not any(name.startswith(spec.name) for name in drawn)
     ]
-    _section(console, "Notes", [*(note for note in study.notes if note not in said), *empty, *folder.notes()])
-    shown = {table.name for table in study.main_tables}
+    _section(
+        console,
+        "Notes",
+        [*(note for note in _notes_to_show(study) if note not in said), *empty, *folder.notes()],
+    )
+    shown = {table.name for table in tables}
     if more := [path.stem for path in folder.paths() if path.suffix == ".md" and path.stem not in shown]:
         console.print(styled(f"More tables are in the output folder: {', '.join(more)}.", "dim"))
     _section(console, "Failed", study.failure_notes, "red")
     _section(console, "Verdict", study.verdict)
+
+
+def _tables_to_show(study: "Study") -> list[Table]:
+    """Those that the config lists. A summary stands for the tables of `compare`, and for very many scores."""
+    listed = study.experiment.tables
+    own = tuple(spec.name for spec in listed)
+    usual = [table for table in study.main_tables if not table.name.startswith(own)]
+    is_long = len(study.run.datasets) > 1 and sum(len(table.rows) for table in usual) > MOST_UNLISTED_ROWS
+    if not (study.experiment.compare or is_long):
+        return study.main_tables
+    summaries = [each for spec in unnamed(TableSpec, ["summary"], listed) for each in study.tables_of(spec)]
+    summaries = [each.take_rows(0, each.n_body) for each in summaries]  # The verdict has Friedman's test.
+    return [*summaries, *(table for table in study.main_tables if table.name.startswith(own))]
+
+
+def _notes_to_show(study: "Study") -> list[str]:
+    """The plain facts of many data sets are left to the report."""
+    datasets = study.run.datasets
+    facts = set(map(describe_data, datasets)) if len(datasets) > FEW_ANSWERS else set()
+    return [note for note in study.notes if note not in facts]
 
 
 def styled(text: str, style: str = "") -> Text:
@@ -93,16 +122,17 @@ def show_table(table: Table, console: Console) -> None:
     console.print()
     console.print(styled(table.title, "bold"))
     for block in table.blocks(lambda part: _total(_widths(part, console.width)) <= console.width):
-        for line, style in _lines(block, console):
-            console.print(styled(line.rstrip(), style), soft_wrap=True)
+        for line in _lines(block, console):
+            line.rstrip()
+            console.print(line, soft_wrap=True)
 
 
-def _lines(table: Table, console: Console) -> Iterator[tuple[str, str]]:
+def _lines(table: Table, console: Console) -> Iterator[Text]:
     # rich's own tables cannot span columns.
     widths, n_stubs = _widths(table, console.width), len(table.stubs)
     sides = ["<"] * n_stubs + ["<" if wordy else ">" for wordy in table.wordy()]
     dash = "-" if console.options.ascii_only else "─"
-    rule = dash * _total(widths), "dim"
+    rule = styled(dash * _total(widths), "dim")
     *outer, inner = table.spans()
     yield rule
     for spans in outer:
@@ -111,15 +141,27 @@ def _lines(table: Table, console: Console) -> Iterator[tuple[str, str]]:
         spanned = [_total(widths[start:end]) for start, end in pairwise(edges)]
         indent = _total(widths[:n_stubs])
         for line in _row(console, ["", *labels], [indent, *spanned], ["^"] * (1 + len(spans))):
-            yield line, "bold"
-        yield _GAP.join([" " * indent, *(dash * each for each in spanned)]), "dim"
+            yield styled(line, "bold")
+        yield styled(_GAP.join([" " * indent, *(dash * each for each in spanned)]), "dim")
     for line in _row(console, [*table.stubs, *(label for label, _ in inner)], widths, sides):
-        yield line, "bold"
+        yield styled(line, "bold")
     yield rule
-    for stubs, entries, _ in table.sparse_rows():
+    for position, (stubs, entries, _) in enumerate(table.sparse_rows()):
+        if 0 < position == table.n_body:
+            yield rule
         for line in _row(console, [*stubs, *(entry.text for entry in entries)], widths, sides):
-            yield line, ""
+            yield _with_bold(line, entries, widths)
     yield rule
+
+
+def _with_bold(line: str, entries: list[Entry], widths: list[int]) -> Text:
+    """Places are counted from the end, since a label may have characters that take two."""
+    text, end = styled(line), len(line)
+    for entry, width in zip(reversed(entries), reversed(widths), strict=False):
+        if entry.bold:
+            text.stylize("bold", end - width, end)
+        end -= width + len(_GAP)
+    return text
 
 
 def _row(console: Console, texts: list[str], widths: list[int], sides: list[str]) -> Iterator[str]:

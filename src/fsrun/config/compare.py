@@ -6,15 +6,26 @@ from fsrun.config.errors import ConfigError
 from fsrun.config.experiment import Method
 from fsrun.config.schema import ConfigFile
 from fsrun.errors import unknown
+from fsrun.wording import quoted_list
 
 
 def with_compare_checked(written: ConfigFile, methods: Sequence[Method]) -> ConfigFile:
     """The config, with `compare` spelt as the name that the methods have."""
     if written.compare is None:
+        for position, table in enumerate(written.tables):
+            if table.kind == "rivals":
+                message = (
+                    "a table of rivals needs `compare: NAME`, the selector or method to set against them"
+                )
+                raise ConfigError(("tables", position, "kind"), message)
         return written
     name = _spelling(written.compare, methods)
-    if all(method.is_named(name) for method in methods):
+    ours = [method for method in methods if method.is_named(name)]
+    if len(ours) == len(methods):
         raise ConfigError(("compare",), f"{name!r} has no rival; add another selector or method")
+    if len({method.classifier for method in ours}) < len(ours):
+        choices = quoted_list(method.name for method in ours)
+        raise ConfigError(("compare",), f"{name!r} is the selector of {choices}; name one of these methods")
     return written.model_copy(update={"compare": name})
 
 

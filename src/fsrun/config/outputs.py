@@ -33,12 +33,15 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}")
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # No file names on Windows.
 _TAKEN = ("answer", "answer-features", "cells", "comparisons", "convergence-curves", "tables", "readme")
 
-Names = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+_ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Names = Annotated[list[str], _ONE_OR_MORE]
 TableKind = Literal[
     "scores", "differences", "intervals", "groups", "calibration", "subgroups", "ranks", "permutations",
     "search", "classes", "features", "panels", "ranking", "ensemble", "characteristics", "data",
-    "contributions", "tuning", "preprocessing", "wins",
+    "contributions", "tuning", "preprocessing", "wins", "datasets", "summary", "journal", "rivals",
+    "pairwise",
 ]  # fmt: skip
+Statistic = Literal["mean", "sd", "best", "worst"]
 FigureKind = Literal[
     "bars", "differences", "size", "roc", "calibration", "decision", "frequency", "convergence", "confusion"
 ]
@@ -81,6 +84,7 @@ class TableSpec(Output):
     kind: TableKind = "scores"
     rows: Names = []
     columns: Names = []
+    statistics: Annotated[list[Statistic], _ONE_OR_MORE] = []
     digits: Annotated[int, Field(ge=0, le=12)] | None = None  # None suits each metric.
 
     @property
@@ -116,6 +120,10 @@ _KEYS_OF_KIND = {
     "scores": {*_MEASURED, "published", "rows", "columns"},
     "bars": {*_MEASURED, "published", "x", "series", "panels", "each"},
     "features": _MEASURED,
+    "journal": {"metrics", "percent", "statistics"},
+    "summary": {"metrics", "percent"},
+    "rivals": {"metrics"},
+    "pairwise": {"metrics"},
     "intervals": {"metrics"},
     "subgroups": {"metrics"},
 }
@@ -175,8 +183,10 @@ def _require(kind: str, name: str, known: Iterable[str], place: Place) -> None:
 
 
 def _check_layout(spec: Spec, place: Place) -> None:
-    for key in sorted({*spec.layout, *_MEASURED, "published"} - _KEYS_OF_KIND.get(spec.kind, set())):
-        if getattr(spec, key):
+    for key in sorted(
+        {*spec.layout, *_MEASURED, "published", "statistics"} - _KEYS_OF_KIND.get(spec.kind, set())
+    ):
+        if getattr(spec, key, None):
             raise ConfigError((*place, key), f"`{key}` has no meaning with `kind: {spec.kind}`; remove it")
     used = set()
     for key, dimensions in spec.layout.items():

@@ -28,7 +28,9 @@ def contents(study: Study, mapper: Mapper) -> dict[str, bytes]:
     files = {
         "answer.csv": _csv(ANSWER_COLUMNS, answer_rows(study.answers)),
         "cells.csv": _csv(csv_rows.cell_columns(study.series), cells),
-        "comparisons.csv": _csv(csv_rows.COMPARISON_COLUMNS, csv_rows.comparison_lines(study.compared)),
+        "comparisons.csv": _csv(
+            csv_rows.COMPARISON_COLUMNS, csv_rows.comparison_lines(study.all_comparisons)
+        ),
         "tables.tex": latex.document_latex(tables).encode(),
     }
     if curves := list(csv_rows.curve_lines(study.series)):

@@ -1,4 +1,4 @@
-"""Tables in LaTeX, with booktabs rules and spanning headers."""
+"""Tables in LaTeX, with booktabs rules and spanning headers. A table is cut to fit a page, never shrunk."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,12 +8,9 @@ from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, Unic
 
 from fsrun.analysis.tables.table import Entry, Table
 from fsrun.printable import one_line
+from fsrun.report.latex_layout import COLUMN, GAP, JOURNAL, OWN_PAGE, Layout, Page, pages, width_of, wrapped
 
-PACKAGES = r"\usepackage{booktabs,graphicx}"
-_LINES_ON_A_PAGE = 42
-_MOST_COLUMNS = 16
-_ROOMY = 6  # Columns.
-_WRAP_AT = 60  # Characters in a paragraph column.
+PACKAGES = r"\usepackage{booktabs}"
 
 # A bracket or a star after a line break would be read as its argument.
 _ALSO = {
@@ -24,6 +21,7 @@ _ALSO = {
     "`": r"\textasciigrave",
     "±": r"$\pm$",
     "†": r"$^\dagger$",
+    "²": r"$^2$",
 }
 _ENCODER = UnicodeToLatexEncoder(
     conversion_rules=[
@@ -39,84 +37,85 @@ def _text(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", _ENCODER.unicode_to_latex(one_line(text)))
 
 
-def _entry(entry: Entry) -> str:
-    text = _text(entry.text)
-    return text if entry.is_words else re.sub(r"(^|\} ?|, )-(?=\d)", r"\1$-$", text)
+def _lines(text: str, width: float, side: str, anchor: str) -> str:
+    """The text, on as many lines as it needs in that width."""
+    lines = list(map(_text, wrapped(text, width)))
+    if len(lines) < 2:
+        return _text(text)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
 
 
-def _stacked(heading: str) -> str:
-    """On two lines, so that a wide table need shrink less."""
-    first, _, last = heading.rpartition(" ")
-    return rf"\shortstack[r]{{{_text(first)}\\{_text(last)}}}" if first.strip() else _text(heading)
+def _entry(entry: Entry, width: float) -> str:
+    if entry.is_words:
+        return _lines(entry.text, width, "l", "t")
+    text = re.sub(r"(^|\} ?|, )-(?=\d)", r"\1$-$", _text(entry.text.removesuffix(entry.sign).strip()))
+    text = text.replace("< ", "$<$").replace(r"\ensuremath{<} ", "$<$")
+    if entry.sign:
+        text += rf"\,${entry.sign}$"
+    return rf"\textbf{{{text}}}" if entry.bold else text
 
 
-def _header(table: Table) -> Iterator[str]:
+def _header(table: Table, layout: Layout, sides: str) -> Iterator[str]:
     *outer, inner = table.spans()
     for spans in outer:
-        cells, rules, column = [""] * len(table.stubs), [], len(table.stubs) + 1
-        for label, width in spans:
-            cells.append(rf"\multicolumn{{{width}}}{{c}}{{{_text(label)}}}")
-            rules.append(rf"\cmidrule(lr){{{column}-{column + width - 1}}}")
-            column += width
+        cells, rules, column = [""] * len(table.stubs), [], len(table.stubs)
+        for label, size in spans:
+            heading = _lines(label, layout.across(column, size), "c", "b")
+            cells.append(rf"\multicolumn{{{size}}}{{c}}{{{heading}}}")
+            rules.append(rf"\cmidrule(lr){{{column + 1}-{column + size}}}")
+            column += size
         yield " & ".join(cells) + r" \\"
         yield " ".join(rules)
-    headings = [_stacked(label) if len(inner) > _ROOMY else _text(label) for label, _ in inner]
-    yield " & ".join([*map(_text, table.stubs), *headings]) + r" \\"
+    headings = [*table.stubs, *(label for label, _ in inner)]
+    yield " & ".join(map(_lines, headings, layout.widths, sides, "b" * len(sides))) + r" \\"
 
 
-def _tabular(table: Table) -> Iterator[str]:
-    longest = [max(len(entry.text) for entry in table.column(i)) for i in range(len(table.columns))]
-    kinds = [
-        "p{10cm}" if length > _WRAP_AT else "l" if wordy else "r"
-        for length, wordy in zip(longest, table.wordy(), strict=True)
-    ]
-    yield rf"\begin{{tabular}}{{{'l' * len(table.stubs)}{''.join(kinds)}}}"
+def _tabular(table: Table, layout: Layout) -> Iterator[str]:
+    n_stubs = len(table.stubs)
+    sides = "l" * n_stubs + "".join("l" if wordy else "r" for wordy in table.wordy())
+    yield rf"\begin{{tabular}}{{{sides}}}"
     yield r"\toprule"
-    yield from _header(table)
+    yield from _header(table, layout, sides)
     yield r"\midrule"
-    for labels, entries, opens in table.sparse_rows():
+    for position, (labels, entries, opens) in enumerate(table.sparse_rows()):
         if opens:
-            yield r"\addlinespace"
-        yield " & ".join([*map(_text, labels), *map(_entry, entries)]) + r" \\"
+            yield r"\midrule" if position == table.n_body else r"\addlinespace"
+        stubs = (_lines(label, width, "l", "t") for label, width in zip(labels, layout.widths, strict=False))
+        yield " & ".join([*stubs, *map(_entry, entries, layout.widths[n_stubs:])]) + r" \\"
     yield r"\bottomrule"
-    yield r"\end{tabular}}"
+    yield r"\end{tabular}"
 
 
-def _pages(table: Table) -> Iterator[Table]:
-    """A float cannot break, so a long or wide table becomes several."""
-    for block in table.abridged().blocks(lambda part: len(part.columns) <= _MOST_COLUMNS):
-        start, lines = 0, 0
-        for position, (_, entries) in enumerate(block.rows):
-            height = 1 + max(len(entry.text) for entry in entries) // _WRAP_AT
-            if lines and lines + height > _LINES_ON_A_PAGE:
-                yield block.take_rows(start, position)
-                start, lines = position, 0
-            lines += height
-        yield block.take_rows(start, len(block.rows))
+def _breakable(text: str) -> str:
+    """A long name in a caption or a note must not run into the margin."""
+    words = (wrapped(word, COLUMN / 2) if width_of(word) > COLUMN / 2 else [word] for word in text.split(" "))
+    return " ".join(r"\allowbreak{}".join(map(_text, parts)) for parts in words)
 
 
-def _floats(table: Table) -> Iterator[str]:
-    pages = list(_pages(table))
-    for position, page in enumerate(pages):
-        caption = [rf"\caption{{{_text(table.title)}}}", rf"\label{{tab:{table.name}}}"]
+def _floats(table: Table, page: Page) -> Iterator[str]:
+    parts = list(pages(table.abridged(), page))
+    # In a journal with two columns, a starred table spans both.
+    kind = "table*" if any(layout.total > COLUMN for _, layout in parts) else "table"
+    title = _breakable(table.title)
+    for position, (part, layout) in enumerate(parts):
+        caption = [rf"\caption{{{title}}}", rf"\label{{tab:{table.name}}}"]
         if position:
-            caption = [r"\addtocounter{table}{-1}", rf"\caption[]{{{_text(table.title)} (continued)}}"]
-        notes = [r"\par\smallskip\raggedright\footnotesize", *map(_text, page.notes)]
+            caption = [r"\addtocounter{table}{-1}", rf"\caption[]{{{title} (continued)}}"]
         yield "\n".join(
             [
-                r"\begin{table}[htbp]",
-                r"\centering\small\setlength{\tabcolsep}{4pt}",
+                rf"\begin{{{kind}}}[htbp]",
+                rf"\centering\linespread{{1}}\footnotesize\setlength{{\tabcolsep}}{{{GAP / 2}em}}",
                 *caption,
-                r"\smallskip\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-                *_tabular(page),
-                *(notes if page is pages[-1] else []),
-                r"\end{table}",
+                r"\smallskip",
+                *(_tabular(part, layout) if part.rows else []),
+                *([r"\par\smallskip\raggedright", *map(_breakable, part.notes)] if part.notes else []),
+                rf"\end{{{kind}}}",
             ]
         )
 
 
 def table_latex(table: Table) -> str:
-    return "\n".join([f"% Needs {PACKAGES}", *_floats(table)]) + "\n"
+    return "\n".join([f"% Needs {PACKAGES}", *_floats(table, JOURNAL)]) + "\n"
 
 
 def document_latex(tables: Sequence[Table]) -> str:
@@ -129,5 +128,5 @@ def document_latex(tables: Sequence[Table]) -> str:
         PACKAGES,
         r"\begin{document}",
     ]
-    body = (f"{each}\n\\clearpage" for table in tables for each in _floats(table))
+    body = (f"{each}\n\\clearpage" for table in tables for each in _floats(table, OWN_PAGE))
     return "\n".join([*preamble, *body, r"\end{document}"]) + "\n"

@@ -73,7 +73,10 @@ def _fill_sheet(sheet: Any, table: Table) -> None:
             if entry.value is None:
                 _put_text(sheet, row, column, entry.text)
             elif math.isfinite(entry.value):
-                sheet.cell(row, column, entry.value).number_format = f"{0:.{entry.digits}f}"
+                cell = sheet.cell(row, column, entry.value)
+                cell.number_format = f"{0:.{entry.digits}f}"
+                if entry.bold:
+                    cell.font = bold
     for row, note in enumerate(table.notes, header + len(table.rows) + 2):
         _put_text(sheet, row, 1, note)
     sheet.page_setup.orientation = "landscape"

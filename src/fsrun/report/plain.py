@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from fsrun.analysis.prose.wording import fixed
-from fsrun.analysis.tables.table import Table
+from fsrun.analysis.tables.table import Entry, Table
 from fsrun.printable import one_line
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -52,6 +52,11 @@ def _markdown(text: str) -> str:
     return re.sub(r"&(?! )", "&amp;", text).replace("<", "&lt;").replace(">", "&gt;")
 
 
+def _markdown_entry(entry: Entry) -> str:
+    text = _markdown(entry.text) if entry.is_words else entry.text
+    return f"**{text}**" if entry.bold else text
+
+
 def table_markdown(table: Table) -> str:
     """Markdown has no spans: an outer heading stands over its first column, and inner ones make bold rows."""
     table = table.abridged()
@@ -62,9 +67,7 @@ def table_markdown(table: Table) -> str:
     header, *inner = ([*map(_markdown, left + right)] for left, right in zip(stubs, levels, strict=True))
     lines = [header, *([text and f"**{text}**" for text in line] for line in inner)]
     for labels, entries, _ in table.sparse_rows():
-        lines.append(
-            [*map(_markdown, labels), *(_markdown(e.text) if e.is_words else e.text for e in entries)]
-        )
+        lines.append([*map(_markdown, labels), *map(_markdown_entry, entries)])
     left = [True] * len(table.stubs) + table.wordy()
     widths = [min(max(3, *map(len, column)), 40) for column in zip(*lines, strict=True)]
     sides = list(zip(widths, left, strict=True))

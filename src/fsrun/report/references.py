@@ -8,6 +8,8 @@ from fsrun.data.builtin.catalogue import BUILT_IN
 REFERENCES = {
     "Arora and Singh 2019": "Arora S, Singh S (2019). Butterfly optimization algorithm: a novel approach for "
     "global optimization. Soft Computing 23:715-734.",
+    "Benavoli et al. 2016": "Benavoli A, Corani G, Mangili F (2016). Should we really use post-hoc tests "
+    "based on mean-ranks? Journal of Machine Learning Research 17(5):1-10.",
     "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5-32.",
     "Chawla et al. 2002": "Chawla NV, Bowyer KW, Hall LO, Kegelmeyer WP (2002). SMOTE: synthetic minority "
     "over-sampling technique. Journal of Artificial Intelligence Research 16:321-357.",

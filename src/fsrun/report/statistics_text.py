@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import confounding, repeated_splits
+from fsrun.analysis.prose.rivals import compared_name
 from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.answer import NONLINEAR_COMPLEXITY, Answer
 from fsrun.analysis.statistics.best import AS_GOOD_AS, DRAWS
@@ -88,6 +89,23 @@ def final_model_sentences(answers: Sequence[Answer]) -> Iterator[str]:
             yield f"Its risk threshold{where} was {final.decision_threshold:.2g}."
 
 
+def _rival_sentences(study: Study) -> Iterator[str]:
+    tested = [each for each in study.rivals if each.result != "no test"]
+    by_test: dict[str, list[str]] = {}
+    for each in tested:
+        subject = {None: "test score", "fitness": "best fitness", "n_features": "number of features"}
+        by_test.setdefault(each.difference.test, []).append(subject[each.measure])
+    if tested:
+        uses = (
+            f"in {listed(some)} by {_CITED_TESTS.get(test, TESTS[test])}" for test, some in by_test.items()
+        )
+        yield (
+            f"{compared_name(study.series, tested[0].ours, study.experiment.compare)} was compared with each "
+            f"rival {', and '.join(uses)}. These two-sided p-values were adjusted by Holm's method (Holm "
+            "1979) for the rivals, separately for each measure, data set, split and classifier."
+        )
+
+
 def statistics_sentences(study: Study) -> Iterator[str]:
     yield from _measures(study)
     if compared := study.compared:
@@ -111,10 +129,16 @@ def statistics_sentences(study: Study) -> Iterator[str]:
             )
         yield from repeated_splits(compared)
         yield from confounding(compared)
+    yield from _rival_sentences(study)
     if any(series.selects and len(series.finished) > 1 for series in study.series):
         yield "The stability of selection is the estimator of Nogueira et al. (2018)."
     if len(group_by(study.series, "dataset")) > len(by_target_kind(study.series)):
         yield "Across data sets, methods were ranked and compared by Friedman's test (Demšar 2006)."
+        if study.rivals:
+            yield (
+                "Pairs of methods were then compared by Wilcoxon's signed-rank test of their means on each "
+                "data set, with Holm's correction for all pairs (Benavoli et al. 2016)."
+            )
     if shuffles := study.experiment.permutations:
         yield f"The whole pipeline was run again on {count(shuffles, 'shuffle')} of the target."
         yield from notes.shuffle_notes(study.series)

@@ -53,8 +53,9 @@ def _rows(table: Table) -> Iterator[str]:
     headings = zip([*table.stubs, *(label for label, _ in inner)], sides, strict=True)
     yield repeated + "".join(_cell(text, side, rule="bottom", bold=True) for text, side in headings)
     for labels, entries, opens in table.sparse_rows():
-        texts = zip([*labels, *(entry.text for entry in entries)], sides, strict=True)
-        cells = (_cell(text, side, rule="top" if opens else "", keep=keep) for text, side in texts)
+        marks = [False] * len(labels) + [entry.bold for entry in entries]
+        texts = zip([*labels, *(entry.text for entry in entries)], sides, marks, strict=True)
+        cells = (_cell(text, side, 1, "top" if opens else "", bold, keep) for text, side, bold in texts)
         yield "<w:trPr><w:cantSplit/></w:trPr>" + "".join(cells)
 
 

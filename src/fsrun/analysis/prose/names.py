@@ -13,7 +13,7 @@ def _label(name: str, kind: str, label: str | None) -> str:
     """A name that the user gave is kept."""
     if name != kind:
         return name
-    return name.replace(":", ".").rpartition(".")[2] if is_import_path(name) else label or name
+    return name.rpartition(".")[2] if is_import_path(name) else label or name
 
 
 def selector_name(method: Method) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import confounding, few_units, never_predicted, undefined_scores
+from fsrun.analysis.prose.rivals import rival_sentences
 from fsrun.analysis.prose.wording import digits_for, fixed, in_sentence, p_equals, span
 from fsrun.analysis.statistics.answer import Answer
 from fsrun.analysis.statistics.baselines import ALL_FEATURES, RANDOM_SEARCH, is_fixed, partners
@@ -28,7 +29,11 @@ _FINDINGS = (*_RESULTS, *(f"{result}, {WITH_OTHER_CHANGES}" for result in _RESUL
 
 
 def verdict(
-    many: Sequence[Series], comparisons: Sequence[Comparison], answers: Sequence[Answer] = ()
+    many: Sequence[Series],
+    comparisons: Sequence[Comparison],
+    answers: Sequence[Answer] = (),
+    compare: str | None = None,
+    rivals: Sequence[Comparison] = (),
 ) -> list[str]:
     planned, finished = sum(len(each.places) for each in many), sum(len(each.finished) for each in many)
     if not finished:
@@ -36,17 +41,21 @@ def verdict(
     with_all = [each for each in comparisons if each.against == ALL_FEATURES]
     sentences = [
         *_no_better_than_chance(answers),
+        *(rival_sentences(many, rivals, compare) if compare else []),
         _headline(many, with_all),
         *_lean(with_all),
         *never_predicted(many),
     ]
     if finished < planned:
         sentences.append(f"This is based on only {finished:,} of the {planned:,} planned results.")
-    sentences += _each_selector(many, with_all)
+    if not compare:
+        sentences += _each_selector(many, with_all)
     sentences += _other_baselines(many, comparisons)
-    sentences += [*confounding(comparisons), *undefined_scores(many, comparisons), *few_units(comparisons)]
+    tested = [*comparisons, *(each for each in rivals if not each.measure)]
+    sentences += [*confounding(tested), *undefined_scores(many, tested), *few_units(tested)]
     shuffles = notes.shuffle_notes([series for series in many if series.data.n_groups])
-    return [*sentences, *_optimism(many), *_ranks(many), *_chance(many), *shuffles, *_caveat(comparisons)]
+    ranks = [] if compare else _ranks(many)
+    return [*sentences, *optimism(many), *ranks, *_chance(many), *shuffles, *_caveat(tested)]
 
 
 def _other_baselines(many: Sequence[Series], comparisons: Sequence[Comparison]) -> Iterator[str]:
@@ -196,7 +205,7 @@ def _several(comparisons: Sequence[Comparison]) -> str:
     return sentence
 
 
-def _optimism(many: Sequence[Series]) -> Iterator[str]:
+def optimism(many: Sequence[Series]) -> Iterator[str]:
     searched = [each for each in many if each.searched and not each.mostly_undefined(each.primary.name)]
     for metric in dict.fromkeys(each.primary for each in searched if not each.primary.has_units):
         gap = mean_of(np.concatenate([each.optimism for each in searched if each.primary == metric]))

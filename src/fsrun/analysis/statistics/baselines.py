@@ -86,7 +86,7 @@ def other_differences(ours: Series, baseline: Series) -> list[str]:
     """What, besides the selector, could explain a difference between these methods' scores."""
     first, second = _model_settings(ours), _model_settings(baseline)
     found = [name for name in first if first[name] != second[name]]
-    if BaselineKind.of(baseline) == RANDOM_SEARCH:
+    if BaselineKind.of(baseline) == RANDOM_SEARCH or (ours.curves and baseline.curves):
         found += _search_differences(ours, baseline)
     return found
 
@@ -100,6 +100,7 @@ def _model_settings(series: Series) -> dict[str, Any]:
         unused.add("missing")
     grid = {name: values for name, values in recipe.tune.items() if not name.startswith("selector.")}
     return {
+        "the classifier": recipe.classifier.type,
         "classifier parameters": recipe.classifier.params,
         "class balancing": recipe.preprocess.balance,
         "preprocessing": recipe.preprocess.model_dump(exclude={"balance", *unused}),
@@ -109,14 +110,14 @@ def _model_settings(series: Series) -> dict[str, Any]:
     }
 
 
-def _search_differences(ours: Series, random: Series) -> Iterator[str]:
-    """Random search is a fair control only if it had the same task and the same means."""
-    first, second = ours.method.recipe, random.method.recipe
+def _search_differences(ours: Series, other: Series) -> Iterator[str]:
+    """Another search is a fair control only if it had the same task and the same means."""
+    first, second = ours.method.recipe, other.method.recipe
     if first.selector.after != second.selector.after:
         yield "the features to choose from"
     if first.search.max_features != second.search.max_features:
         yield "the size cap"
-    if ours.primary != random.primary:
+    if ours.primary != other.primary:
         yield "the search metric"
     if not ours.searched:  # A ranker has no budget and no inner folds.
         return

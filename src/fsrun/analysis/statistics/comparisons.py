@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from fsrun.analysis.statistics import significance
-from fsrun.analysis.statistics.baselines import BaselineKind, other_differences, partners
+from fsrun.analysis.statistics.baselines import BaselineKind, other_differences
 from fsrun.analysis.statistics.series import (
     Series,
     defined,
@@ -21,6 +21,7 @@ from fsrun.metrics import Metric, Outcome, get_metric
 
 _ROWS_DEPEND_ON_METHOD = ("precision", "npv")
 WITH_OTHER_CHANGES = "with other changes"
+Pairs = list[tuple[Series, Series]]
 
 
 @dataclass(frozen=True)
@@ -200,12 +201,8 @@ def _compare_resampled(ours: Series, baseline: Series) -> Comparison:
     )
 
 
-def compare(family: Sequence[Series], test_set: FixedTestSet) -> list[Comparison]:
-    """The comparisons within one data set and split, which make one family for Holm's correction."""
-    return compare_pairs(partners(family), test_set)
-
-
-def compare_pairs(pairs: Sequence[tuple[Series, Series]], test_set: FixedTestSet) -> list[Comparison]:
+def compare_pairs(pairs: Pairs, test_set: FixedTestSet) -> list[Comparison]:
+    """Pairs of one data set and split, which make one family for Holm's correction."""
     found = [
         test_set.compare(ours, baseline) if ours.one_test_set else _compare_resampled(ours, baseline)
         for ours, baseline in pairs

@@ -13,7 +13,10 @@ _MEANS_OF_SEARCH = {"evaluations", "population", "iterations", "max_features", "
 def fitness_function(series: Series) -> str:
     """Equal for searches that give every subset the same fitness on the same rows."""
     recipe = series.method.recipe
-    scores_fewer_rows = recipe.selector.type == "auto" and series.data.n_rows > ENOUGH_TO_TRAIN
+    # `auto` always uses inner folds, and only a sample of many rows.
+    has_own_folds = recipe.selector.type == "auto" and bool(
+        recipe.search.holdout or series.data.n_rows > ENOUGH_TO_TRAIN
+    )
     parts = (
         series.primary.name,
         recipe.search.model_dump(exclude=_MEANS_OF_SEARCH),
@@ -22,7 +25,7 @@ def fitness_function(series: Series) -> str:
         recipe.preprocess,
         recipe.selector.after,  # The size penalty is a share of the features that reach the search.
         sorted((name, values) for name, values in recipe.tune.items() if not _is_search_option(name)),
-        scores_fewer_rows,
+        has_own_folds,
     )
     return repr(parts)
 

@@ -1,5 +1,6 @@
 """Methods over several data sets: mean ranks, Friedman's test, and which methods are not told apart."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,6 +67,17 @@ class Ranks:
         """A pair counts only if Friedman's test has found that some methods differ."""
         p_value = self.pairwise[self.series.index(one), self.series.index(other)]
         return bool(self.friedman.p_value < significance.ALPHA and p_value < significance.ALPHA)
+
+    def is_ahead(self, one: Series, other: Series) -> bool:
+        """By the pair's own test, which the other methods do not change as they do a mean rank."""
+        first, second = (self.losses[:, self.series.index(each)] for each in (one, other))
+        return significance.signed_rank(first - second).lean < 0
+
+    @property
+    def fewest_datasets(self) -> int:
+        """With fewer, even a method that always wins cannot pass the correction for all pairs."""
+        n_pairs = math.comb(len(self.series), 2)
+        return math.floor(math.log2(2 * n_pairs / significance.ALPHA)) + 1
 
     @cached_property
     def groups(self) -> list[list[Series]]:

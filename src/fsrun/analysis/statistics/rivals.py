@@ -1,18 +1,18 @@
 """The method that `compare` names, against each rival: on test score, fitness and size."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fsrun.analysis.statistics import significance
-from fsrun.analysis.statistics.comparisons import Comparison
+from fsrun.analysis.statistics.comparisons import Comparison, Pairs
 from fsrun.analysis.statistics.fitness import fitness_function
 from fsrun.analysis.statistics.series import Series, by_target_kind, group_by, mean_of
 from fsrun.analysis.statistics.significance import Difference
 from fsrun.arrays import Array
-
-Pairs = list[tuple[Series, Series]]
 
 
 def like_with_like(many: Sequence[Series], compare: str | None) -> list[list[Series]]:
@@ -60,25 +60,34 @@ def _test_measure(name: str, pairs: Pairs) -> Iterator[Comparison]:
     return (replace(each, p_adjusted=float(p)) for each, p in zip(found, adjusted, strict=True))
 
 
-def _runs_by_split(series: Series, name: str) -> dict[bytes, Array]:
-    runs: dict[bytes, list[float]] = {}
-    for test_set, value in zip(series.test_sets, series.cell_values(name)[series.finished], strict=True):
-        if np.isfinite(value):
-            runs.setdefault(test_set, []).append(value)
-    return {test_set: np.array(values) for test_set, values in runs.items()}
+def _means_by(series: Series, name: str, keys: Sequence[Hashable]) -> dict[Hashable, float]:
+    """`keys` has one for each finished cell."""
+    values: dict[Hashable, list[float]] = {}
+    for key, value in zip(keys, series.cell_values(name)[series.finished].tolist(), strict=True):
+        if math.isfinite(value):
+            values.setdefault(key, []).append(value)
+    return {key: mean_of(some) for key, some in values.items()}
+
+
+def _runs_on_one_split(series: Series, name: str) -> Array | None:
+    """The mean of each whole run over its folds, if several runs all had the same test rows."""
+    repeats = [series.places[position][0] for position in series.finished]
+    n_folds, sizes = len({fold for _, fold in series.places}), Counter(repeats)
+    if len(sizes) < 2 or len(set(series.test_sets)) > n_folds:
+        return None
+    return np.array([mean for run, mean in _means_by(series, name, repeats).items() if sizes[run] == n_folds])
 
 
 def _rank_test(name: str, ours: Series, rival: Series) -> Comparison:
-    """Splits pair the runs. Several runs on the only split differ by their seeds, which pair nothing."""
-    first, second = _runs_by_split(ours, name), _runs_by_split(rival, name)
-    shared = [test_set for test_set in first if test_set in second]
-    gaps = np.array([first[each].mean() - second[each].mean() for each in shared])
-    result, lean = Difference(significance.SIGNED_RANK, mean_of(gaps)), None
-    if len(shared) > 1 or (shared and len(first[shared[0]]) + len(second[shared[0]]) > 2):
-        test = (
-            significance.signed_rank(gaps)
-            if len(shared) > 1
-            else significance.rank_sum(first[shared[0]], second[shared[0]])
-        )
-        result, lean = replace(result, test=test.name, p_value=test.p_value), test.lean
-    return Comparison(ours, rival, result, len(shared), n_splits=len(shared), measure=name, lean=lean)
+    """Splits pair the runs. Runs on one split differ only by their seeds, which pair nothing."""
+    first, second = (_means_by(each, name, each.test_sets) for each in (ours, rival))
+    gaps = np.array([first[test_set] - second[test_set] for test_set in first if test_set in second])
+    our_runs, their_runs = _runs_on_one_split(ours, name), _runs_on_one_split(rival, name)
+    if our_runs is not None and their_runs is not None and len(our_runs) and len(their_runs):
+        test = significance.rank_sum(our_runs, their_runs)
+    elif len(gaps) > 1:
+        test = significance.signed_rank(gaps)
+    else:
+        test = significance.RankTest(significance.SIGNED_RANK, np.nan, 0)
+    difference = Difference(test.name, mean_of(gaps), p_value=test.p_value)
+    return Comparison(ours, rival, difference, len(gaps), n_splits=len(gaps), measure=name, lean=test.lean)

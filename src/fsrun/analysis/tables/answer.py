@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fsrun.analysis.prose.answer import direction, score_text
+from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.answer import Answer
 from fsrun.analysis.tables.table import Entry, Table, TableRow, number
 
@@ -32,19 +33,21 @@ def overview_of_answers(answers: Sequence[Answer]) -> Table | None:
     if len(answers) <= FEW_ANSWERS:
         return None
     rows: list[TableRow] = []
+    labels = {answer.metric.label for answer in answers}
     for answer in answers:
         estimate = answer.estimate
         ends = [score_text(answer, value) for value in (estimate.low, estimate.high)]
+        score = score_text(answer, estimate.score)
         entries = [
             number(answer.n_features, 0),
-            Entry(f"{answer.metric.label} {score_text(answer, estimate.score)}"),
+            Entry(score if len(labels) == 1 else f"{answer.metric.label} {score}"),
             Entry(" to ".join(filter(None, ends))),
             Entry("yes" if estimate.beats_chance else "not shown"),
         ]
         rows.append(((answer.series.data.name, answer.series.method.name), entries))
     columns: list[tuple[str, ...]] = [
         ("Features",),
-        ("Expected score",),
+        (f"Expected {in_sentence(*labels) if len(labels) == 1 else 'score'}",),
         ("95% interval",),
         ("Beats chance",),
     ]

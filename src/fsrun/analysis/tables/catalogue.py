@@ -1,21 +1,25 @@
 """Which tables a study gets: those that its config names, and one of each other kind."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar, get_args
 
 import numpy as np
 
 from fsrun.analysis.statistics.answer import Answer, answers
-from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, compare, compare_pairs
+from fsrun.analysis.statistics.baselines import partners
+from fsrun.analysis.statistics.comparisons import Comparison, FixedTestSet, Pairs, compare_pairs
 from fsrun.analysis.statistics.intervals import over_splits
 from fsrun.analysis.statistics.leading import FEW_METHODS, leading
 from fsrun.analysis.statistics.risks import gives_risks
+from fsrun.analysis.statistics.rivals import against_rivals
 from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
 from fsrun.analysis.tables import contrasts, inference, listings, models, pooled, published
 from fsrun.analysis.tables.answer import features_of_answers
 from fsrun.analysis.tables.characteristics import characteristics_table
 from fsrun.analysis.tables.groups import groups_table
+from fsrun.analysis.tables.paper import PAPER_KINDS, paper_tables
 from fsrun.analysis.tables.pivot import CellScores, Key, Pivot, chosen, scores_table
 from fsrun.analysis.tables.table import Entry, Table
 from fsrun.config.outputs import PUBLISHED_SUFFIX, FigureSpec, Spec, TableKind, TableSpec
@@ -43,9 +47,23 @@ class Catalogue:
         return {key: FixedTestSet(some) for key, some in group_by(self.series, "dataset", "split").items()}
 
     @cached_property
+    def rivals(self) -> list[Comparison]:
+        """The method that `compare` names against each rival: on test score, fitness and size."""
+        return against_rivals(self.series, self.experiment.compare, self._compare_pairs)
+
+    @cached_property
     def compared(self) -> list[Comparison]:
-        families = group_by(self.series, "dataset", "split")
-        return [each for key, family in families.items() for each in compare(family, self._test_sets[key])]
+        """Each method against its baselines. A pair has one test, so a rival's is not made again."""
+        tested = {(each.ours, each.baseline): each for each in self.rivals if not each.measure}
+        families = [partners(family) for family in group_by(self.series, "dataset", "split").values()]
+        for pairs in families:
+            if rest := [pair for pair in pairs if pair not in tested]:
+                tested |= {(each.ours, each.baseline): each for each in self._compare_pairs(rest)}
+        return [tested[pair] for pairs in families for pair in pairs if pair in tested]
+
+    @property
+    def all_comparisons(self) -> list[Comparison]:
+        return list({id(each): each for each in (*self.compared, *self.rivals)}.values())
 
     def interval(self, series: Series, metric: Metric) -> tuple[float, float]:
         """The 95% interval of a mean score."""
@@ -68,15 +86,18 @@ class Catalogue:
 
     @cached_property
     def main_tables(self) -> list[Table]:
-        """The tables that the config names, after a default table of scores if it names none."""
+        """The tables that the config names, after the default ones: of scores, or those of `compare`."""
         specs = list(self.experiment.tables)
-        if not any(spec.kind == "scores" for spec in specs):
+        if self.experiment.compare:
+            specs = [*unnamed(TableSpec, _MAIN_WITH_COMPARE, specs), *specs]
+        else:
             specs = [*self._default_scores(), *specs]
         pivots = {spec.name: Pivot(self.series, spec) for spec in specs if spec.published}
         claims = {name: self.claims(pivot) for name, pivot in pivots.items()}
         tables = []
         for spec in specs:
-            tables.append(self._table(spec) or _empty(spec))
+            is_owed = spec in self.experiment.tables or spec.kind == "scores"
+            tables += self.tables_of(spec) or ([_empty(spec)] if is_owed else [])
             if own := claims.get(spec.name):
                 others = [found for name, found in claims.items() if name != spec.name]
                 tables.append(published.published_table(pivots[spec.name], own, others, self.sample_interval))
@@ -85,13 +106,26 @@ class Catalogue:
     @cached_property
     def further_tables(self) -> list[Table]:
         """A table of each other kind that the run has something for."""
-        kinds = list(get_args(TableKind)[1:])
+        kinds = [kind for kind in get_args(TableKind)[1:] if kind not in PAPER_KINDS]
+        if self.experiment.compare:  # The summary has the ranks.
+            kinds = ["pairwise", *(kind for kind in kinds if kind != "ranks")]
         if max(len(data.features) for data in self.run.datasets) > MOST_DESCRIBED:
             kinds.remove("data")
         if any("class" in spec.dimensions for spec in self.experiment.tables):
             kinds.remove("classes")
         specs = unnamed(TableSpec, kinds, self.experiment.tables)
-        return list(filter(None, [self.answer_table, *map(self._table, specs)]))
+        if self.experiment.compare:
+            specs = [*self._default_scores(), *specs]
+        return list(
+            filter(None, [self.answer_table, *(each for spec in specs for each in self.tables_of(spec))])
+        )
+
+    def tables_of(self, spec: TableSpec) -> list[Table]:
+        if spec.kind not in PAPER_KINDS:
+            return list(filter(None, [self._table(spec)]))
+        others = [each for each in self.experiment.tables if each != spec]
+        made = paper_tables(chosen(self.series, spec), spec, self.experiment.compare, self.rivals)
+        return [replace(table, name=_free_name(table.name, others)) for table in made]
 
     @cached_property
     def answer_table(self) -> Table | None:
@@ -99,6 +133,8 @@ class Catalogue:
 
     def _default_scores(self) -> list[TableSpec]:
         """Classes and numbers have different metrics, so each kind of target gets its own table."""
+        if any(spec.kind == "scores" for spec in self.experiment.tables):
+            return []
         names: dict[str, list[str]] = {}
         for data in self.run.datasets:
             names.setdefault(data.kind.task, []).append(data.name)
@@ -120,11 +156,13 @@ class Catalogue:
             return inference.differences_table([each for each in self.compared if each.ours in many], spec)
         if spec.kind == "intervals":
             return inference.intervals_table(many, spec, self.interval)
+        if spec.kind == "wins":
+            return contrasts.wins_table(many, spec, self.experiment.compare)
         if spec.kind == "preprocessing":
             return contrasts.preprocessing_table(many, spec, self._compare_pairs)
         return _TABLES[spec.kind](many, spec)
 
-    def _compare_pairs(self, pairs: contrasts.Pairs) -> list[Comparison]:
+    def _compare_pairs(self, pairs: Pairs) -> list[Comparison]:
         first = pairs[0][0]
         return compare_pairs(pairs, self._test_sets[first.data.name, first.split])
 
@@ -138,6 +176,7 @@ def _classes_table(many: Sequence[Series], spec: TableSpec) -> Table:
     return scores_table(many, spec.model_copy(update=layout))
 
 
+_MAIN_WITH_COMPARE = ("datasets", "summary", "journal", "rivals")
 _MOST_METHODS = {"calibration": FEW_METHODS, "subgroups": 1}  # Unless the config lists the table.
 # What a series must have to appear in a table of that kind.
 _NEEDS: dict[str, Callable[[Series], object]] = {
@@ -171,7 +210,6 @@ _TABLES = {
     "characteristics": characteristics_table,
     "contributions": models.contributions_table,
     "tuning": models.tuning_table,
-    "wins": contrasts.wins_table,
     "data": listings.data_table,
 }
 

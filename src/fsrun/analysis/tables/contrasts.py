@@ -7,7 +7,7 @@ import numpy as np
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import few_units
 from fsrun.analysis.prose.wording import digits_for
-from fsrun.analysis.statistics.comparisons import Comparison
+from fsrun.analysis.statistics.comparisons import Comparison, Pairs
 from fsrun.analysis.statistics.ranks import Ranks, rank_methods
 from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.analysis.statistics.significance import holm, signed_rank
@@ -16,8 +16,6 @@ from fsrun.analysis.tables.listings import Listing, averaged
 from fsrun.analysis.tables.table import Entry, Table, TableRow, interval, number, probability
 from fsrun.config.outputs import TableSpec
 from fsrun.wording import listed
-
-Pairs = list[tuple[Series, Series]]
 
 
 def preprocessing_pairs(family: Sequence[Series]) -> Pairs:
@@ -57,8 +55,9 @@ def preprocessing_table(
     return listing.table("The effect of preprocessing", columns, remarks, "Baseline")
 
 
-def wins_table(many: Sequence[Series], spec: TableSpec) -> Table | None:
-    first = next(iter(spec.where.get("method", [])), many[0].method.name)
+def wins_table(many: Sequence[Series], spec: TableSpec, compare: str | None) -> Table | None:
+    named = [each.method.name for each in many if each.method.is_named(compare)]
+    first = [*spec.where.get("method", []), *named, many[0].method.name][0]
     rows = [row for ranks in rank_methods(many) for row in _wins(ranks, first, spec)]
     if not rows:
         return None

@@ -73,7 +73,7 @@ def comparison_lines(comparisons: Sequence[Comparison]) -> Iterator[Line]:
             **each.ours.labels,
             "baseline": each.baseline.method.selector,
             "baseline_method": each.baseline.method.name,
-            "metric": each.ours.primary.name,
+            "metric": each.metric_name,
             "difference": each.difference.value,
             "ci_low": each.difference.low,
             "ci_high": each.difference.high,

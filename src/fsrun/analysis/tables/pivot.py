@@ -83,6 +83,10 @@ class CellScores:
     def n_defined(self) -> int:
         return len(defined(self.values))
 
+    @property
+    def mark(self) -> str:
+        return PARTIAL if self.n_defined < self.planned else ""
+
 
 class Pivot:
     """A spec with its defaults filled in, and a sample for each combination of its dimensions."""
@@ -171,8 +175,7 @@ class Pivot:
             return BLANK
         if not sample.values:
             return Entry(GAP, np.nan)
-        mark = PARTIAL if sample.n_defined < sample.planned else ""
-        return number(sample.mean, self.digits[sample.name], sample.spread, mark)
+        return number(sample.mean, self.digits[sample.name], sample.spread, sample.mark)
 
     def _digits(self, name: str) -> int:
         samples = [sample for sample in self.samples.values() if sample.name == name]
@@ -205,7 +208,7 @@ class Pivot:
         return list(notes.class_notes(self.series, metrics))
 
     def number_notes(self) -> list[str]:
-        return [self.scope(), *self.class_notes(self.metrics), *self._sources(), *self._undefined()]
+        return [self.scope(), *self.class_notes(self.metrics), *self._sources(), *self.undefined_notes()]
 
     def all_notes(self) -> list[str]:
         return [*self.number_notes(), *notes.gap_notes(self.series), *notes.protocol_notes(self.series)]
@@ -253,7 +256,7 @@ class Pivot:
         ):
             yield "For a classifier, MAE is the mean of 1 minus the probability given to the true class."
 
-    def _undefined(self) -> Iterator[str]:
+    def undefined_notes(self) -> Iterator[str]:
         partial = []
         reasons = {}
         for key, sample in self.samples.items():

@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 MOST_ROWS = 250  # In what is meant for reading. The CSV file holds every row.
 MOST_COLUMNS = 120
 GAP = "n/a"
-_FIGURES = re.compile(
-    r"((-?[0-9.]+ )?(\[-?[0-9.]+, -?[0-9.]+\]|\([0-9.]+\)))?"
-)  # As in "5 [4, 6]" or "5 (1)".
+SIGN = "Result"
+SIGNS = {"+": "win", "=": "tie", "-": "loss", "": ""}
+# As in "5 [4, 6]", "5 (1)" or "5/3/1".
+_FIGURES = re.compile(r"((-?[0-9.]+ )?(\[-?[0-9.]+, -?[0-9.]+\]|\([0-9.]+\))|[0-9]+/[0-9]+/[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Entry:
     value: float | None = None  # None for words.
     spread: float = math.nan
     digits: int = 0
+    bold: bool = False
+    sign: str = ""  # The result of a test, with which the text ends.
 
     @property
     def is_words(self) -> bool:
@@ -51,6 +54,12 @@ def interval(low: float, high: float, digits: int) -> Entry:
     return Entry(f"[{fixed(low, digits)}, {fixed(high, digits)}]" if math.isfinite(low) else "")
 
 
+def _second_part(entries: Sequence[Entry]) -> str:
+    if any(math.isfinite(entry.spread) for entry in entries):
+        return SPREAD
+    return SIGN if any(entry.sign for entry in entries) else ""
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -59,6 +68,11 @@ class Table:
     columns: Sequence[Heading]  # A heading at each level, outermost first.
     rows: Sequence[TableRow]
     notes: list[str] = field(default_factory=list)
+    n_footer: int = 0  # So many of the last rows sum up the others.
+
+    @property
+    def n_body(self) -> int:
+        return len(self.rows) - self.n_footer
 
     def spans(self) -> list[list[tuple[str, int]]]:
         """For each level of the header, its headings and how many columns each covers."""
@@ -73,9 +87,10 @@ class Table:
         """Labels with repeats left blank, entries, and whether the row opens a new block."""
         above: tuple[str, ...] = ()
         grouped = len(self.stubs) > 1 and len({labels[0] for labels, _ in self.rows}) < len(self.rows)
-        for labels, entries in self.rows:
+        for position, (labels, entries) in enumerate(self.rows):
             sparse = ["" if labels[: i + 1] == above[: i + 1] else label for i, label in enumerate(labels)]
-            yield sparse, entries, grouped and bool(above) and labels[0] != above[0]
+            is_new = grouped and position < self.n_body and labels[:1] != above[:1]
+            yield sparse, entries, position > 0 and (is_new or position == self.n_body)
             above = labels
 
     def wordy(self) -> list[bool]:
@@ -94,7 +109,8 @@ class Table:
         return replace(self, columns=[self.columns[i] for i in positions], rows=rows)
 
     def take_rows(self, start: int, end: int) -> "Table":
-        return replace(self, rows=self.rows[start:end])
+        rows = self.rows[start:end]
+        return replace(self, rows=rows, n_footer=max(0, start + len(rows) - max(start, self.n_body)))
 
     def blocks(self, fits: Callable[["Table"], bool]) -> list["Table"]:
         """The table cut between columns into parts that fit, keeping spans whole where they do."""
@@ -119,21 +135,22 @@ class Table:
         return replace(part, notes=[f"The first {cut}; {self.name}.csv has them all.", *self.notes])
 
     def with_spread_columns(self, mean: str = "Mean") -> "Table":
-        """Each standard deviation in a column of its own, so that a program can read both numbers."""
-        varies = [any(math.isfinite(row[i].spread) for _, row in self.rows) for i in range(len(self.columns))]
-        if not any(varies):
+        """Each standard deviation or sign in a column of its own, so that a program can read both parts."""
+        seconds = [_second_part(self.column(i)) for i in range(len(self.columns))]
+        if not any(seconds):
             return self
+        levels = {SPREAD: [mean, SPREAD], SIGN: ["p", SIGN], "": [""]}
         columns = [
             (*column, level)
-            for column, both in zip(self.columns, varies, strict=True)
-            for level in ([mean, SPREAD] if both else [""])
+            for column, second in zip(self.columns, seconds, strict=True)
+            for level in levels[second]
         ]
 
         def expanded(entries: list[Entry]) -> Iterator[Entry]:
-            for entry, both in zip(entries, varies, strict=True):
+            for entry, second in zip(entries, seconds, strict=True):
                 yield entry
-                if both:
-                    yield number(entry.spread, entry.digits)
+                if second:
+                    yield number(entry.spread, entry.digits) if second == SPREAD else Entry(SIGNS[entry.sign])
 
         rows = [(labels, list(expanded(entries))) for labels, entries in self.rows]
         return replace(self, columns=columns, rows=rows)
