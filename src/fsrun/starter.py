@@ -88,10 +88,9 @@ def init(
     """
     spec = validated(DataSpec, {"path": Path(file), "target": target, **settings})
     if is_pattern(pattern := str(spec.path), Path()):
-        line = setting("dataset", {"path": pattern, "target": target})
         raise InputError(
             f"init looks at one file, such as {matching_files(pattern, Path())[0]}. Run it on that file. "
-            f"Then, to study all the files that match, change the config to {line}."
+            f"Then, to study all the files that match, write {pattern} as the `path` in the config."
         )
     path = Path(f"{spec.display_name}.yaml" if out is None else out)
     require_free(path, overwrite, file)

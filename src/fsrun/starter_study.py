@@ -89,7 +89,7 @@ def _protocol(dataset: Dataset) -> tuple[str, int]:
     """The outer split and the number of inner folds: fewer only where the data are too few."""
     fewest = parse_split(f"{FEWEST_FOLDS}-fold")
     tiny = small_classes(dataset, fewest.fewest_members(FEWEST_FOLDS))
-    if tiny and len(dataset.classes) - len(tiny) == 2:
+    if len(tiny) == 1 and len(dataset.classes) == 3:  # Most often a stray label in a yes-or-no outcome.
         raise Undecided(
             f"{dataset.name}: only a few rows have the class {quoted_list(tiny)}, beside two large classes.",
             "If it is a real class, take it out of `drop_classes`.",

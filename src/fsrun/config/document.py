@@ -73,6 +73,8 @@ def _syntax_message(path: Path, text: bytes, error: yaml.MarkedYAMLError) -> str
     message = f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML: {error.problem}"
     if "'\\t'" in str(error.problem):
         return f"{message}. Use spaces, not tabs"
+    if error.context == "while scanning an alias":
+        return f"{message}. Put quotes around a value that starts with *"
     before, space, _ = text.partition("\N{NO-BREAK SPACE}".encode())
     if space:
         line = before.count(b"\n") + 1

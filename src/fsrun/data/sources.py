@@ -13,6 +13,7 @@ from fsrun.data.reading.files import read_table
 from fsrun.data.reading.frames import from_frame
 from fsrun.data.reading.recode import recoded
 from fsrun.data.reading.table import RawTable
+from fsrun.data.reading.values import name_key
 from fsrun.data.spec import MEANING_KEYS, DataSpec, FileSpec
 from fsrun.errors import InputError, unknown
 from fsrun.wording import quoted
@@ -41,6 +42,8 @@ def read_sources(spec: DataSpec, folder: Path, frame: pd.DataFrame | None) -> So
     targets = [_target_column(spec, name, table, responses, folder) for name in stated]
     if len(set(targets)) < len(targets):
         raise InputError(f"{table.source}: `target` names {quoted(max(targets, key=targets.count))} twice.")
+    if spec.target == "last" and name_key(targets[0]) != "last":  # A bare pattern does not say so.
+        table.notes.append("The last column is the target.")
     test, flows = None, [RowFlow(read=len(table))]
     if spec.test is not None:
         header = spec.header if isinstance(spec.header, bool) else None  # Line numbers are the main file's.
