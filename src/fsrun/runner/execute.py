@@ -3,13 +3,15 @@
 import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from itertools import islice
 
 from fsrun.config.load import Loaded
 from fsrun.fitness import needs_compiling
 from fsrun.runner.backends import Backend
+from fsrun.runner.forecast import Forecast
 from fsrun.runner.keys import library_versions
 from fsrun.runner.plan import Job, tasks
-from fsrun.runner.progress import Forecast, Listener, Progress
+from fsrun.runner.progress import Listener, Progress
 from fsrun.runner.store import Store
 from fsrun.runner.work import Done, Fit, Rank, Warm, search_estimator, uses_kernel
 from fsrun.selection.stages import SharedWork
@@ -31,11 +33,15 @@ def compile_kernels(loaded: Loaded, jobs: list[Job], backend: Backend, listener:
 
 
 def execute(jobs: list[Job], total: int, backend: Backend, store: Store, listener: Listener) -> None:
+    forecast = Forecast(planned := tasks(jobs))
     # A task of several jobs first has its rankings made; then each job returns to the front with them.
-    queue: deque[tuple[list[Job], SharedWork | None]] = deque((task, None) for task in tasks(jobs))
+    queue: deque[tuple[list[Job], SharedWork | None]] = deque(
+        (task, None) for task in forecast.examples_first(planned)
+    )
     running: dict[Future[Done], list[Job]] = {}
     versions = {job.kind: library_versions(job.recipe) for job in {job.kind: job for job in jobs}.values()}
-    forecast, done, told = Forecast(jobs), total - len(jobs), 0.0
+    begun: dict[Future[Done], float] = {}
+    done, told = total - len(jobs), 0.0
     while queue or running:
         workers = backend.workers()
         # With a job waiting behind each running one, no worker idles while the store is written.
@@ -46,9 +52,11 @@ def execute(jobs: list[Job], total: int, backend: Backend, store: Store, listene
                 running[backend.submit(Rank(job.partition, [each.recipe for each in task]))] = task
             else:
                 running[backend.submit(Fit(job.partition, job.recipe, shared, versions[job.kind]))] = task
+        begun = {future: begun.get(future, time.monotonic()) for future in islice(running, workers)}
         records, failures = [], []
         for future in wait(running, WAKE_SECONDS, FIRST_COMPLETED).done:
             task, result = running.pop(future), future.result()
+            forecast.finished(task, result.seconds)
             if len(task) > 1:  # If ranking failed, each cell tries for itself and tells its own cause.
                 shared = result.value if isinstance(result.value, SharedWork) else None
                 queue.extendleft(([job], shared) for job in reversed(task))
@@ -57,10 +65,10 @@ def execute(jobs: list[Job], total: int, backend: Backend, store: Store, listene
                 records.append((task[0].key, str(result.value)))
             else:
                 failures.append((task[0].key, result.failure))
-            forecast.finished(task[0], result.seconds)
         store.add(records, failures)
         done += len(records) + len(failures)
         if done == total or time.monotonic() - told > WAKE_SECONDS / 2:
             doing = "ranking features" if any(len(task) > 1 for task in running.values()) else ""
-            listener(Progress("cells", doing, done, total, forecast.seconds_left(workers)))
             told = time.monotonic()
+            busy = [(running[future], told - start) for future, start in begun.items() if future in running]
+            listener(Progress("cells", doing, done, total, forecast.seconds_left(workers, busy)))
