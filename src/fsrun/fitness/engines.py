@@ -26,6 +26,8 @@ KERNELS = {
     "sklearn.RandomForestRegressor": "forest.Forest",
     "sklearn.DecisionTreeClassifier": "forest.Tree",
     "sklearn.DecisionTreeRegressor": "forest.Tree",
+    "sklearn.GradientBoostingClassifier": "boosting.Boosting",
+    "sklearn.GradientBoostingRegressor": "boosting.Boosting",
     "sklearn.MLPClassifier": "mlp.Network",
     "sklearn.MLPRegressor": "mlp.Network",
     "sklearn.LinearRegression": "least_squares.LeastSquares",

@@ -14,7 +14,7 @@ from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.vectors import WIDTH
 from fsrun.jit import compiled
 
-_SHARED_FILES = ("vectors", "base", "algebra", "distances", "gram", "splitting")
+_SHARED_FILES = ("vectors", "base", "algebra", "distances", "gram", "splitting", "presorted", "growing")
 _SHARED_DIGEST = crc32(
     b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SHARED_FILES)
 )

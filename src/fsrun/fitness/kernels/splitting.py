@@ -58,7 +58,7 @@ def make_scratch(n_rows: int, n_outputs: int) -> Scratch:
 
 
 @inline
-def _gather(values: Array, rows: Array, filler: float, out: Array) -> None:
+def gather(values: Array, rows: Array, filler: float, out: Array) -> None:
     store(out, padded(len(rows)) - WIDTH, copies(filler))
     for place in range(len(rows)):
         out[place] = values[rows[place]]
@@ -67,13 +67,13 @@ def _gather(values: Array, rows: Array, filler: float, out: Array) -> None:
 @inline
 def describe(s: Scratch, targets: Array, sample: Array, rows: Array, means: Array) -> tuple[np.float32, int]:
     """Take up a node and write its means. Give its weight, and how many outputs decide its splits."""
-    _gather(sample, rows, np.float32(0), s.weights)
+    gather(sample, rows, np.float32(0), s.weights)
     for at in range(0, len(rows), WIDTH):
         store(s.ones, at, where(load(s.weights, at) > 0, 1, 0))
     mass, varying = np.float32(0), 0
     for output in range(len(targets)):
         first, deviations = targets[output, rows[0]], s.deviations[varying]
-        _gather(targets[output], rows, first, deviations)
+        gather(targets[output], rows, first, deviations)
         weights = excess = reach = copies(0)
         for at in range(0, len(rows), WIDTH):
             weight, gap = load(s.weights, at), load(deviations, at) - first
@@ -154,7 +154,7 @@ def best_cut(
     """For the node last described: the greatest gain, and the highest rank that it sends to the left."""
     count, n_cuts = len(rows), 0
     lows = highs = copies(ranks[rows[0]])
-    _gather(ranks, rows, ranks[rows[0]], s.ranks)
+    gather(ranks, rows, ranks[rows[0]], s.ranks)
     for at in range(0, count, WIDTH):
         lows, highs = smaller(lows, load(s.ranks, at)), larger(highs, load(s.ranks, at))
     low, high = int(least(lows)), int(greatest(highs))

@@ -7,6 +7,7 @@ bounds only when compiled under NUMBA_BOUNDSCHECK=1.
 """
 
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -166,10 +167,10 @@ def running_sums(_: Any) -> Any:
     return kind(), generate
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, dtype: Any = types.float32) -> Any:
     kind, index_kind = signature.args[:2]
-    if kind.dtype != types.float32 or kind.layout != "C":
-        raise TypeError(f"lanes need a contiguous float32 array, not {kind}")
+    if kind.dtype != dtype or kind.layout != "C":
+        raise TypeError(f"lanes need a contiguous {dtype} array, not {kind}")
     if isinstance(index_kind, types.BaseTuple):
         parts = list(zip(cgutils.unpack_tuple(builder, values[1]), signature.args[1], strict=True))
     else:
@@ -205,3 +206,33 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, index, _LANES), generate
+
+
+def _half_words(context: Any, builder: Any, signature: Any, values: Any, upper: bool) -> Any:
+    kind = ir.VectorType(ir.IntType(32), 2 * WIDTH)
+    address = builder.bitcast(_address(context, builder, signature, values, types.uint64), kind.as_pointer())
+    first = int(upper == (sys.byteorder == "little"))
+    return _shuffle(builder, builder.load(address, align=8, typ=kind), [*range(first, 2 * WIDTH, 2)])
+
+
+@intrinsic
+def load_halves(_: Any, array: Any, index: Any) -> Any:
+    """The lower and the upper halves of sixteen 64-bit words, each read as a whole number with a sign."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        halves = (_half_words(context, builder, signature, values, upper) for upper in (False, True))
+        return cgutils.pack_array(builder, [builder.sitofp(half, _FLOATS) for half in halves])
+
+    return types.UniTuple(_LANES, 2)(array, index), generate
+
+
+@intrinsic
+def upper_half_steps(_: Any, array: Any, index: Any) -> Any:
+    """For sixteen 64-bit words: the upper half of the next word less their own, subtracted exactly."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        following = (values[0], builder.add(values[1], values[1].type(1)))
+        runs = (_half_words(context, builder, signature, each, True) for each in (following, values))
+        return builder.sitofp(builder.sub(*runs), _FLOATS)
+
+    return _LANES(array, types.intp), generate
