@@ -68,7 +68,8 @@ def _expected_score(answer: Answer) -> str:
     sentence = f"{owner} expected {label} on new rows is {score_text(answer, estimate.score)}"
     if np.isnan(estimate.low):
         units = f"{'groups' if data.n_groups else 'rows'}{' of each class' if data.classes else ''}"
-        return f"{sentence}. An interval needs at least {FEWEST_UNITS} tested {units}."
+        judged = " The larger classes were told apart better than chance." if estimate.beats_chance else ""
+        return f"{sentence}. An interval needs at least {FEWEST_UNITS} tested {units}.{judged}"
     sentence += f" (95% interval {score_text(answer, estimate.low)} to {score_text(answer, estimate.high)})"
     if answer.tested is not answer.series:
         internal = score_text(answer, answer.choice.score)

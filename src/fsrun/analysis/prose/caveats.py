@@ -87,7 +87,8 @@ def never_predicted(many: Sequence[Series]) -> Iterator[str]:
                 silent.setdefault(quoted(series.data.classes[number]), []).append(subject(series, many))
     if silent:
         methods = listed((name for names in silent.values() for name in names), 4)
+        noun, verb = ("class", "was") if len(silent) == 1 else ("classes", "were")
         yield (
-            f"The class {listed(silent)} was never predicted by {methods}. "
+            f"The {noun} {listed(silent)} {verb} never predicted by {methods}. "
             "Add `threshold: youden` to the config, so that rare classes are predicted too."
         )
