@@ -113,3 +113,20 @@ def test_an_inner_hold_out_respects_groups_and_dates():
     dates = np.random.default_rng(0).permutation(60)
     ((train, held_out),) = ByDate().inner_hold_out(Cohort(60, strata, dates=dates), 0.25, 0)
     assert sorted(dates[held_out]) == list(range(45, 60))
+
+
+def test_the_sensitivity_table_holds_the_means_of_each_value(tmp_path):
+    selectors = [
+        "all",
+        {"type": "pso", "params": {"w": [0.2, 1.0]}},
+        {"type": "anova", "params": {"k": [1, 4]}},
+    ]
+    grid = {"dataset": ["wine", "heart"], "selectors": selectors, "search": {"iterations": 2}, "repeats": 2}
+    study = fsrun.run(BASE | grid | {"figures": []}, tmp_path, jobs=0)
+    table, cells = study.tables["sensitivity-pso"], study.cells
+    own = cells[cells.selector.str.startswith("PSO")]
+    means = own.groupby(["dataset", "selector"], sort=False)[["auc", "fitness", "n_features"]].mean()
+    by_dataset = [means.loc[name].T.to_numpy() for name in ("wine", "heart")]
+    expected = np.vstack([*by_dataset, np.mean(by_dataset, axis=0)])
+    assert table.select_dtypes("number").to_numpy()[:9] == pytest.approx(expected)
+    assert study.tables["sensitivity-anova"].select_dtypes("number").to_numpy()[1].tolist() == [1, 4]

@@ -73,7 +73,7 @@ def _tables_to_show(study: "Study") -> list[Table]:
         return study.main_tables
     summaries = [each for spec in unnamed(TableSpec, ["summary"], listed) for each in study.tables_of(spec)]
     summaries = [each.take_rows(0, each.n_body) for each in summaries]  # The verdict has Friedman's test.
-    return [*summaries, *(table for table in study.main_tables if table.name.startswith(own))]
+    return [*summaries, *(each for each in study.main_tables if each.name.startswith((*own, "sensitivity")))]
 
 
 def _notes_to_show(study: "Study") -> list[str]:

@@ -39,7 +39,7 @@ TableKind = Literal[
     "scores", "differences", "intervals", "groups", "calibration", "subgroups", "ranks", "permutations",
     "search", "classes", "features", "panels", "ranking", "ensemble", "characteristics", "data",
     "contributions", "tuning", "preprocessing", "wins", "datasets", "summary", "journal", "rivals",
-    "pairwise",
+    "pairwise", "sensitivity",
 ]  # fmt: skip
 Statistic = Literal["mean", "sd", "best", "worst"]
 FigureKind = Literal[
@@ -121,6 +121,7 @@ _KEYS_OF_KIND = {
     "bars": {*_MEASURED, "published", "x", "series", "panels", "each"},
     "features": _MEASURED,
     "journal": {"metrics", "percent", "statistics"},
+    "sensitivity": {"metrics", "percent"},
     "summary": {"metrics", "percent"},
     "rivals": {"metrics"},
     "pairwise": {"metrics"},

@@ -87,7 +87,7 @@ class Catalogue:
     @cached_property
     def main_tables(self) -> list[Table]:
         """The tables that the config names, after the default ones: of scores, or those of `compare`."""
-        specs = list(self.experiment.tables)
+        specs = [*unnamed(TableSpec, ["sensitivity"], self.experiment.tables), *self.experiment.tables]
         if self.experiment.compare:
             specs = [*unnamed(TableSpec, _MAIN_WITH_COMPARE, specs), *specs]
         else:

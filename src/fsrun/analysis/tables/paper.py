@@ -10,10 +10,11 @@ from fsrun.analysis.statistics.rivals import like_with_like
 from fsrun.analysis.statistics.series import Series
 from fsrun.analysis.tables.journal import datasets_table, journal_table
 from fsrun.analysis.tables.rivals import pairwise_table, rivals_table, summary_table
+from fsrun.analysis.tables.sensitivity import sensitivity_table, varied_selectors
 from fsrun.analysis.tables.table import Table
 from fsrun.config.outputs import TableSpec
 
-PAPER_KINDS = ("datasets", "summary", "journal", "rivals", "pairwise")
+PAPER_KINDS = ("datasets", "summary", "journal", "rivals", "pairwise", "sensitivity")
 
 
 def paper_tables(
@@ -22,6 +23,8 @@ def paper_tables(
     if spec.kind == "datasets":
         return [datasets_table(many, spec)]
     groups = like_with_like(many, compare)
+    if spec.kind == "sensitivity":
+        groups = [some for group in groups for some in varied_selectors(group).values()]
     settings = [_settings(group) for group in groups]
     varying = [len(set(values)) > 1 for values in zip(*settings, strict=True)]
     tables: dict[str, Table] = {}
@@ -49,13 +52,17 @@ def _for_file(text: str) -> str:
 def _of_group(
     group: Sequence[Series], spec: TableSpec, compare: str | None, rivals: Sequence[Comparison]
 ) -> Iterator[tuple[str, Table | None]]:
-    """Each table, after the metric that its name needs."""
+    """Each table, after the metric or the selector that its name needs."""
     score = main_metric([each for each in group if each.method.is_named(compare)] or group).name
     usual = [score, "fitness", "n_features", *(["selection_ratio"] if spec.kind == "journal" else [])]
     data = group[0].data
     metrics = [name for name in spec.metrics or usual if spec.reads(name, data.name, data.task)]
     if spec.kind == "summary":
         yield "", summary_table(group, spec, metrics, rivals)
+        return
+    if spec.kind == "sensitivity":
+        ((name, _),) = varied_selectors(group)
+        yield _for_file(name), sensitivity_table(group, spec, name, metrics)
         return
     for metric in metrics:
         suffix = "" if len(spec.metrics) == 1 else metric
