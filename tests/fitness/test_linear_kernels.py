@@ -1,13 +1,16 @@
-"""The kernels of linear models and naive Bayes against their estimators, on awkward tables too."""
+"""The kernels of linear and Bayesian models against their estimators, on awkward tables too."""
 
 import numpy as np
 import pytest
 from sklearn.base import is_regressor
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.datasets import load_breast_cancer
+from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPRegressor
 
 from fsrun.fitness.engines import kernel_for
+from fsrun.models.bayes_net import BayesNetClassifier, BayesNetRegressor
+from fsrun.models.elastic_net import ElasticNetClassifier, ElasticNetRegressor
 
 from .test_kernels import halves, kernel, random_subsets, scores
 
@@ -19,6 +22,15 @@ EXACT = [
     RidgeClassifier(0.1, class_weight="balanced"),
     GaussianNB(),
     GaussianNB(var_smoothing=0.1),
+    BayesNetClassifier(),
+    BayesNetClassifier(max_parents=0),
+    BayesNetRegressor(shrinkage=0.2),
+]
+DESCENTS = [
+    ElasticNetRegressor(),
+    ElasticNetRegressor(0.1, l1_ratio=0),
+    ElasticNet(0.1, l1_ratio=0.2, fit_intercept=False),
+    Lasso(0.05),
 ]
 
 
@@ -53,7 +65,47 @@ def test_scores_agree_closely_on_plain_tables(table, estimator):
     assert ours == pytest.approx(theirs, abs=1e-9)
 
 
-@pytest.mark.parametrize("estimator", EXACT, ids=str)
+@pytest.mark.parametrize("shape", [(200, 14), (60, 50), (60, 300)], ids=str)
+@pytest.mark.parametrize("estimator", DESCENTS, ids=str)
+def test_coordinate_descent_agrees_on_awkward_tables(estimator, shape):
+    for seed in range(4):
+        fold = awkward(seed, estimator, *shape)
+        for columns in [None, [0], [5], range(10), *random_subsets(shape[1], 2)]:
+            ours, theirs = scores(estimator, fold, columns)
+            assert np.abs(ours - theirs).mean() < 0.01 * fold.y.std()
+
+
+@pytest.mark.parametrize("unit", [1e-20, 1, 1e20])
+@pytest.mark.parametrize("sweeps", [2, 1000])
+def test_coordinate_descent_ends_where_the_estimator_does_in_any_units(table, unit, sweeps):
+    X, y = table(0)
+    ours, theirs = scores(ElasticNetRegressor(max_iter=sweeps), halves(X.cumsum(1), y * unit, weighted=True))
+    assert ours / unit == pytest.approx(theirs / unit, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("shape", "settings", "tolerance"),
+    [
+        ((300, 12), {}, 3e-3),
+        ((300, 12), {"alpha": 0.05, "l1_ratio": 1}, 3e-3),
+        ((60, 200), {"max_iter": 300}, 0.01),  # SAGA stops far from the optimum.
+    ],
+    ids=str,
+)
+def test_the_elastic_net_on_classes_ends_where_saga_does(seed, shape, settings, tolerance):
+    estimator = ElasticNetClassifier(random_state=0, **settings)
+    ours, theirs = scores(estimator, awkward(seed, estimator, *shape))
+    assert np.abs(ours - theirs).mean() < tolerance
+
+
+def test_the_elastic_net_on_unscaled_columns_is_as_unfinished_as_saga():
+    fold = halves(*load_breast_cancer(return_X_y=True))
+    ours, theirs = scores(ElasticNetClassifier(random_state=0), fold, range(0, 30, 3))
+    assert ours == pytest.approx(theirs, abs=0.02)
+
+
+@pytest.mark.parametrize("estimator", [*EXACT, *DESCENTS, ElasticNetClassifier()], ids=str)
 def test_an_answer_does_not_depend_on_earlier_ones(estimator):
     one, subsets = kernel(estimator, awkward(1, estimator, 60, 50), graded=True), random_subsets(50, 5)
     forwards = [one(columns).tolist() for columns in subsets]
@@ -94,6 +146,12 @@ def test_naive_bayes_takes_given_priors(table):
         Ridge(0),
         Ridge(np.ones(1)),
         Ridge(solver="sag"),
+        Lasso(positive=True),
+        Lasso(selection="random"),
+        ElasticNet(0),
+        ElasticNetRegressor(tol=0.1),
+        ElasticNetClassifier(max_iter=5),
+        BayesNetClassifier(max_parents=2),
         MLPRegressor(loss="poisson"),
     ],
     ids=str,

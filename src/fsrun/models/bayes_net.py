@@ -12,6 +12,7 @@ from fsrun.private_apis import Interval
 
 MOST_COLUMNS = 10_000  # Their correlations take 800 MB.
 LEAST_VARIANCE = 1e-9  # Of a column's own, for one that the target fixes exactly.
+STRENGTH_DIGITS = 10  # Rounding errors must not settle ties between links.
 
 
 class _BayesNet(Linear):
@@ -49,15 +50,7 @@ class _BayesNet(Linear):
             raise InputError(
                 f"bayes_net takes at most {MOST_COLUMNS} columns, not {X.shape[1]}; rank them first"
             )
-        roots = np.sqrt(weights / weights.sum())[:, None]
-        mean = np.average(X, axis=0, weights=weights)
-        varies = np.ptp(X, axis=0) > 0
-        centred = (X - mean) * roots * varies
-        effects = np.linalg.lstsq(targets * roots, centred)[0]
-        residuals = centred - (targets * roots) @ effects
-        variances = (residuals**2).sum(axis=0) + LEAST_VARIANCE * (centred**2).sum(axis=0)
-        spreads = np.sqrt(np.where(variances > 0, variances, 1.0))
-        residuals /= spreads
+        mean, effects, residuals, spreads = given_target(X, targets, weights)
         correlations = residuals.T @ residuals
         correlations *= 1 - self.shrinkage
         np.fill_diagonal(correlations, 1.0)
@@ -94,6 +87,20 @@ class BayesNetRegressor(Regresses, _BayesNet):
         self.intercept_ = -self.coef_ @ mean
 
 
+def given_target(X: Array, targets: Array, weights: Array) -> tuple[Array, Array, Array, Array]:
+    """For each column: its mean, the target's effects, its residuals scaled to length 1, and their spread."""
+    roots = np.sqrt(weights / weights.sum())[:, None]
+    mean = np.average(X, axis=0, weights=weights)
+    varies = np.ptp(X, axis=0) > 0
+    centred = (X - mean) * roots * varies
+    effects = np.linalg.lstsq(targets * roots, centred)[0]
+    residuals = centred - (targets * roots) @ effects
+    variances = (residuals**2).sum(axis=0) + LEAST_VARIANCE * (centred**2).sum(axis=0)
+    spreads = np.sqrt(np.where(variances > 0, variances, 1.0))
+    residuals /= spreads
+    return mean, effects, residuals, spreads
+
+
 def _families(correlations: Array, max_parents: int) -> list[tuple[int, Array]]:
     """Each column with its parents, in the order in which Prim's algorithm grows the strongest tree."""
     families = []
@@ -101,7 +108,7 @@ def _families(correlations: Array, max_parents: int) -> list[tuple[int, Array]]:
     strongest_link = np.zeros(len(correlations))
     for _ in range(len(correlations)):
         child = int(np.where(joined, -1, strongest_link).argmax())
-        strengths = np.abs(correlations[child]).round(10)  # Rounding errors must not settle ties.
+        strengths = np.abs(correlations[child]).round(STRENGTH_DIGITS)
         earlier = np.flatnonzero(joined & (strengths > 0))
         families.append((child, earlier[np.argsort(-strengths[earlier], kind="stable")[:max_parents]]))
         joined[child] = True

@@ -55,7 +55,7 @@ class Ridge(Kernel):
         if self.n_classes:
             targets = np.where(fold.y == np.arange(self.n_classes)[:, None], 1.0, -1.0)
         self._intercepts = np.zeros(len(targets))
-        if self.params["fit_intercept"]:
+        if self.params.get("fit_intercept", True):
             (train, means), (targets, self._intercepts) = centred(train, weights), centred(targets, weights)
             self._valid = fold.valid - means[:, None]
         if (weights != 1).any():
