@@ -59,6 +59,14 @@ class Outcome:
         """The weighted mean of a value for each row."""
         return values.mean() if self.weights is None else self.weights @ values / self.weights.sum(-1)
 
+    def variance(self) -> Array:
+        """The weighted variance of the true values, or NaN if they are all the same."""
+        centred = self.truth - self.truth.mean()
+        square = self.mean(centred**2)
+        # A resample keeps the mean of all rows. Its own would fit it better than any model could know.
+        variance = square if self.score_shape else square - self.mean(centred) ** 2
+        return np.where(variance > 1e-9 * square, variance, np.nan)
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -286,11 +294,7 @@ def _mse(outcome: Outcome) -> Array:
 
 
 def _r2(outcome: Outcome) -> Array:
-    centred = outcome.truth - outcome.truth.mean()
-    square = outcome.mean(centred**2)
-    # A resample keeps the mean of all rows. Its own would fit it better than any model could know.
-    variance = square if outcome.score_shape else square - outcome.mean(centred) ** 2
-    return np.where(variance > 1e-9 * square, 1 - _mse(outcome) / variance, np.nan)
+    return 1 - _mse(outcome) / outcome.variance()
 
 
 _ABSENT = "a class has no test rows"

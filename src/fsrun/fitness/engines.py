@@ -34,6 +34,12 @@ KERNELS = {
     "sklearn.Ridge": "least_squares.Ridge",
     "sklearn.RidgeClassifier": "least_squares.Ridge",
     "sklearn.GaussianNB": "naive_bayes.NaiveBayes",
+    "sklearn.ElasticNet": "coordinate_descent.ElasticNet",
+    "sklearn.Lasso": "coordinate_descent.ElasticNet",
+    "fsrun.ElasticNetRegressor": "coordinate_descent.StandardisedElasticNet",
+    "fsrun.ElasticNetClassifier": "elastic_net.ElasticLogistic",
+    "fsrun.BayesNetClassifier": "bayes_net.BayesNet",
+    "fsrun.BayesNetRegressor": "bayes_net.BayesNet",
     "fsrun.FuzzyCMeansClassifier": "fcm.FuzzyCMeans",
 }
 # The values that the kernels restate, for the parameters that they do not read.
@@ -50,6 +56,7 @@ RESTATED: dict[str, tuple[Any, ...]] = {
     "max_iter": (-1,),
     "splitter": ("best",),
     "loss": ("squared_error",),
+    "selection": ("cyclic",),
     "activation": ("relu",),
 }
 NARROWEST, LARGEST = 1e-12, 1e12  # Values whose squares are well inside float32's range.
@@ -123,11 +130,15 @@ def compile_for(estimator: Any) -> None:
     params = estimator.get_params()
     if isinstance(params.get("class_weight"), dict | list):  # Its keys name other classes than these.
         params["class_weight"] = None
-    params |= dict.fromkeys(params.keys() & {"max_iter", "n_estimators"}, 1)
+    params |= {key: few for key, few in {"max_iter": 30, "n_estimators": 1}.items() if key in params}
     rows = np.arange(128)
     X, n_classes = np.random.default_rng(0).random((len(rows), 2)), 0 if is_regressor(estimator) else 2
     (fold,) = prepare_folds(Training(X, rows % 2 if n_classes else X[:, 0]), [(rows[4:], rows[:4])])
-    kernel(params, fold, n_classes, False)(np.arange(2))
+    kernel(params, fold, n_classes, True)(np.arange(2))
+    if n_classes:
+        from fsrun.fitness.kernels.scoring import class_auc
+
+        class_auc(fold.truth, 0)(fold.valid.T)
 
 
 def needs_compiling(estimator: Any) -> bool:

@@ -44,6 +44,13 @@ class Fold:
             mask[~self.forced] = chosen
         return (mask if self.owners is None else mask[self.owners]).nonzero()[0]
 
+    def in_target_units(self, predicted: Array) -> Array:
+        return (
+            predicted
+            if self.target_scale is None
+            else self.target_scale[0] + self.target_scale[1] * predicted
+        )
+
 
 def prepare_folds(
     rows: Training, splits: Sequence[Rows], preprocessor: Any = None, pool: Any = None, frame: Any = None

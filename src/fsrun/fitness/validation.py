@@ -75,6 +75,7 @@ class CrossValidation:
         if used is not None and len(forced):
             self._folds = [replace(fold, forced=np.isin(used, forced)) for fold in self._folds]
         self._shortcuts: list[Shortcut] = []
+        self._quick_scorers: list[Any] = [None] * len(splits)  # For each fold, of its kernel's answer.
         self.engine, self.pooled = "generic", False
         truths = [fold.truth for fold in self._folds]
         if isinstance(metric, Metric):
@@ -111,7 +112,14 @@ class CrossValidation:
             graded = self._metric.needs_scores
             self._shortcuts = [Shortcut(kernel, last, fold, self._n_classes, graded) for fold in self._folds]
             if any(shortcut.kernel for shortcut in self._shortcuts):
+                from fsrun.fitness.kernels.scoring import quick_scorer
+
                 self.engine = kernel.name
+                for number, fold in enumerate(self._folds):
+                    rows = Outcome(
+                        fold.truth, fold.truth, None, self._n_classes, self._positive, fold.truth_weights
+                    )
+                    self._quick_scorers[number] = quick_scorer(self._metric, rows)
 
     def losses(self, masks: Array, limits: Array | None = None) -> Array:
         """Each mask's mean loss over the folds; or inf, once it is proven strictly worse than its limit."""
@@ -171,14 +179,17 @@ class CrossValidation:
         elif metric.from_counts:
             places = self._places[number] + self._predict(number, mask, exact)[0]
             return self._score_counts(np.bincount(places, fold.truth_weights, self._n_classes**2))
+        elif (scorer := self._quick_scorers[number]) and not exact:
+            if (answer := self._shortcuts[number](fold.columns(mask))) is not None:
+                return scorer(fold.in_target_units(answer))
+            outcome = self._outcome(number, mask, exact=True)
         else:
             outcome = self._outcome(number, mask, exact)
         return metric.score(outcome, metric.search_fill)
 
     def _outcome(self, number: int, mask: Array, exact: bool) -> Outcome:
         fold, (predicted, scores) = self._folds[number], self._predict(number, mask, exact)
-        if fold.target_scale is not None:
-            predicted = fold.target_scale[0] + fold.target_scale[1] * predicted
+        predicted = fold.in_target_units(predicted)
         scores = scores if self._metric.needs_scores else None
         return Outcome(fold.truth, predicted, scores, self._n_classes, self._positive, fold.truth_weights)
 
