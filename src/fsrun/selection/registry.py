@@ -49,9 +49,9 @@ SELECTORS: dict[str, Selector] = {
     "boa": Swarm("BOA", "butterfly optimisation", boa, "Arora and Singh 2019"),
     "deboa": Swarm("DE-BOA", "a BOA move, then a DE trial", deboa, "Kumar et al. 2023"),
     "ga": Swarm("GA", "genetic algorithm", ga, "Holland 1975; Siedlecki and Sklansky 1989"),
-    "woa": Swarm("WOA", "whale optimisation algorithm", woa, "Mirjalili and Lewis 2016"),
-    "hho": Swarm("HHO", "Harris hawks optimisation", hho, "Heidari et al. 2019"),
-    "ssa": Swarm("SSA", "salp swarm algorithm", ssa, "Mirjalili et al. 2017"),
+    "woa": Swarm("WOA", "binary whale optimisation algorithm", woa, "Mirjalili and Lewis 2016"),
+    "hho": Swarm("HHO", "binary Harris hawks optimisation", hho, "Heidari et al. 2019"),
+    "ssa": Swarm("SSA", "binary salp swarm algorithm", ssa, "Mirjalili et al. 2017"),
     "variance": UnscaledRanker("Variance", "top k by variance, whatever the target", most_variable),
     "anova": Ranker("ANOVA", "top k by the F statistic", rankers.anova),
     "mutual_info": Ranker(
