@@ -9,7 +9,7 @@ import numpy as np
 from scipy.io import loadmat
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier
@@ -18,6 +18,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from fsrun.data import DataSpec, load
+from fsrun.models import registry
 from fsrun.models.preprocess import Preprocessor
 
 MODELS = {
@@ -49,7 +50,7 @@ class Case:
     evaluations: int = 1000
     samples: Path | None = None
     scoring: str = "accuracy"
-    twist: str = ""  # "smote", "categories", "groups", "regression" or "hold-out".
+    twist: str = ""  # "smote", "categories", "groups", "regression", "number" or "hold-out".
 
     def data(self):
         """Standardised columns, the target, the splits and the columns that hold categories."""
@@ -62,6 +63,9 @@ class Case:
             splitter, groups = GroupKFold(5), np.arange(len(y)) // 4
         elif self.twist == "regression":
             X, y, splitter = X[:, 1:], X[:, 0] + y, KFold(5, shuffle=True, random_state=0)
+        elif self.twist == "number":
+            noise = np.random.default_rng(0).normal(size=len(y))
+            y, splitter = X[:, 2:8].sum(axis=1) + 2 * y + noise, KFold(5, shuffle=True, random_state=0)
         splits = list(splitter.split(X, y, groups))
         return X, y, splits[:1] if self.twist == "hold-out" else splits, categorical
 
@@ -85,9 +89,31 @@ OPTIONS = {
 }
 
 
+UNSEEN = {"ionosphere": "ionosphere", "3,000 x 60": (3000, 60)}  # No kernel was tuned on these.
+# Evaluations on each of those tables, where 1000 would take minutes.
+BUDGETS = {
+    **dict.fromkeys(["svm", "dt", "fcm", "bayes_net"], (1000, 200)),
+    **dict.fromkeys(["rf", "gb", "mlp", "elastic_net", "ensemble"], (200, 30)),
+    **dict.fromkeys(["xgboost", "cnn", "rnn"], (20, 20)),
+}
+
+
+def built_in_models():
+    """A name, a table's name and a case for each model that a config can name, and for ridge regression."""
+    estimators = {}
+    for kind, entry in registry.MODELS.items():
+        estimators[kind, "classes"] = registry.make_estimator(kind, {}, "classification", 0)
+        if entry.regressor:
+            estimators[kind, "numbers"] = registry.make_estimator(kind, {}, "regression", 0)
+    for (kind, target), estimator in (estimators | {("ridge", "numbers"): Ridge()}).items():
+        scoring, twist = ("accuracy", "") if target == "classes" else ("r2", "number")
+        for (label, table), budget in zip(UNSEEN.items(), BUDGETS.get(kind, (1000, 1000)), strict=True):
+            yield f"{kind}, {target}", label, Case(estimator, table, budget, scoring=scoring, twist=twist)
+
+
 def source(name, samples):
     """Where a shape's table comes from: "built in", a file, or None if it is generated."""
-    if name in ("wdbc", "thyroid", "gdsc"):
+    if name in ("wdbc", "thyroid", "gdsc", "sonar", "ionosphere"):
         return "built in"
     return path if samples and (path := samples / f"{name}.mat").exists() else None
 

@@ -52,8 +52,8 @@ def half_masks(width):
     return [rng.permutation(width) < width // 2 for _ in range(100)]
 
 
-def fsrun_searches(case):
-    """Whole searches, with their set-up."""
+def fsrun_search(case, search="pso"):
+    """A whole search, with its set-up."""
     X, y, splits, categorical = case.data()
     preprocessor = {
         "smote": Preprocessor(scale="none", balance="smote", random_state=0),
@@ -61,10 +61,21 @@ def fsrun_searches(case):
     }.get(case.twist)
     settings = {"cv": splits, "scoring": case.scoring, "preprocessor": preprocessor, "random_state": 0}
     compile_for(case.estimator)
-    return {
-        search: timed(WrapperSelector(case.estimator, search, case.evaluations, **settings).fit, X, y)
-        for search in SEARCHES
-    }
+    selector = WrapperSelector(case.estimator, search, case.evaluations, **settings)
+    return mean_seconds(lambda _: selector.fit(X, y), [None])
+
+
+def fsrun_searches(case):
+    return {search: fsrun_search(case, search) for search in SEARCHES}
+
+
+def cross_validation(case):
+    """One call of `cross_val_score` on half of the columns."""
+    X, _, splits, _ = case.data()
+    masks = half_masks(X.shape[1])
+    if (fold := min(timed(_peer_loss(case, 1), mask) for mask in masks[:2])) > SLOW_FOLD_SECONDS:
+        return fold * len(splits)
+    return mean_seconds(_peer_loss(case), masks)
 
 
 def fsrun_evaluation(case, n_folds=5, seconds=SAMPLE_SECONDS):

@@ -1,0 +1,90 @@
+"""Each built-in selector beside the same work done with another library. Both keep ten features if asked."""
+
+import logging
+from functools import partial
+
+from sklearn import feature_selection as peer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from speed_sides import mean_seconds, peer_searches
+
+from fsrun import RankSelector, StableSelector, WrapperSelector
+from fsrun.selection.registry import SELECTORS, names_of
+from fsrun.selection.selectors import Ranker, Swarm
+
+K = 10
+NO_WORK = ("all", "fixed")
+
+
+def _prepared(selector):
+    """fsrun's rankings fill gaps and standardise first."""
+    return make_pipeline(SimpleImputer(), StandardScaler(), selector).fit
+
+
+def _mrmr(X, y):
+    import pandas as pd
+    from mrmr import mrmr_classif
+
+    mrmr_classif(pd.DataFrame(X), pd.Series(y), K, n_jobs=1, show_progress=False)
+
+
+def _ipss(X, y):
+    from ipss import ipss
+
+    ipss(X, y, selector="l1", target_fdr=0.1)
+
+
+def _peers(case):
+    X, _, splits, _ = case.data()
+    step = 1 if X.shape[1] <= 100 else 0.05  # One at a time would take hours on a wide table.
+    forest = RandomForestClassifier(oob_score=True, random_state=0)
+    lasso = LogisticRegressionCV(
+        l1_ratios=[1], solver="liblinear", scoring="accuracy", use_legacy_attributes=False, random_state=0
+    )
+    stepwise = peer.SequentialFeatureSelector(case.estimator, n_features_to_select=2, cv=splits)
+    return {
+        "auto": ("RFECV", peer.RFECV(case.estimator, step=step, cv=splits).fit),
+        "stable": ("ipss", _ipss),
+        "forward": ("SequentialFeatureSelector", lambda X, y: stepwise.fit(X[:, :30], y)),
+        "variance": ("VarianceThreshold", _prepared(peer.VarianceThreshold())),
+        "anova": ("SelectKBest", _prepared(peer.SelectKBest(k=K))),
+        "mutual_info": ("SelectKBest", _prepared(peer.SelectKBest(peer.mutual_info_classif, k=K))),
+        "mrmr": ("mrmr-selection", _mrmr),
+        "lasso": ("SelectFromModel", _prepared(peer.SelectFromModel(lasso, max_features=K))),
+        "rfe": ("RFE", _prepared(peer.RFE(LogisticRegression(), n_features_to_select=K, step=step))),
+        "rf_importance": ("SelectFromModel", _prepared(peer.SelectFromModel(forest, max_features=K))),
+    }
+
+
+def _ours(name, case):
+    search = partial(
+        WrapperSelector, case.estimator, name, cv=case.data()[2], scoring="accuracy", random_state=0
+    )
+    if name == "stable":
+        return StableSelector(random_state=0).fit
+    if name == "forward":  # Two steps among thirty columns, so that the peer can run in full.
+        return lambda X, y: search(max_features=2).fit(X[:, :30], y)
+    return (RankSelector(name, K, random_state=0) if name in names_of(Ranker) else search()).fit
+
+
+def _seconds(fit, X, y):
+    fit(X[:100, :40], y[:100])  # Imports and compiling are not counted.
+    return mean_seconds(lambda _: fit(X, y), [None])
+
+
+def selector_races(case):
+    """For each selector: fsrun's seconds, the peer's name and seconds, and whether it ran in full."""
+    logging.disable()
+    (X, y, _, _), peers = case.data(), _peers(case)
+    (library, search), fastest = min(peer_searches(case).items(), key=lambda pair: pair[1])
+    races = {}
+    for name in (each for each in SELECTORS if each not in NO_WORK):
+        own = _seconds(_ours(name, case), X, y)
+        if name in names_of(Swarm):
+            races[name] = own, f"{library} {search}", fastest, False
+        else:
+            races[name] = own, peers[name][0], _seconds(peers[name][1], X, y), True
+    return races
