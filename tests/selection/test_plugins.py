@@ -17,7 +17,7 @@ from fsrun import InputError, Search, WrapperSelector
 from fsrun.models.training import Training
 
 PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
-[ANNEALING], [WITH_SEARCH, WITH_SELECTOR] = (
+[ANNEALING], [WITH_SEARCH, _, WITH_SELECTOR] = (
     re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL) for language in ("python", "yaml")
 )
 
