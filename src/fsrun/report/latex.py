@@ -8,7 +8,8 @@ from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, Unic
 
 from fsrun.analysis.tables.table import Entry, Table
 from fsrun.printable import one_line
-from fsrun.report.latex_layout import COLUMN, GAP, JOURNAL, OWN_PAGE, Layout, Page, pages, width_of, wrapped
+from fsrun.report import latex_layout as layout
+from fsrun.report.latex_layout import COLUMN, Page, Part, width_of, wrapped
 
 PACKAGES = r"\usepackage{booktabs}"
 
@@ -49,39 +50,37 @@ def _entry(entry: Entry, width: float) -> str:
     if entry.is_words:
         return _lines(entry.text, width, "l", "t")
     text = re.sub(r"(^|\} ?|, )-(?=\d)", r"\1$-$", _text(entry.text.removesuffix(entry.sign).strip()))
-    text = text.replace("< ", "$<$").replace(r"\ensuremath{<} ", "$<$")
+    text = text.replace(f"{_text('<')} ", "$<$")
     if entry.sign:
         text += rf"\,${entry.sign}$"
     return rf"\textbf{{{text}}}" if entry.bold else text
 
 
-def _header(table: Table, layout: Layout, sides: str) -> Iterator[str]:
-    *outer, inner = table.spans()
+def _header(part: Part, sides: str) -> Iterator[str]:
+    *outer, inner = part.table.spans()
     for spans in outer:
-        cells, rules, column = [""] * len(table.stubs), [], len(table.stubs)
-        for label, size in spans:
-            heading = _lines(label, layout.across(column, size), "c", "b")
-            cells.append(rf"\multicolumn{{{size}}}{{c}}{{{heading}}}")
-            rules.append(rf"\cmidrule(lr){{{column + 1}-{column + size}}}")
-            column += size
+        cells, rules = [""] * len(part.table.stubs), []
+        for label, start, size, width in part.spanned(spans):
+            cells.append(rf"\multicolumn{{{size}}}{{c}}{{{_lines(label, width, 'c', 'b')}}}")
+            rules.append(rf"\cmidrule(lr){{{start + 1}-{start + size}}}")
         yield " & ".join(cells) + r" \\"
         yield " ".join(rules)
-    headings = [*table.stubs, *(label for label, _ in inner)]
-    yield " & ".join(map(_lines, headings, layout.widths, sides, "b" * len(sides))) + r" \\"
+    headings = [*part.table.stubs, *(label for label, _ in inner)]
+    yield " & ".join(map(_lines, headings, part.widths, sides, "b" * len(sides))) + r" \\"
 
 
-def _tabular(table: Table, layout: Layout) -> Iterator[str]:
-    n_stubs = len(table.stubs)
+def _tabular(part: Part) -> Iterator[str]:
+    table, n_stubs = part.table, len(part.table.stubs)
     sides = "l" * n_stubs + "".join("l" if wordy else "r" for wordy in table.wordy())
-    yield rf"\begin{{tabular}}{{{sides}}}"
+    yield rf"\par\smallskip\begin{{tabular}}{{@{{}}{sides}@{{}}}}"
     yield r"\toprule"
-    yield from _header(table, layout, sides)
+    yield from _header(part, sides)
     yield r"\midrule"
     for position, (labels, entries, opens) in enumerate(table.sparse_rows()):
         if opens:
-            yield r"\midrule" if position == table.n_body else r"\addlinespace"
-        stubs = (_lines(label, width, "l", "t") for label, width in zip(labels, layout.widths, strict=False))
-        yield " & ".join([*stubs, *map(_entry, entries, layout.widths[n_stubs:])]) + r" \\"
+            yield r"\midrule" if position == table.n_body else rf"\addlinespace[{layout.BLOCK_SPACE}em]"
+        stubs = (_lines(label, width, "l", "t") for label, width in zip(labels, part.widths, strict=False))
+        yield " & ".join([*stubs, *map(_entry, entries, part.widths[n_stubs:])]) + r" \\"
     yield r"\bottomrule"
     yield r"\end{tabular}"
 
@@ -92,30 +91,31 @@ def _breakable(text: str) -> str:
     return " ".join(r"\allowbreak{}".join(map(_text, parts)) for parts in words)
 
 
-def _floats(table: Table, page: Page) -> Iterator[str]:
-    parts = list(pages(table.abridged(), page))
+def _floats(whole: Table, page: Page) -> Iterator[str]:
+    table = whole.abridged()
+    floats, title = layout.floats(table, page), _breakable(table.title)
     # In a journal with two columns, a starred table spans both.
-    kind = "table*" if any(layout.total > COLUMN for _, layout in parts) else "table"
-    title = _breakable(table.title)
-    for position, (part, layout) in enumerate(parts):
+    is_wide = any(layout.total(part.widths) > COLUMN for parts in floats for part in parts)
+    kind = "table*" if is_wide else "table"
+    for position, parts in enumerate(floats):
         caption = [rf"\caption{{{title}}}", rf"\label{{tab:{table.name}}}"]
         if position:
             caption = [r"\addtocounter{table}{-1}", rf"\caption[]{{{title} (continued)}}"]
+        notes = [r"\par\smallskip\raggedright", *map(_breakable, table.notes)]
         yield "\n".join(
             [
                 rf"\begin{{{kind}}}[htbp]",
-                rf"\centering\linespread{{1}}\footnotesize\setlength{{\tabcolsep}}{{{GAP / 2}em}}",
+                rf"\centering\linespread{{1}}\footnotesize\setlength{{\tabcolsep}}{{{layout.GAP / 2}em}}",
                 *caption,
-                r"\smallskip",
-                *(_tabular(part, layout) if part.rows else []),
-                *([r"\par\smallskip\raggedright", *map(_breakable, part.notes)] if part.notes else []),
+                *(line for part in parts for line in _tabular(part)),
+                *(notes if parts is floats[-1] else []),
                 rf"\end{{{kind}}}",
             ]
         )
 
 
 def table_latex(table: Table) -> str:
-    return "\n".join([f"% Needs {PACKAGES}", *_floats(table, JOURNAL)]) + "\n"
+    return "\n".join([f"% Needs {PACKAGES}", *_floats(table, layout.JOURNAL)]) + "\n"
 
 
 def document_latex(tables: Sequence[Table]) -> str:
@@ -128,5 +128,5 @@ def document_latex(tables: Sequence[Table]) -> str:
         PACKAGES,
         r"\begin{document}",
     ]
-    body = (f"{each}\n\\clearpage" for table in tables for each in _floats(table, OWN_PAGE))
+    body = (f"{each}\n\\clearpage" for table in tables for each in _floats(table, layout.OWN_PAGE))
     return "\n".join([*preamble, *body, r"\end{document}"]) + "\n"

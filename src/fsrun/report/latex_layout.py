@@ -1,9 +1,11 @@
 """Where a LaTeX table's text wraps, and where the table is cut. Widths are in ems of \\footnotesize."""
 
 import math
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby, pairwise
 
 from fsrun.analysis.tables.table import Table
 from fsrun.printable import one_line
@@ -18,10 +20,12 @@ class Page:
 JOURNAL = Page(39, 45)  # The smallest usual one: article or elsarticle at 12 points.
 OWN_PAGE = Page(57, 70)  # That of tables.tex.
 COLUMN = 26  # Of a page with two.
-GAP = 0.8  # Between a table's columns.
+GAP = 0.7  # Between a table's columns.
+BLOCK_SPACE = 0.25  # Between blocks of rows. It is about as much in lines.
 _BOLD = 1.16
-_RULES_AND_CAPTION = 4  # Lines.
-_WORDS_WIDTHS = (40, 30, 24, 20, 16, 13, 11, 9, 7)  # Words wrap at the widest that needs no more cuts.
+_CAPTION, _RULES = 1, 2  # Lines, besides those of the text.
+_WRAPS = (40, 30, 24, 20, 16, 13, 11, 9, 7)  # Words wrap at the widest that needs no more cuts.
+_LONGEST_WORD = 13  # A longer one may be broken.
 _NARROWEST_HEADING = 3
 # Of Computer Modern, rounded up. It is wider than the journals' other fonts.
 _CHARACTERS = {
@@ -38,7 +42,16 @@ _CHARACTERS = {
 
 @lru_cache(maxsize=65536)
 def width_of(text: str) -> float:
-    return sum(_CHARACTERS.get(character, 1.03) for character in one_line(text))
+    return round(sum(_CHARACTERS.get(character, 1.03) for character in one_line(text)), 2)
+
+
+def _words(text: str) -> list[str]:
+    """The parts between which a line may break: after a space, or after a long word's hyphen."""
+    return re.split(r"(?<= )|(?<=\w{4}[-_])", one_line(text))
+
+
+def _longest_word(text: str) -> float:
+    return min(max(width_of(word.strip()) for word in _words(text)), _LONGEST_WORD)
 
 
 @lru_cache(maxsize=65536)
@@ -47,143 +60,134 @@ def wrapped(text: str, width: float) -> tuple[str, ...]:
     if width_of(text) <= width:
         return (text,)
     lines = [""]
-    for word in one_line(text).split():
-        if lines[-1] and width_of(f"{lines[-1]} {word}") <= width:
-            lines[-1] += f" {word}"
-            continue
-        lines += [""] if lines[-1] else []
-        for character in word:
-            if lines[-1] and width_of(lines[-1] + character) > width:
+    for word in _words(text):
+        for piece in [word] if width_of(word.strip()) <= width else word:
+            if lines[-1] and width_of((lines[-1] + piece).rstrip()) > width:
                 lines.append("")
-            lines[-1] += character
-    return tuple(lines)
+            lines[-1] += piece
+    return tuple(line.strip() for line in lines)
+
+
+def total(widths: list[float]) -> float:
+    return sum(widths) + GAP * (len(widths) - 1)
 
 
 @dataclass(frozen=True)
-class Layout:
+class Part:
+    """One tabular."""
+
+    table: Table
     widths: list[float]  # Of the stubs, then the columns.
 
     @property
-    def total(self) -> float:
-        return sum(self.widths) + GAP * len(self.widths)
+    def header_height(self) -> float:
+        headings = [*self.table.stubs, *(column[-1] for column in self.table.columns)]
+        height = max(map(len, map(wrapped, headings, self.widths)))
+        for spans in self.table.spans()[:-1]:
+            height += max(len(wrapped(label, width)) for label, _, _, width in self.spanned(spans))
+        return _RULES + height + 0.5 * (len(self.table.columns[0]) - 1)
 
-    def across(self, start: int, size: int) -> float:
-        return sum(self.widths[start : start + size]) + GAP * (size - 1)
+    @property
+    def row_heights(self) -> list[float]:
+        heights = []
+        for position, (labels, entries, opens) in enumerate(self.table.sparse_rows()):
+            texts = [*labels, *(each.text if each.is_words else "" for each in entries)]
+            space = 0.5 if position == self.table.n_body else BLOCK_SPACE * opens
+            heights.append(space + max(map(len, map(wrapped, texts, self.widths))))
+        return heights
 
-
-def _longest_word(text: str) -> float:
-    return max(map(width_of, text.split()), default=0)
-
-
-def _layout(table: Table, most: float) -> Layout:
-    """With words wrapped at `most`. Numbers never wrap, and a heading wraps between its words."""
-
-    def words(text: str) -> float:
-        return max(map(width_of, wrapped(text, most)))
-
-    stubs = [
-        max(map(words, set(column)))
-        for column in zip(table.stubs, *(each for each, _ in table.rows), strict=True)
-    ]
-    columns = []
-    for position, heading in enumerate(table.columns):
-        entries = (
-            words(each.text) if each.is_words else width_of(each.text) * (_BOLD if each.bold else 1)
-            for each in table.column(position)
-        )
-        columns.append(
-            max(_NARROWEST_HEADING * bool(heading[-1]), min(_longest_word(heading[-1]), most), *entries)
-        )
-    for spans in table.spans()[:-1]:
-        start = 0
+    def spanned(self, spans: list[tuple[str, int]]) -> Iterator[tuple[str, int, int, float]]:
+        """Each outer heading, with its first column, its number of columns and their width."""
+        start = len(self.table.stubs)
         for label, size in spans:
-            room = Layout(columns).across(start, size)
+            yield label, start, size, total(self.widths[start : start + size])
             start += size
-            columns[start - 1] += max(0, min(_longest_word(label), most) - room)
-    return Layout([*stubs, *columns])
 
 
-def _blocks(table: Table, page: Page) -> list[Table]:
+def _widths(table: Table, wrap: float, most: float = _LONGEST_WORD) -> list[float]:
+    """Words wrap at `wrap` and break at `most`. Numbers never wrap, and a heading wraps between its words."""
+
+    def words(texts: set[str]) -> float:
+        room = max(wrap, min(most, max(map(_longest_word, texts), default=0)))
+        return max((width_of(line) for text in texts for line in wrapped(text, room)), default=0)
+
+    stubs = zip(table.stubs, *(labels for labels, _ in table.rows), strict=True)
+    widths = [words(set(column)) for column in stubs]
+    for position, (*_, heading) in enumerate(table.columns):
+        entries = set(table.column(position))
+        numbers = (width_of(each.text) * (_BOLD if each.bold else 1) for each in entries if not each.is_words)
+        least = max(min(width_of(heading), _NARROWEST_HEADING), min(_longest_word(heading), most))
+        widths.append(max(least, words({each.text for each in entries if each.is_words}), *numbers))
+    for spans in table.spans()[:-1]:
+        for label, start, size, width in Part(table, widths).spanned(spans):
+            widths[start + size - 1] += max(0, min(_longest_word(label), most) - width + 0.01)
+    return widths
+
+
+def _cut(table: Table, widths: list[float], room: float) -> list[Table]:
+    """Only the headings of each block."""
+    stubs, by_column = (
+        widths[: len(table.stubs)],
+        dict(zip(table.columns, widths[len(table.stubs) :], strict=True)),
+    )
+    return table.take_rows(0, 0).blocks(
+        lambda part: total([*stubs, *map(by_column.__getitem__, part.columns)]) <= room
+    )
+
+
+def _column_blocks(table: Table, page: Page) -> Iterator[Part]:
     """As few as fit, and of about equal width."""
-    whole = _layout(table, _WORDS_WIDTHS[-1 if any(table.wordy()) else -3])
-    if whole.total <= page.width or _layout(table, _WORDS_WIDTHS[-2]).total <= page.width:
-        return [table]
-    widths = dict(zip(table.columns, whole.widths[len(table.stubs) :], strict=True))
-    stubs = whole.widths[: len(table.stubs)]
-    headings = table.take_rows(0, 0)  # Cutting needs no more than these.
-
-    def cut(room: float) -> list[Table]:
-        return headings.blocks(
-            lambda part: Layout([*stubs, *map(widths.__getitem__, part.columns)]).total <= room
-        )
-
-    parts, room = cut(page.width), page.width
-    while room > page.width / 2 and len(narrower := cut(room := room - 1)) == len(parts):
-        parts = narrower
+    whole, room = _widths(table, _WRAPS[0]), page.width
+    if total(whole) <= room:
+        yield Part(table, whole)
+        return
+    # A list of names must keep some width, or its table would run over many pages.
+    whole = _widths(table, _LONGEST_WORD if any(table.wordy()) else _WRAPS[-1])
+    blocks = _cut(table, whole, room)
+    while room > 0 and len(narrower := _cut(table, whole, room := room - 1)) == len(blocks):
+        blocks = narrower
     positions = iter(range(len(table.columns)))
-    return [table.take([next(positions) for _ in part.columns]) for part in parts]
+    for headings in blocks:
+        block = table.take([next(positions) for _ in headings.columns])
+        tries = [*((wrap, _LONGEST_WORD) for wrap in _WRAPS), *((most, most) for most in (7, 5, 3))]
+        fitting = (widths for each in tries if total(widths := _widths(block, *each)) <= page.width)
+        yield Part(block, next(fitting, None) or _widths(block, *tries[-1]))
 
 
-def _fitted(table: Table, page: Page) -> Layout:
-    """Beyond the usual widths, words are broken ever shorter."""
-    for most in (*_WORDS_WIDTHS, 5, 4, 3):
-        if (layout := _layout(table, most)).total <= page.width:
-            break
-    return layout
-
-
-def _row_heights(table: Table, layout: Layout) -> list[float]:
-    return [
-        0.5 * opens
-        + max(
-            len(wrapped(text, width))
-            for text, width in zip(
-                [*labels, *(each.text if each.is_words else "" for each in entries)],
-                layout.widths,
-                strict=True,
-            )
-        )
-        for labels, entries, opens in table.sparse_rows()
-    ]
-
-
-def _header_height(table: Table, layout: Layout) -> float:
-    headings = zip([*table.stubs, *(column[-1] for column in table.columns)], layout.widths, strict=True)
-    return max(len(wrapped(text, width)) for text, width in headings) + 2.5 * (len(table.columns[0]) - 1)
-
-
-def _cuts(table: Table, heights: list[float], room: float, after: float) -> list[int]:
-    """Where each page starts. Pages are about equally full, and a block of rows stays together."""
-    total = sum(heights) + after
-    aim = total / math.ceil(total / room)
+def _row_blocks(part: Part, room: float, after: float) -> Iterator[Part]:
+    """Of about equal height, with room for `after` lines more. Rows with one first label stay together."""
+    table, heights, room = part.table, part.row_heights, max(room - part.header_height, 1)
+    aim = (sum(heights) + after) / math.ceil((sum(heights) + after) / room)
+    labels = [labels[0] for labels, _ in table.rows]
+    labels[table.n_body :] = labels[table.n_body - 1 : table.n_body] * table.n_footer
     starts, used = [0], 0.0
-    for row, height in enumerate(heights):
-        rest = next(
-            (i for i in range(row, len(heights)) if table.rows[i][0][0] != table.rows[row][0][0]), None
-        )
-        opens = row < table.n_body and table.rows[row][0][0] != table.rows[row - 1][0][0]
-        block = sum(heights[row:rest]) if opens else height
-        if used and (used + (block if block <= room else height) > room or (opens and used >= aim)):
-            starts.append(row)
-            used = 0
-        used += height
-    return [*starts, len(heights)] if used + after > room else starts
+    for _, group in groupby(range(len(heights)), labels.__getitem__):
+        rows = list(group)
+        for piece in [rows] if sum(heights[row] for row in rows) <= room / 2 else [[row] for row in rows]:
+            height = sum(heights[row] for row in piece)
+            if used and (used + height > room or used + height / 2 > aim):
+                starts.append(piece[0])
+                used = 0
+            used += height
+    for start, end in pairwise([*starts, len(heights)]):
+        yield Part(table.take_rows(start, end), part.widths)
 
 
-def pages(table: Table, page: Page) -> Iterator[tuple[Table, Layout]]:
-    """A float cannot break, so a long or wide table becomes several. The last one has the notes."""
-    blocks = _blocks(table, page)
+def floats(table: Table, page: Page) -> list[list[Part]]:
+    """A float cannot break, so a long or wide table becomes several. The notes go into the last."""
+    room = page.lines - _CAPTION - len(wrapped(f"Table 00: {table.title} (continued)", page.width))
+    notes = len(wrapped(" ".join(table.notes), page.width))
+    blocks = list(_column_blocks(table, page))
+    found: list[list[Part]] = [[]]
+    used = 0.0
     for block in blocks:
-        layout = _fitted(block, page)
-        room = (
-            page.lines
-            - _RULES_AND_CAPTION
-            - _header_height(block, layout)
-            - len(wrapped(table.title, page.width))
-            + 1
-        )
-        note_lines = len(wrapped(" ".join(table.notes), page.width)) if block is blocks[-1] else 0
-        starts = _cuts(block, _row_heights(block, layout), max(room, 1), note_lines)
-        for start, end in zip(starts, [*starts[1:], len(block.rows)], strict=True):
-            is_last = block is blocks[-1] and start == starts[-1]
-            yield replace(block.take_rows(start, end), notes=table.notes if is_last else []), layout
+        for part in _row_blocks(block, room, notes if block is blocks[-1] else 0):
+            height = part.header_height + sum(part.row_heights)
+            if used and used + height > room:
+                found.append([])
+                used = 0
+            found[-1].append(part)
+            used += height + 0.5
+    if used - 0.5 + notes > room:  # The notes take the last part with them, or else stand alone.
+        found.append([found[-1].pop()] if len(found[-1]) > 1 and height + notes <= room else [])
+    return found

@@ -16,7 +16,7 @@ from fsrun.analysis.statistics.risks import gives_risks
 from fsrun.analysis.statistics.rivals import against_rivals
 from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
 from fsrun.analysis.tables import contrasts, inference, listings, models, pooled, published
-from fsrun.analysis.tables.answer import features_of_answers
+from fsrun.analysis.tables.answer import FEW_ANSWERS, features_of_answers
 from fsrun.analysis.tables.characteristics import characteristics_table
 from fsrun.analysis.tables.groups import groups_table
 from fsrun.analysis.tables.paper import PAPER_KINDS, paper_tables
@@ -113,6 +113,8 @@ class Catalogue:
             kinds.remove("data")
         if any("class" in spec.dimensions for spec in self.experiment.tables):
             kinds.remove("classes")
+        if self.experiment.compare and len(self.run.datasets) > FEW_ANSWERS:
+            kinds = [kind for kind in kinds if kind not in _ABOUT_ONE_DATASET]
         specs = unnamed(TableSpec, kinds, self.experiment.tables)
         if self.experiment.compare:
             specs = [*self._default_scores(), *specs]
@@ -177,6 +179,7 @@ def _classes_table(many: Sequence[Series], spec: TableSpec) -> Table:
 
 
 _MAIN_WITH_COMPARE = ("datasets", "summary", "journal", "rivals")
+_ABOUT_ONE_DATASET = ("calibration", "classes", "characteristics", "data")
 _MOST_METHODS = {"calibration": FEW_METHODS, "subgroups": 1}  # Unless the config lists the table.
 # What a series must have to appear in a table of that kind.
 _NEEDS: dict[str, Callable[[Series], object]] = {

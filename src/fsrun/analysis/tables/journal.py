@@ -161,13 +161,11 @@ class _Journal:
         yield setting_of(self.many)
         if self.metric in _MEANINGS:
             yield _MEANINGS[self.metric]
-        yield (
-            f"The {'lowest' if self.lowest else 'highest'} value of a row is in bold"
-            f"{', except for the standard deviation (SD)' if 'sd' in self.statistics else ''}. "
-            "This is not a test."
-        )
+        yield f"Bold marks the {'lowest' if self.lowest else 'highest'} value, and is not a test."
+        if "sd" in self.statistics:
+            yield "SD is the standard deviation."
         if footer:
-            yield "The last rows are over the data sets' means, and rank 1 is the best."
+            yield "The last rows sum up the means, and rank 1 is best."
         if self.metric == "fitness":
             yield from other_fitness(self.many, self.labels)
         yield from self.pivot.class_notes([self.metric])

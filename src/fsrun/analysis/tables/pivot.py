@@ -124,23 +124,31 @@ class Pivot:
         return layout
 
     def _gather(self, series: Series, name: str) -> None:
-        finished = set(series.finished)
         factor = 100 if name in self.spec.percent else 1
         classes = enumerate(series.data.classes) if "class" in self.dimensions else [(None, "")]
+        finished, by_place = set(series.finished), self._places(series)
         for position, label in classes:
             read = series.cell_values if "fold" in self.dimensions else series.values
             values = (read(name, position) * factor).tolist()
             labels = {**series.labels, "metric": name, "class": label}
-            for place, (repeat, fold) in enumerate(series.places):
-                labels["repeat"], labels["fold"] = str(repeat), str(series.fold_name(fold))
+            for (repeat, fold), places in by_place.items():
+                labels["repeat"], labels["fold"] = repeat, fold
                 key = tuple(labels[dimension] for dimension in self._keyed)
                 if (sample := self.samples.get(key)) is None:
                     sample = self.samples[key] = CellScores(name, factor)
-                sample.planned += 1
-                if place in finished:
-                    sample.values.append(values[place])
-                if series not in sample.sources[-1:]:
-                    sample.sources.append(series)
+                sample.planned += len(places)
+                sample.values += [values[place] for place in places if place in finished]
+                sample.sources.append(series)
+
+    def _places(self, series: Series) -> dict[tuple[str, str], list[int]]:
+        """The series' cells by repeat and fold, as far as those are shown."""
+        by_repeat, by_fold = "repeat" in self.dimensions, "fold" in self.dimensions
+        found = defaultdict(list)
+        for place, (repeat, fold) in enumerate(series.places):
+            found[str(repeat) if by_repeat else "", str(series.fold_name(fold)) if by_fold else ""].append(
+                place
+            )
+        return found
 
     def part(self, key: Key, dimensions: Sequence[str]) -> Key:
         return tuple(key[self._keyed.index(dimension)] for dimension in dimensions)
