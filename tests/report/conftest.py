@@ -128,3 +128,9 @@ class Stores:
 @pytest.fixture
 def stores(tmp_path):
     return Stores(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def stores_in():
+    """For a store that several tests share."""
+    return Stores

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from fsrun.config.errors import ConfigError
 from fsrun.config.experiment import Method
+from fsrun.config.outputs import canonical
 from fsrun.config.schema import ConfigFile
+from fsrun.data.dataset import Dataset
 from fsrun.errors import unknown
 from fsrun.wording import quoted_list
 
@@ -12,12 +14,6 @@ from fsrun.wording import quoted_list
 def with_compare_checked(written: ConfigFile, methods: Sequence[Method]) -> ConfigFile:
     """The config, with `compare` spelt as the name that the methods have."""
     if written.compare is None:
-        for position, table in enumerate(written.tables):
-            if table.kind == "rivals":
-                message = (
-                    "a table of rivals needs `compare: NAME`, the selector or method to set against them"
-                )
-                raise ConfigError(("tables", position, "kind"), message)
         return written
     name = _spelling(written.compare, methods)
     ours = [method for method in methods if method.is_named(name)]
@@ -27,6 +23,19 @@ def with_compare_checked(written: ConfigFile, methods: Sequence[Method]) -> Conf
         choices = quoted_list(method.name for method in ours)
         raise ConfigError(("compare",), f"{name!r} is the selector of {choices}; name one of these methods")
     return written.model_copy(update={"compare": name})
+
+
+def check_rival_tables(written: ConfigFile, methods: Sequence[Method], datasets: Sequence[Dataset]) -> None:
+    ours = [method for method in methods if method.is_named(written.compare)]
+    scores = (data.kind.metric(method.recipe.search.metric).name for method in ours for data in datasets)
+    tested = [*scores, "fitness", "n_features"]
+    for position, table in enumerate(written.tables):
+        if table.kind == "rivals" and written.compare is None:
+            message = "a table of rivals needs `compare: NAME`, the selector or method to set against them"
+            raise ConfigError(("tables", position, "kind"), message)
+        if table.kind == "rivals" and not set(map(canonical, table.metrics)) <= set(tested):
+            message = f"rivals are tested only in {quoted_list(tested)}; `search.metric` sets the test score"
+            raise ConfigError(("tables", position, "metrics"), message)
 
 
 def _spelling(name: str, methods: Sequence[Method]) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from fsrun import data
-from fsrun.config.compare import with_compare_checked
+from fsrun.config.compare import check_rival_tables, with_compare_checked
 from fsrun.config.depth import with_depth_settled
 from fsrun.config.document import Document, read_document
 from fsrun.config.errors import ConfigError
@@ -79,6 +79,7 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
             ready = [_with_usable_metric(placed.method, datasets[0]) for placed in methods]
         datasets = [_with_small_classes_noted(dataset, splits, methods) for dataset in datasets]
         written = with_compare_checked(written, ready)
+        check_rival_tables(written, ready, datasets)
         published = check_outputs(written.tables, written.figures, _grid(methods, splits, datasets), folder)
     except ConfigError as error:
         raise document.error(error.place, str(error)) from error

@@ -69,10 +69,11 @@ def _header(part: Part, sides: str) -> Iterator[str]:
     yield " & ".join(map(_lines, headings, part.widths, sides, "b" * len(sides))) + r" \\"
 
 
-def _tabular(part: Part) -> Iterator[str]:
+def _tabular(part: Part, room: float) -> Iterator[str]:
     table, n_stubs = part.table, len(part.table.stubs)
     sides = "l" * n_stubs + "".join("l" if wordy else "r" for wordy in table.wordy())
-    yield rf"\par\smallskip\begin{{tabular}}{{@{{}}{sides}@{{}}}}"
+    yield rf"\par\medskip\setlength{{\tabcolsep}}{{{part.gap(room) / 2:.2f}em}}"
+    yield rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}"
     yield r"\toprule"
     yield from _header(part, sides)
     yield r"\midrule"
@@ -96,7 +97,7 @@ def _floats(whole: Table, page: Page) -> Iterator[str]:
     floats, title = layout.floats(table, page), _breakable(table.title)
     # In a journal with two columns, a starred table spans both.
     is_wide = any(layout.total(part.widths) > COLUMN for parts in floats for part in parts)
-    kind = "table*" if is_wide else "table"
+    kind, room = ("table*", page.width) if is_wide else ("table", COLUMN)
     for position, parts in enumerate(floats):
         caption = [rf"\caption{{{title}}}", rf"\label{{tab:{table.name}}}"]
         if position:
@@ -105,9 +106,9 @@ def _floats(whole: Table, page: Page) -> Iterator[str]:
         yield "\n".join(
             [
                 rf"\begin{{{kind}}}[htbp]",
-                rf"\centering\linespread{{1}}\footnotesize\setlength{{\tabcolsep}}{{{layout.GAP / 2}em}}",
+                r"\centering\linespread{1}\footnotesize",
                 *caption,
-                *(line for part in parts for line in _tabular(part)),
+                *(line for part in parts for line in _tabular(part, room)),
                 *(notes if parts is floats[-1] else []),
                 rf"\end{{{kind}}}",
             ]

@@ -20,7 +20,7 @@ class Page:
 JOURNAL = Page(39, 45)  # The smallest usual one: article or elsarticle at 12 points.
 OWN_PAGE = Page(57, 70)  # That of tables.tex.
 COLUMN = 26  # Of a page with two.
-GAP = 0.7  # Between a table's columns.
+GAP, WIDEST_GAP = 0.7, 1.4  # Between a table's columns.
 BLOCK_SPACE = 0.25  # Between blocks of rows. It is about as much in lines.
 _BOLD = 1.16
 _CAPTION, _RULES = 1, 2  # Lines, besides those of the text.
@@ -95,6 +95,10 @@ class Part:
             space = 0.5 if position == self.table.n_body else BLOCK_SPACE * opens
             heights.append(space + max(map(len, map(wrapped, texts, self.widths))))
         return heights
+
+    def gap(self, room: float) -> float:
+        """Between the columns. Some room is left unused, since the widths are estimates."""
+        return min(WIDEST_GAP, GAP + max(0, room - 1 - total(self.widths)) / len(self.widths))
 
     def spanned(self, spans: list[tuple[str, int]]) -> Iterator[tuple[str, int, int, float]]:
         """Each outer heading, with its first column, its number of columns and their width."""

@@ -63,7 +63,8 @@ class Catalogue:
 
     @property
     def all_comparisons(self) -> list[Comparison]:
-        return list({id(each): each for each in (*self.compared, *self.rivals)}.values())
+        listed = {(each.ours, each.baseline) for each in self.rivals}
+        return [*(each for each in self.compared if (each.ours, each.baseline) not in listed), *self.rivals]
 
     def interval(self, series: Series, metric: Metric) -> tuple[float, float]:
         """The 95% interval of a mean score."""

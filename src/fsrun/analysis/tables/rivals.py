@@ -58,8 +58,8 @@ def rivals_table(
     rows.append((("Win/tie/loss",), list(map(_wins_ties_losses, totals))))
     remarks = [
         setting_of(many),
-        f"+ means that {ours} is better, - that it is worse, and = that there is no detectable difference "
-        f"at {ALPHA}. The test is {listed(TESTS[each.difference.test] for each in found)}, two-sided.",
+        f"{ours} is better (+), worse (-) or not detectably different (=) at the level {ALPHA}. "
+        f"The test is {listed(TESTS[each.difference.test] for each in found)}, two-sided.",
         "The p-values are adjusted by Holm's method for the rivals of one data set, but not for the number "
         "of data sets.",
     ]
