@@ -14,6 +14,7 @@ from fsrun.data.summary import FeatureSummary
 from fsrun.models.registry import MODELS, make_estimator
 from fsrun.report import contents, flow, methods, model_text
 from fsrun.report.figures import curves, grids
+from fsrun.report.figures.styles import Styles
 from fsrun.report.references import REFERENCES, cited_in
 from fsrun.selection.registry import SELECTORS
 
@@ -143,7 +144,7 @@ def test_figures_count_each_row_once_and_show_the_auc(stores):
     assert counts.sum(axis=1).tolist() == [100, 100]
     assert counts == pytest.approx(np.sum(series.matrices, axis=0) / 4, abs=0.5)
 
-    (drawing,) = curves.roc([series])
+    (drawing,) = curves.roc([series], Styles([series]))
     auc = np.mean([roc_auc_score(each.truth == 0, each.scores[:, 0]) for each in series.predictions])
     (legend,) = drawing.figure.axes[0].artists
     assert [text.get_text() for text in legend.texts] == [f"{auc:.3f}"]

@@ -43,8 +43,9 @@ TableKind = Literal[
 ]  # fmt: skip
 Statistic = Literal["mean", "sd", "best", "worst"]
 FigureKind = Literal[
-    "bars", "differences", "size", "roc", "calibration", "decision", "frequency", "convergence", "confusion"
-]
+    "bars", "differences", "size", "roc", "calibration", "decision", "frequency", "convergence", "confusion",
+    "boxes", "critical-difference",
+]  # fmt: skip
 
 
 class Output(Frozen):
@@ -119,6 +120,8 @@ _MEASURED = {"metrics", "percent", "metric_from"}
 _KEYS_OF_KIND = {
     "scores": {*_MEASURED, "published", "rows", "columns"},
     "bars": {*_MEASURED, "published", "x", "series", "panels", "each"},
+    "boxes": {"metrics", "percent"},
+    "critical-difference": {"metrics"},
     "features": _MEASURED,
     "journal": {"metrics", "percent", "statistics"},
     "sensitivity": {"metrics", "percent"},

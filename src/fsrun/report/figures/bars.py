@@ -21,6 +21,7 @@ from fsrun.wording import listed
 
 MOST_FILES = 60
 MOST_GROUPS = 40
+_WIDEST = canvas.PAGE_WIDTH - 0.5
 _HATCHES = ["", "////", "...."]
 
 
@@ -50,14 +51,14 @@ class _Chart:
             levels.append(found[:most])
             cut += canvas.left_out(len(found[:most]), len(found), f"values of '{place}'")
         panels, series, groups = levels
-        width = min(max(3.0, len(groups) * max(0.13 * (len(series) + 1), 0.75)), 8.5)
+        width = min(max(3.0, len(groups) * max(0.13 * (len(series) + 1), 0.75)), _WIDEST)
         labels = [short(self._label("x", x), 30) for x in groups]
         room = int((width - 0.1) / len(groups) / 0.06)  # Characters under a group.
         crowded = max(len(word) for label in labels for word in ["", *label.split()]) > room
         if not crowded:
             labels = [textwrap.fill(label, max(room, 1)) for label in labels]
         height = 2.0 + 0.03 * max(map(len, labels)) if crowded else 2.0
-        figure, axes = canvas.panels(len(panels), width, height, max(1, int(9 / width)))
+        figure, axes = canvas.panels(len(panels), width, height, int(_WIDEST / width))
         handles: dict[str, Any] = {}
         raised = False
         for panel, ax in zip(panels, axes, strict=True):
@@ -102,7 +103,7 @@ class _Chart:
         for place, sample, top in zip(x, samples, np.fmax.reduce([means, high, theirs]), strict=True):
             if len(rows) == 1 and sample and sample.n_defined:
                 text = fixed(sample.mean, self.pivot.digits[sample.name])
-                ax.annotate(text, (place, top), (0, 3), textcoords="offset points", ha="center", fontsize=6.5)
+                ax.annotate(text, (place, top), (0, 3), textcoords="offset points", ha="center", fontsize=7)
         ax.set_xlim(-0.55, n_groups - 0.45)
         return self._set_axes(
             ax, [sample for sample in samples if sample], defined([*low, *high, *theirs, *means])

@@ -2,27 +2,32 @@
 
 import io
 import math
+import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from PIL import Image
 
-from fsrun.analysis.statistics.series import Series, group_by, telling_dimensions
 from fsrun.printable import one_line
 
 # Okabe and Ito's colours, which stay distinct with any common colour blindness.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777", "#F0E442"]
-DASHES = ["-", "--", "-.", ":"]
-MARKERS = "osD^vPXh"
 MOST_PANELS = 12
-MOST_LINES = len(COLOURS)
+MOST_LINES = 24
+# A journal's page is 17 cm wide. A figure that fits it is not shrunk, so its text keeps its size.
+PAGE_WIDTH, PAGE_HEIGHT = 6.69, 8.5  # Inches.
+SMALLEST_TEXT = 7  # Points.
+_KEY, _WIDEST_LABEL = 0.48, 2.8  # Inches, in a legend.
 
 _STYLE: dict[Any, Any] = {
     "figure.dpi": 200,
@@ -71,13 +76,26 @@ def short(text: str, most: int = 36) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 
+def inches(text: str, points: float = SMALLEST_TEXT) -> float:
+    """The width of a line of text."""
+    return text_to_path.get_text_width_height_descent(text, FontProperties(size=points), False)[0] / 72
+
+
+def fitted(text: str, room: float, points: float = SMALLEST_TEXT) -> str:
+    """The text, made as short as it must be to fit in this many inches."""
+    label = short(text, 80)
+    while len(label) > 3 and (width := inches(label, points)) > room:
+        label = short(text, min(len(label) - 1, math.ceil(len(label) * room / width)))
+    return label
+
+
 def panels(
     count: int, width: float, height: float, most_across: int = 3, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A grid of axes, each about `width` by `height` inches."""
+    """A grid of axes, each about `width` by `height` inches, but narrower if the page needs it."""
     down = math.ceil(count / most_across)
     across = math.ceil(count / down)
-    figure = Figure((width * across + 0.5, height * down + 0.4), layout="constrained")
+    figure = Figure((min(width * across + 0.5, PAGE_WIDTH), height * down + 0.4), layout="constrained")
     FigureCanvasAgg(figure)
     axes = list(figure.subplots(down, across, squeeze=False, **shared).flat)
     for position in range(count, len(axes)):
@@ -86,8 +104,23 @@ def panels(
     return figure, axes[:count]
 
 
+def title_panels(
+    axes: Sequence[Axes], titles: Sequence[str], margin: float = 0.5, inner_margin: float = 0.15
+) -> None:
+    """A title wider than its panel takes two lines. The margins are left of all panels, and of each one."""
+    across = axes[0].get_gridspec().ncols  # type: ignore[union-attr]
+    room = (axes[0].figure.bbox.width / axes[0].figure.dpi - margin) / across - inner_margin
+    for ax, title in zip(axes, map(one_line, titles), strict=True):
+        share = room / max(inches(title, 8), room)
+        first, *rest = textwrap.wrap(title, max(int(len(title) * share), 1)) or [""]
+        lines = [first, title.removeprefix(first).strip()] if rest else [first]
+        ax.set_title("\n".join(fitted(line, room, 8) for line in lines), fontsize=8, pad=4)
+
+
 def slant(degrees: int) -> dict[str, Any]:
     """Options that turn tick labels, keeping their ends at their ticks."""
+    if degrees == 90:
+        return {"rotation": degrees}
     return {"rotation": degrees, "ha": "right", "rotation_mode": "anchor"} if degrees else {}
 
 
@@ -96,35 +129,24 @@ def label_axes(figure: Figure, axes: Sequence[Axes], x: str, y: str) -> None:
         axes[0].set(xlabel=x, ylabel=y)
     else:
         figure.supxlabel(x, fontsize=8)
-        figure.supylabel(y, fontsize=8)
+        if y:
+            figure.supylabel(y, fontsize=8)
 
 
-def legend(figure: Figure, handles: dict[str, Any]) -> None:
-    labels = [short(label) for label in handles]
-    widths = [0.33 + 0.058 * len(label) for label in labels]
+def legend(figure: Figure, handles: dict[str, Any], bold: Collection[str] = ()) -> None:
+    """Above all panels, in as few rows as the width allows."""
     room = figure.get_figwidth() - 0.1
-    across = len(labels) if sum(widths) <= room else max(1, int(room / max(widths)))
-    down = math.ceil(len(labels) / across)
+    labels = [fitted(label, min(room - _KEY, _WIDEST_LABEL), 7.5) for label in handles]
+    widths = [_KEY + inches(label, 7.5) for label in labels]
+    for down in range(1, len(labels) + 1):
+        across = math.ceil(len(labels) / down)
+        if sum(column.max() for column in np.array_split(widths, across)) <= room:
+            break
     figure.set_figheight(figure.get_figheight() + 0.17 * down)
-    options = {"ncols": math.ceil(len(labels) / down), "columnspacing": 1.0, "handletextpad": 0.4}
-    figure.legend(list(handles.values()), labels, loc="outside upper center", **options)
-
-
-def arrange(many: Sequence[Series]) -> tuple[str, list[tuple[str, dict[str, Series]]], str]:
-    """What names a line; panels of lines, one for each classifier of a crossed grid; and what is left out."""
-    dimension, groups = telling_dimensions(many)[-1], [("", list(many))]
-    if dimension == "selector":
-        groups = [(name, some) for (name,), some in group_by(many, "classifier").items()]
-        if len(groups) == len(many) > 1 and len(group_by(many, "selector")) == 1:
-            dimension, groups = "classifier", [(many[0].method.selector, list(many))]
-    arranged = []
-    for title, some in groups:
-        size = math.ceil(len(some) / math.ceil(len(some) / MOST_LINES))
-        for start in range(0, len(some), size):
-            lines = {each.labels[dimension]: each for each in some[start : start + size]}
-            arranged.append((short(title), lines))
-    shown = sum(len(lines) for _, lines in arranged[:MOST_PANELS])
-    return dimension, arranged[:MOST_PANELS], left_out(shown, len(many), "methods")
+    options = {"ncols": across, "columnspacing": 1.0, "handletextpad": 0.4, "handlelength": 3}
+    drawn = figure.legend(list(handles.values()), labels, loc="outside upper center", **options)
+    for text, label in zip(drawn.get_texts(), handles, strict=True):
+        text.set_fontweight("bold" if label in bold else "normal")
 
 
 def left_out(shown: int, total: int, things: str) -> str:

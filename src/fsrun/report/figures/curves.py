@@ -14,81 +14,67 @@ from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import confounding
 from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.comparisons import Comparison, main_metric
-from fsrun.analysis.statistics.convergence import checkpoints, mean_curve
 from fsrun.analysis.statistics.series import Series, mean_of, spread_of, subject
 from fsrun.arrays import Array
 from fsrun.metrics import Outcome
 from fsrun.report.figures import canvas
-from fsrun.report.figures.canvas import COLOURS, DASHES, MARKERS, Drawing, short
+from fsrun.report.figures.canvas import COLOURS, Drawing, short
+from fsrun.report.figures.styles import Style, Styles, at_most, by_classifier
 
 MOST_DIFFERENCES = 60
+FEW_LINES = 8  # More need larger panels.
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
-Draw = Callable[[Axes, Series, dict[str, Any]], Any]  # Returns the legend's handle.
+Draw = Callable[[Axes, Series, Style], Any]  # Returns the legend's handle.
 
 
 def _lines(
-    many: Sequence[Series], drawn: Sequence[Series], draw: Draw, x: str, y: str, **shared: Any
+    many: Sequence[Series], styles: Styles, draw: Draw, x: str, y: str
 ) -> tuple[Figure, list[Axes], str]:
-    """Colours go by place in `many`, so that a method keeps its own in figures that leave others out."""
-    dimension, arranged, cut = canvas.arrange(drawn)
-    labels = list(dict.fromkeys(series.labels[dimension] for series in many))
-    if len(labels) > canvas.MOST_LINES:
-        labels = list(dict.fromkeys(label for _, lines in arranged for label in lines))
-    common = len(labels) <= canvas.MOST_LINES  # Then one legend serves every panel.
-    size = (3.6, 2.6) if len(arranged) == 1 else (2.25, 1.9) if common else (3.3, 3.1)
-    figure, axes = canvas.panels(len(arranged), *size, 3 if common else 2, **shared)
-    handles = {}
-    for (title, lines), ax in zip(arranged, axes, strict=True):
-        for position, (label, series) in enumerate(lines.items()):
-            n = labels.index(label) if common else position
-            style = {"color": COLOURS[n], "linestyle": DASHES[n % len(DASHES)], "marker": MARKERS[n]}
-            handles[label] = draw(ax, series, style)
-        ax.set_title(title)
+    """Panels on one scale, with one legend. Also returns a sentence on what is left out."""
+    panels = [
+        (title, at_most(styles.lines(some), canvas.MOST_LINES))
+        for title, some in by_classifier(many)[: canvas.MOST_PANELS]
+    ]
+    crowded = max(len(lines) for _, lines in panels) > FEW_LINES
+    size = (3.6, 2.6) if len(panels) == 1 else (3.1, 2.6) if crowded else (2.25, 1.9)
+    if crowded and len(panels) == 1:
+        size = (4.6, 3.2)
+    figure, axes = canvas.panels(len(panels), *size, 2 if crowded else 3, sharex=True, sharey=True)
+    handles, drawn = {}, []
+    for (_, lines), ax in zip(panels, axes, strict=True):
+        handles |= {line.label: draw(ax, line.series, line.style) for line in lines}
+        drawn += lines
         ax.grid()
-        if not common:
-            ax.set_xlabel(x)
-            entries = [handles[label] for label in lines], [short(label, 24) for label in lines]
-            ax.legend(*entries, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, fontsize=6.5)
-    canvas.label_axes(figure, axes, x if common else "", y)
-    if common:
-        canvas.legend(figure, handles)
-    return figure, axes, cut
+    canvas.title_panels(axes, [title for title, _ in panels])
+    canvas.label_axes(figure, axes, x, y)
+    canvas.legend(figure, handles, [line.label for line in drawn if line.weight == "bold"])
+    return figure, axes, canvas.left_out(len(drawn), len(many), "methods")
 
 
 def _over(many: Sequence[Series]) -> str:
-    return f"{many[0].data.name}, {many[0].split}, {notes.cells_text(many)}."
+    return f"{many[0].data.display_name}, {many[0].split}, {notes.cells_text(many)}."
 
 
-def convergence(many: Sequence[Series]) -> Iterator[Drawing]:
-    def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
-        spent = checkpoints([series])
-        return ax.plot(spent, mean_curve(series, spent), drawstyle="steps-post", **{**style, "marker": ""})[0]
-
-    if searched := [series for series in many if series.curves]:
-        figure, _, cut = _lines(many, searched, draw, "Evaluations", "Best fitness (lower is better)")
-        caption = "Lines show the mean best fitness so far: the inner folds' error plus a penalty for size."
-        yield Drawing(figure, "Convergence of the searches", f"{_over(many)} {caption}{cut}")
-
-
-def size(many: Sequence[Series]) -> Iterator[Drawing]:
+def size(many: Sequence[Series], styles: Styles) -> Iterator[Drawing]:
     metric = main_metric(many)
 
-    def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
+    def draw(ax: Axes, series: Series, style: Style) -> Any:
         sizes = list(series.common_panels) if series.primary == metric and series.has_tested_panels else []
         scores = [mean_of(series.panels[each].test_scores) for each in sizes]
-        ax.plot(sizes, scores, **{**style, "marker": ""}, linewidth=0.9)
+        ax.plot(sizes, scores, **style.line | {"marker": ""})
         x, y = series.mean("n_features"), series.mean(metric.name)
         dx, dy = spread_of(series.values("n_features")), spread_of(series.values(metric.name))
         cross = [max(x - dx, 1), x + dx, np.nan, x, x], [y, y, np.nan, y - dy, y + dy]
-        ax.plot(*cross, color=style["color"], linewidth=0.6)
-        return ax.plot(x, y, **{**style, "linestyle": ""}, markersize=5, mec="white", mew=0.4, zorder=3)[0]
+        ax.plot(*cross, color=style.colour, linewidth=0.6)
+        point = style.line | {"linestyle": "", "markersize": style.marker_size + 1, "zorder": 3}
+        return ax.plot(x, y, **point)[0]
 
     scored = [series for series in many if not np.isnan(series.mean(metric.name))]
     has_curves = any(series.has_tested_panels for series in scored)
     if len({series.mean("n_features") for series in scored}) < 2 and not has_curves:
         return
     label = f"Test {in_sentence(metric.label)}"
-    figure, axes, cut = _lines(many, scored, draw, "Features", label, sharex=True, sharey=True)
+    figure, axes, cut = _lines(scored, styles, draw, "Features", label)
     if max(series.mean("n_features") for series in scored) > notes.WIDE:
         axes[0].set_xscale("log")
         axes[0].xaxis.set_major_locator(LogLocator(subs=[1, 3] if len(axes) < 3 else [1]))
@@ -119,20 +105,20 @@ def mean_roc(outcomes: Sequence[Outcome]) -> Array:
     return np.mean(curves, axis=0)
 
 
-def roc(many: Sequence[Series]) -> Iterator[Drawing]:
-    def draw(ax: Axes, series: Series, style: dict[str, Any]) -> Any:
+def roc(many: Sequence[Series], styles: Styles) -> Iterator[Drawing]:
+    def draw(ax: Axes, series: Series, style: Style) -> Any:
         if not ax.lines:
             ax.plot([0, 1], [0, 1], color="#aaaaaa", linewidth=0.6)
         curve = np.append(0, FALSE_POSITIVE_RATES), np.append(0, mean_roc(series.predictions))
-        return ax.plot(*curve, **{**style, "marker": ""}, linewidth=1.1, label=f"{series.mean('auc'):.3f}")[0]
+        marked = (0.05 + 0.618 * len(ax.lines) % 1 * 0.4, 0.4)  # Each line starts its markers elsewhere.
+        return ax.plot(*curve, **style.line, markevery=marked, label=f"{series.mean('auc'):.3f}")[0]
 
     if scored := [series for series in many if series.data.classes and series.mean("auc") >= 0]:
-        figure, axes, cut = _lines(
-            many, scored, draw, "False positive rate", "True positive rate", sharex=True, sharey=True
-        )
+        figure, axes, cut = _lines(scored, styles, draw, "False positive rate", "True positive rate")
         for ax in axes:
             curves, areas = ax.get_legend_handles_labels()
             layout: dict[str, Any] = {"loc": "lower right", "labelspacing": 0.2, "title_fontsize": 7.5}
+            layout |= {"handlelength": 2.6, "ncols": 1 + len(curves) // 13, "columnspacing": 0.8}
             ax.add_artist(Legend(ax, curves, areas, title="AUC", **layout)).set_in_layout(False)
         averaged = ["The curves and their AUCs are means over the splits."] if len(many[0].places) > 1 else []
         caption = " ".join([_over(many), *averaged, *notes.class_notes(scored, ["auc"])])

@@ -19,6 +19,7 @@ MOST_METHODS = 30
 MOST_MATRICES = 20
 MOST_NUMBERED_CLASSES = 8
 MOST_NAMED_CLASSES = 30
+_NARROWEST_COLUMN = 0.11  # Inches, for an upright name.
 _COUNT_STYLE: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 7, "in_layout": False}
 
 
@@ -37,15 +38,17 @@ def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
     strength = np.zeros(many[0].width)  # Settles ties, which are many when a ranker keeps hundreds.
     for series in selecting:
         strength[list(series.ranking)] += [total for total, _ in series.ranking.values()]
-    columns = np.lexsort([-strength, -shares.sum(axis=0)])[:MOST_FEATURES]
-    names = [short(name, 28) for name in many[0].names(columns)]
     firsts = [some[0] for some in methods]
     labels = [short(subject(series, firsts, places=False), 30) for series in firsts]
-    width = max(1.2, 0.16 * len(columns)) + 0.06 * max(map(len, labels)) + 0.5
+    margins = max(map(canvas.inches, labels)) + 0.9  # For the names and the colour bar.
+    most = min(MOST_FEATURES, int((canvas.PAGE_WIDTH - margins) / _NARROWEST_COLUMN))
+    columns = np.lexsort([-strength, -shares.sum(axis=0)])[:most]
+    names = [short(name, 28) for name in many[0].names(columns)]
+    width = max(1.2, 0.16 * len(columns)) + margins - 0.4
     height = max(0.7, 0.16 * len(methods)) + 0.055 * max(map(len, names))
     figure, (ax,) = canvas.panels(1, width, height)
     mesh = ax.pcolormesh(shares[:, columns], cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.4)
-    ax.set_xticks(np.arange(len(names)) + 0.5, names, fontsize=7, **canvas.slant(60))
+    ax.set_xticks(np.arange(len(names)) + 0.5, names, fontsize=7, **canvas.slant(90))
     ax.set_yticks(np.arange(len(labels)) + 0.5, labels, fontsize=7)
     ax.invert_yaxis()
     ax.tick_params(length=0)
@@ -55,8 +58,9 @@ def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
     )
     bar.set_label("Chosen")
     caption = (
-        f"{many[0].data.name}, {listed(series.split for series in selecting)}. Shading shows the share of "
-        f"splits that kept the feature, out of {span(cells)} for each method. The most often kept come first."
+        f"{many[0].data.display_name}, {listed(series.split for series in selecting)}. Shading shows the "
+        f"share of splits that kept the feature, out of {span(cells)} for each method. The most often kept "
+        "come first."
     )
     if len(columns) < many[0].width:
         caption += f" The top {len(columns)} of {count(many[0].width, 'feature')} are shown."
@@ -90,7 +94,6 @@ def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
         for (true, predicted), rows in np.ndenumerate(matrix) if k <= MOST_NUMBERED_CLASSES else []:
             colour = "white" if shares[true, predicted] > 0.6 else "black"
             ax.text(predicted + 0.5, true + 0.5, str(rows), color=colour, **_COUNT_STYLE)
-        ax.set_title(short(subject(series, shown), int(side * 18)), fontsize=7.5)
         x = ticks if position // across == (len(shown) - 1) // across else ticks[:0]
         y = ticks if position % across == 0 else ticks[:0]
         ax.set_xticks(x, classes[: len(x)], fontsize=7, **canvas.slant(40 if upright else 0))
@@ -99,9 +102,11 @@ def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
         ax.tick_params(length=0)
         ax.spines[:].set_visible(False)
     margin = 0.05 * max(map(len, classes))
-    figure.set_size_inches(figure.get_size_inches() + np.array([margin, 0.6 * margin if upright else 0]))
+    width, height = figure.get_size_inches()
+    figure.set_size_inches(min(width + margin, canvas.PAGE_WIDTH), height + (0.6 * margin if upright else 0))
+    canvas.title_panels(axes, [subject(series, shown) for series in shown], margin + 0.4)
     canvas.label_axes(figure, axes, "Predicted class", "True class")
-    caption = f"{shown[0].data.name}, {shown[0].split}. Each test row counts once"
+    caption = f"{shown[0].data.display_name}, {shown[0].split}. Each test row counts once"
     repeats = len({repeat for repeat, _ in shown[0].places})
     caption += f": the numbers are means over {repeats} repeats, rounded." if repeats > 1 else "."
     caption += " Shading shows their share of the true class."

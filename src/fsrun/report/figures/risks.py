@@ -13,7 +13,8 @@ from fsrun.analysis.statistics.series import Series, group_by, subject
 from fsrun.analysis.statistics.significance import wilson
 from fsrun.arrays import Array
 from fsrun.report.figures import canvas
-from fsrun.report.figures.canvas import COLOURS, DASHES, Drawing, short
+from fsrun.report.figures.canvas import COLOURS, Drawing
+from fsrun.report.figures.styles import Styles, at_most
 
 MOST_BINS, FEWEST_BINS, ROWS_IN_A_BIN = 10, 3, 25
 _SHOWN_SHARE = 0.99  # Of the risks. A few high ones would squeeze the rest into a corner.
@@ -25,7 +26,9 @@ def _over(many: Sequence[Series]) -> str:
     pooled = f", pooled over {notes.cells_text(many)}" if any(len(each.places) > 1 for each in many) else ""
     splits = "" if len(group_by(many, "split")) > 1 else f", {many[0].split}"
     data = many[0].data
-    return f"{data.name}{splits}{pooled}. The risk is that of class {data.classes[data.positive or 0]}."
+    return (
+        f"{data.display_name}{splits}{pooled}. The risk is that of class {data.classes[data.positive or 0]}."
+    )
 
 
 def _upper_end(pools: Sequence[Pool], *also: float) -> float:
@@ -77,9 +80,9 @@ def calibration(many: Sequence[Series]) -> Iterator[Drawing]:
     size = (3.0, 3.0) if len(shown) == 1 else (2.15, 2.25)
     across = min(len(group_by(shown, "method")), 3) if len(shown) > 3 else 3
     figure, axes = canvas.panels(len(shown), *size, across, sharex=True, sharey=True)
-    for series, pool, own, ax in zip(shown, pools, groups, axes, strict=True):
+    for pool, own, ax in zip(pools, groups, axes, strict=True):
         _draw_calibration(ax, pool, own, end)
-        ax.set_title(short(subject(series, shown)))
+    canvas.title_panels(axes, [subject(series, shown) for series in shown])
     canvas.label_axes(figure, axes, "Predicted risk", "Observed share of events")
     caption = (
         f"{_over(shown)} Correct risks lie on the dashed line. The curve is a lowess smooth. Points are "
@@ -89,11 +92,12 @@ def calibration(many: Sequence[Series]) -> Iterator[Drawing]:
     yield Drawing(figure, "Calibration plot", caption + canvas.left_out(len(shown), len(every), "methods"))
 
 
-def decision(many: Sequence[Series]) -> Iterator[Drawing]:
+def decision(many: Sequence[Series], styles: Styles) -> Iterator[Drawing]:
     if not (every := list(filter(gives_risks, many))):
         return
-    names = [name for (name,) in group_by(every, "method")]
-    pools = {each: Pool.of(each) for each in every if each.method.name in names[: canvas.MOST_LINES]}
+    methods = styles.lines([some[0] for some in group_by(every, "method").values()])
+    lines = {line.series.method.name: line for line in at_most(methods, canvas.MOST_LINES)}
+    pools = {each: Pool.of(each) for each in every if each.method.name in lines}
     end = _upper_end(list(pools.values()), *(1.5 * pool.events.mean() for pool in pools.values()))
     thresholds = np.linspace(0, end, 101)[1:-1]
     splits = group_by(pools, "split")
@@ -101,10 +105,10 @@ def decision(many: Sequence[Series]) -> Iterator[Drawing]:
     handles: dict[str, Any] = {}
     for ((split,), some), ax in zip(splits.items(), axes, strict=True):
         for series in some:
-            n, pool = names.index(series.method.name), pools[series]
+            line, pool = lines[series.method.name], pools[series]
             benefit = net_benefit(pool.risks, pool.events, thresholds)
-            line = ax.plot(thresholds, benefit, color=COLOURS[n], linestyle=DASHES[n % len(DASHES)], zorder=3)
-            handles[subject(series, every, places=False)] = line[0]
+            marked = slice(5 + 7 * len(ax.lines) % 25, None, 25)  # Each line has its markers elsewhere.
+            handles[line.label] = ax.plot(thresholds, benefit, **line.style.line, markevery=marked)[0]
         events = pools[some[0]].events
         everyone = net_benefit(np.ones(len(events)), events, thresholds)
         defaults = {
@@ -121,5 +125,5 @@ def decision(many: Sequence[Series]) -> Iterator[Drawing]:
         "weighted by the odds of the threshold. A model is useful at the thresholds where it lies above both "
         "treating all and treating none."
     )
-    cut = canvas.left_out(min(len(names), canvas.MOST_LINES), len(names), "methods")
+    cut = canvas.left_out(len(lines), len(methods), "methods")
     yield Drawing(figure, "Decision curves", caption + cut)
