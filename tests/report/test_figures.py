@@ -6,8 +6,9 @@ from matplotlib.text import Text
 from scipy import stats
 
 import fsrun
+from fsrun.metrics import Outcome
 from fsrun.report import figures
-from fsrun.report.figures import canvas, convergence, styles
+from fsrun.report.figures import canvas, convergence, curves, styles
 
 SEARCHES = ["pso", "gwo", "hpsogwo", "de", "boa", "deboa", "ga", "woa", "hho", "ssa", "random"]
 
@@ -110,6 +111,11 @@ def test_the_axis_holds_every_end_and_not_the_start(ends):
     low, high = convergence.fitness_range(spent, [end + 0.9 / spent**2 for end in ends])
     assert low == pytest.approx(min(ends), abs=1e-4)
     assert max(ends) < high < max(ends) + 0.15
+
+
+def test_the_roc_curve_leaves_out_a_class_without_test_rows():
+    truth = np.array([0, 0, 2, 2])
+    assert curves.mean_roc([Outcome(truth, truth, np.eye(3)[truth], 3)]) == pytest.approx(1)
 
 
 def test_boxes_show_the_quartiles_of_the_runs(stores, monkeypatch):

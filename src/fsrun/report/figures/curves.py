@@ -95,13 +95,11 @@ def mean_roc(outcomes: Sequence[Outcome]) -> Array:
     """The true positive rate at each of FALSE_POSITIVE_RATES, over splits and any classes that count."""
     curves = []
     for outcome in outcomes:
-        numbers = range(outcome.n_classes) if outcome.positive is None else [outcome.positive]
-        members = [outcome.truth == number for number in numbers]
-        if outcome.scores is not None and all(0 < member.sum() < len(member) for member in members):
-            for number, member in zip(numbers, members, strict=True):
-                curves.append(
-                    np.interp(FALSE_POSITIVE_RATES, *roc_curve(member, outcome.scores[:, number])[:2])
-                )
+        tested = np.unique(outcome.truth)  # As in the AUC, a class with no test rows is left out.
+        if outcome.scores is not None and len(tested) > 1:
+            numbers = tested if outcome.positive is None else [outcome.positive]
+            points = [roc_curve(outcome.truth == n, outcome.scores[:, n])[:2] for n in numbers]
+            curves.append(np.mean([np.interp(FALSE_POSITIVE_RATES, *each) for each in points], axis=0))
     return np.mean(curves, axis=0)
 
 
