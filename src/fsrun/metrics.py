@@ -148,7 +148,7 @@ class Metric:
         macro = self.always_macro or (self.per_class and positive is None)
         if macro and matrices.ndim == 2 and not np.isnan(fill):
             values = values[matrices.any(axis=1)]  # No model can be faulted on a class that has no rows.
-        return self._average(values, positive, fill, tested_classes or partial(matrices.any, axis=-1))
+        return self._average(values, positive, fill, tested_classes or (lambda: matrices.sum(-1) > 0))
 
     def _average(
         self, values: Array, positive: int | None, fill: float, tested_classes: Callable[[], Array]

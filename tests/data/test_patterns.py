@@ -61,6 +61,13 @@ def test_errors_name_the_cause(study, dataset, message):
         study(dataset, "a/x.csv", "b/x.csv", "a/z.csv")
 
 
+def test_the_file_whose_last_column_is_no_class_is_named(study, tmp_path, planted):
+    study("a*.csv", "a1.csv")
+    planted[["x1", "x2"]].to_csv(tmp_path / "study [1]" / "a2.csv", index=False)
+    with pytest.raises(InputError, match="a2: 'nb' predicts classes"):
+        study("a*.csv")
+
+
 def test_init_says_how_to_study_many_files(tmp_path):
     (tmp_path / "a.csv").touch()
     with pytest.raises(InputError, match=r"one file, such as .*a\.csv.*as the `path`"):

@@ -230,7 +230,12 @@ def _check_against_data(
     _require_few_cells(written, splits, len(methods), datasets)
     has_published = any(table.published for table in written.tables)
     for dataset, placed in product(datasets, methods):
-        check_method(placed, Sample.of(dataset, np.arange(1)), has_published)
+        try:
+            check_method(placed, Sample.of(dataset, np.arange(1)), has_published)
+        except ConfigError as error:
+            if all(each.kind.task == dataset.kind.task for each in datasets):
+                raise
+            raise ConfigError(error.place, f"{dataset.name}: {error}") from error
         _check_named_features(placed, dataset)
     for dataset, placed in product(
         datasets, {p.method.recipe.preprocess.transform: p for p in methods}.values()
