@@ -22,6 +22,19 @@ def test_auc_with_any_number_of_ties(rows, classes, positive, levels):
     assert quick_scorer(metric, outcome)(scores) == metric.score(outcome)
 
 
+@pytest.mark.parametrize(
+    "name", [name for name, each in METRICS["classification"].items() if each.from_counts]
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_metrics_of_labels_with_absent_classes(name, weighted):
+    rng, metric = np.random.default_rng(0), get_metric(name, "classification")
+    for rows, classes in rng.integers(2, [40, 7], (30, 2)).tolist():
+        truth, scores = rng.integers(classes, size=rows), rng.random((rows, classes))
+        weights, positive = rng.random(rows) if weighted else None, 1 if classes == 2 else None
+        outcome = Outcome(truth, scores.argmax(1), None, classes, positive, weights)
+        assert quick_scorer(metric, outcome)(scores) == metric.score(outcome, metric.search_fill)
+
+
 @pytest.mark.parametrize("metric", METRICS["regression"].values(), ids=METRICS["regression"])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_errors_of_numbers(metric, weighted):

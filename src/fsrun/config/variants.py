@@ -19,6 +19,7 @@ from fsrun.selection.settings import SearchSettings
 MOST_VARIANTS = 200
 POPULATION = "population"  # It belongs under `search`, but is the parameter that is varied most often.
 _SINGLE = (int, float, str, bool)
+_SINGLE_TYPES = [*_SINGLE, int | None, float | None, str | None, *(each.__name__ for each in _SINGLE)]
 
 
 def with_variants(methods: list[Placed]) -> list[Placed]:
@@ -59,7 +60,7 @@ def _takes_one_value(kind: str, selector: Selector, name: str) -> bool:
         return isinstance(selector, Swarm) and name in (POPULATION, "transfer")
     if parameter.annotation is parameter.empty:
         return isinstance(parameter.default, _SINGLE)
-    return any(parameter.annotation in (each, each | None, each.__name__) for each in _SINGLE)
+    return parameter.annotation in _SINGLE_TYPES
 
 
 def _variant(placed: Placed, selector: Selector, values: dict[str, Any]) -> Placed:

@@ -26,7 +26,6 @@ from fsrun.targets import class_scores
 
 ROUNDING_MARGIN = 1e-9
 MOST_BYTES_REMEMBERED, BYTES_PER_FOLD = 2**28, 80
-MOST_COUNTS_KEPT = 2**20  # Cells of the confusion matrices whose scores are remembered.
 
 
 class CrossValidation:
@@ -93,8 +92,6 @@ class CrossValidation:
         self._most_masks = (
             remember * MOST_BYTES_REMEMBERED // (self.n_features // 8 + BYTES_PER_FOLD * len(splits))
         )
-        self._scores_of_counts: dict[bytes, float] = {}
-        self._places = [truth * self._n_classes for truth in truths]  # In a flattened confusion matrix.
         self._order = list(range(1 if self.pooled else len(splits)))
         self._hardness = [0.0] * len(self._order)
 
@@ -115,7 +112,7 @@ class CrossValidation:
                 from fsrun.fitness.kernels.scoring import quick_scorer
 
                 self.engine = kernel.name
-                for number, fold in enumerate(self._folds):
+                for number, fold in enumerate([] if self.pooled else self._folds):
                     rows = Outcome(
                         fold.truth, fold.truth, None, self._n_classes, self._positive, fold.truth_weights
                     )
@@ -170,21 +167,17 @@ class CrossValidation:
 
     def _score(self, number: int, mask: Array, exact: bool = False) -> float:
         fold, metric = self._folds[number], self._metric
+        if (scorer := self._quick_scorers[number]) and not exact:
+            if (answer := self._shortcuts[number](fold.columns(mask))) is not None:
+                return scorer(fold.in_target_units(answer))
+            exact = True
         if not isinstance(metric, Metric):
             options = {} if fold.truth_weights is None else {"sample_weight": fold.truth_weights}
             with fitted(self._estimator, fold, fold.columns(mask)) as (model, rows):
                 return float(metric(model, rows, fold.truth, **options))
-        if self.pooled:
-            outcome = Outcome.pooled(self.outcomes(mask, exact))
-        elif metric.from_counts:
-            places = self._places[number] + self._predict(number, mask, exact)[0]
-            return self._score_counts(np.bincount(places, fold.truth_weights, self._n_classes**2))
-        elif (scorer := self._quick_scorers[number]) and not exact:
-            if (answer := self._shortcuts[number](fold.columns(mask))) is not None:
-                return scorer(fold.in_target_units(answer))
-            outcome = self._outcome(number, mask, exact=True)
-        else:
-            outcome = self._outcome(number, mask, exact)
+        outcome = (
+            Outcome.pooled(self.outcomes(mask, exact)) if self.pooled else self._outcome(number, mask, exact)
+        )
         return metric.score(outcome, metric.search_fill)
 
     def _outcome(self, number: int, mask: Array, exact: bool) -> Outcome:
@@ -203,14 +196,3 @@ class CrossValidation:
                     return np.ravel(model.predict(rows)), None
                 scores = class_scores(model, rows, self._n_classes)
         return scores.argmax(1) if self._n_classes else scores[:, 0], scores
-
-    def _score_counts(self, counts: Array) -> float:
-        """A search meets few distinct confusion matrices, and scoring one takes as long as a kernel does."""
-        key = counts.tobytes()
-        score = self._scores_of_counts.get(key)
-        if score is None:
-            matrix = counts.reshape(self._n_classes, -1)
-            score = float(self._metric.score_counts(matrix, self._positive, self._metric.search_fill))
-            if len(self._scores_of_counts) * len(counts) < MOST_COUNTS_KEPT:
-                self._scores_of_counts[key] = score
-        return score

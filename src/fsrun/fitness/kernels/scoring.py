@@ -1,7 +1,7 @@
 """Metrics on the same rows again and again. Each gives exactly what `Metric.score` gives, in less time."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -11,12 +11,36 @@ from fsrun.metrics import METRICS, Metric, Outcome
 
 Scorer = Callable[[Array], float]  # Of a kernel's answer.
 MOST_PAIRS_COMPARED = 100_000  # With more, sorting is quicker.
+MOST_COUNTS_KEPT = 2**18  # Cells of the confusion matrices whose scores a fold remembers.
 
 
 def quick_scorer(metric: Metric, rows: Outcome) -> Scorer | None:
     """A scorer for rows whose predictions are still to come, if this metric has one."""
-    make = _MAKERS.get(metric)
-    return None if make is None else make(rows)
+    if make := _MAKERS.get(metric):
+        return make(rows)
+    return _by_counts(metric, rows) if metric.from_counts else None
+
+
+def _by_counts(metric: Metric, rows: Outcome) -> Scorer:
+    """A search meets few distinct confusion matrices, and scoring one takes as long as a kernel does."""
+    k, places = rows.n_classes, rows.truth * rows.n_classes
+
+    def score(scores: Array) -> float:
+        return score_counts(np.bincount(places + scores.argmax(1), rows.weights, k * k).tobytes())
+
+    @lru_cache(MOST_COUNTS_KEPT // k**2)
+    def score_counts(counts: bytes) -> float:
+        matrix = np.frombuffer(counts, np.intp if rows.weights is None else float).reshape(k, k)
+        return float(metric.score_counts(matrix, rows.positive, metric.search_fill))
+
+    return score
+
+
+def _accuracy(rows: Outcome) -> Scorer:
+    truth, count = rows.truth, np.count_nonzero
+    if rows.weights is not None:
+        return _by_counts(METRICS["classification"]["accuracy"], rows)
+    return lambda scores: count(scores.argmax(1) == truth) / len(truth)
 
 
 def _mean_error(size: np.ufunc, rows: Outcome) -> Scorer:
@@ -81,6 +105,7 @@ def _doubled_wins(line: Array, n_inside: int, ordered: bool) -> int:
 
 
 _MAKERS: dict[Metric, Callable[[Outcome], Scorer | None]] = {
+    METRICS["classification"]["accuracy"]: _accuracy,
     METRICS["classification"]["auc"]: _auc,
     METRICS["regression"]["mae"]: partial(_mean_error, np.abs),
     METRICS["regression"]["mse"]: partial(_mean_error, np.square),
