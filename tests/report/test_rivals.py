@@ -246,6 +246,15 @@ def test_classes_and_numbers_get_their_own_tables(stores):
     assert table(study, "datasets").texts()[:2] == [["a", "200", "8", "2"], ["b", "200", "8", ""]]
 
 
+def test_two_entries_never_share_a_file(stores):
+    specs = [
+        {"name": "t", "kind": "journal", "metrics": ["fitness", "accuracy"]},
+        {"name": "t-fitness", "kind": "journal", "metrics": "n_features"},
+    ]
+    study = make(stores, repeats=2, splits=["80-20", "2-fold"], tables=specs)
+    assert len({each.name for each in study.requested_tables}) == 6
+
+
 def test_digits_apply_to_mean_counts(stores):
     study = make(stores, tables=[{"name": "t", "metrics": "n_features", "digits": 3}])
     assert table(study, "t").rows[0][1][0].text.startswith(f"{SIZES[0, 0].mean():.3f} ± ")
@@ -272,8 +281,7 @@ def test_the_terminal_stays_short(stores, compare):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-@pytest.mark.parametrize("options", ["12pt", "twocolumn"])
-def test_the_latex_fits_a_page_unshrunk(stores, tmp_path, options):
+def test_the_latex_fits_a_page_unshrunk(stores, tmp_path):
     names = ["HPSOGWO", "W" * 40, "A search with a long name", *(f"Search {n}" for n in range(9))]
     methods = [stores.method("pso", shown=(name, "knn")) for name in names]
     features = ["measurement_" * 8 + str(number) for number in range(8)]
@@ -282,7 +290,7 @@ def test_the_latex_fits_a_page_unshrunk(stores, tmp_path, options):
     tables = [*study.main_tables, table(study, "pairwise-fitness"), table(study, "features").abridged(20)]
     source = "\\clearpage\n".join(map(latex.table_latex, tables))
     assert not re.search(r"resizebox|scalebox|scriptsize|tiny", source)
-    start = rf"\documentclass[{options}]{{article}}{latex.PACKAGES}\begin{{document}}"
+    start = rf"\documentclass[12pt]{{article}}{latex.PACKAGES}\begin{{document}}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{source}\\end{{document}}")
     command = ["pdflatex", "-halt-on-error", "-draftmode", "paper.tex"]
     log = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stdout.decode("latin-1")

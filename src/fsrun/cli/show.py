@@ -65,15 +65,13 @@ def show(study: "Study", console: Console) -> None:
 
 def _tables_to_show(study: "Study") -> list[Table]:
     """Those that the config lists. A summary stands for the tables of `compare`, and for very many scores."""
-    listed = study.experiment.tables
-    own = tuple(spec.name for spec in listed)
-    usual = [table for table in study.main_tables if not table.name.startswith(own)]
-    is_long = len(study.run.datasets) > 1 and sum(len(table.rows) for table in usual) > MOST_UNLISTED_ROWS
-    if not (study.experiment.compare or is_long):
+    n_rows = sum(len(table.rows) for table in study.default_tables)
+    if not (study.experiment.compare or (len(study.run.datasets) > 1 and n_rows > MOST_UNLISTED_ROWS)):
         return study.main_tables
-    summaries = [each for spec in unnamed(TableSpec, ["summary"], listed) for each in study.tables_of(spec)]
-    summaries = [each.take_rows(0, each.n_body) for each in summaries]  # The verdict has Friedman's test.
-    return [*summaries, *(each for each in study.main_tables if each.name.startswith((*own, "sensitivity")))]
+    specs = unnamed(TableSpec, ["summary"], study.experiment.tables)
+    # Without the rows of Friedman's test, which the verdict gives, a summary fits 80 columns.
+    summaries = [each.take_rows(0, each.n_body) for spec in specs for each in study.tables_of(spec)]
+    return [*summaries, *study.requested_tables]
 
 
 def _notes_to_show(study: "Study") -> list[str]:

@@ -74,7 +74,9 @@ def rival_sentences(many: Sequence[Series], comparisons: Sequence[Comparison], c
     labels = listed(in_sentence(each.ours.primary.label) for each in scores)
     rivals = count(len({each.baseline.method.selector for each in scores}), "rival")
     datasets = count(len({each.ours.data.name for each in scores}), "data set")
-    yield f"In test {labels}, {name} {_record(scores, 'was better', 'worse')} ({rivals}, {datasets})."
+    untested = len(scores) - sum(tally(scores))
+    more = f" Another {untested:,} had no test." if 0 < untested < len(scores) else ""
+    yield f"In test {labels}, {name} {_record(scores, 'was better', 'worse')} ({rivals}, {datasets}).{more}"
     if any(tally(fitness)):
         yield f"In fitness, it {_record(fitness, 'was better', 'worse')}.{_carried_over(fitness, scores)}"
     if any(tally(sizes)):
@@ -120,7 +122,7 @@ def _against_random(name: str, scores: Sequence[Comparison], fitness: Sequence[C
     ]
     kinds = {BaselineKind.of(series) for each in scores for series in (each.ours, each.baseline)}
     if tallies:
-        yield f"Against random search, the control, its wins/ties/losses were {listed(tallies)}."
+        yield f"Against random search, the control, {name}'s wins/ties/losses were {listed(tallies)}."
     elif fitness and RANDOM_SEARCH not in kinds:
         yield f"Add the selector 'random', to see whether {name} does better than guessing subsets."
 

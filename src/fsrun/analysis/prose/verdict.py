@@ -50,7 +50,7 @@ def verdict(
         sentences.append(f"This is based on only {finished:,} of the {planned:,} planned results.")
     if not compare:
         sentences += _each_selector(many, with_all)
-    sentences += _other_baselines(many, comparisons)
+    sentences += _other_baselines(many, comparisons, "All selectors against" if compare else "Against")
     tested = [*comparisons, *(each for each in rivals if not each.measure)]
     sentences += [*confounding(tested), *undefined_scores(many, tested), *few_units(tested)]
     shuffles = notes.shuffle_notes([series for series in many if series.data.n_groups])
@@ -58,11 +58,13 @@ def verdict(
     return [*sentences, *optimism(many), *ranks, *_chance(many), *shuffles, *_caveat(tested)]
 
 
-def _other_baselines(many: Sequence[Series], comparisons: Sequence[Comparison]) -> Iterator[str]:
+def _other_baselines(
+    many: Sequence[Series], comparisons: Sequence[Comparison], opening: str
+) -> Iterator[str]:
     for kind in sorted({each.against for each in comparisons} - {ALL_FEATURES}):
         some = [each for each in comparisons if each.against == kind]
         if kind == RANDOM_SEARCH or len(some) > MOST_AGAINST_NAMED:
-            yield f"Against {kind.name}: {_tally(some, many)}."
+            yield f"{opening} {kind.name}: {_tally(some, many)}."
         else:
             yield from (f"Against {kind.name}, {_one(each, many)}" for each in some)
 

@@ -69,12 +69,18 @@ def _means_by(series: Series, name: str, keys: Sequence[Hashable]) -> dict[Hasha
     return {key: mean_of(some) for key, some in values.items()}
 
 
-def _runs_on_one_split(series: Series, name: str) -> Array | None:
-    """The mean of each whole run over its folds, if several runs all had the same test rows."""
+def repeats_one_split(series: Series) -> bool:
+    """Whether several runs all had the same test rows."""
+    repeats, folds = zip(*series.places, strict=True)
+    return len({repeats[each] for each in series.finished}) > 1 and len(set(series.test_sets)) <= len(
+        set(folds)
+    )
+
+
+def _whole_runs(series: Series, name: str) -> Array:
+    """The mean of each run over its folds."""
     repeats = [series.places[position][0] for position in series.finished]
     n_folds, sizes = len({fold for _, fold in series.places}), Counter(repeats)
-    if len(sizes) < 2 or len(set(series.test_sets)) > n_folds:
-        return None
     return np.array([mean for run, mean in _means_by(series, name, repeats).items() if sizes[run] == n_folds])
 
 
@@ -82,9 +88,9 @@ def _rank_test(name: str, ours: Series, rival: Series) -> Comparison:
     """Splits pair the runs. Runs on one split differ only by their seeds, which pair nothing."""
     first, second = (_means_by(each, name, each.test_sets) for each in (ours, rival))
     gaps = np.array([first[test_set] - second[test_set] for test_set in first if test_set in second])
-    our_runs, their_runs = _runs_on_one_split(ours, name), _runs_on_one_split(rival, name)
-    if our_runs is not None and their_runs is not None and len(our_runs) and len(their_runs):
-        test = significance.rank_sum(our_runs, their_runs)
+    runs = [_whole_runs(each, name) for each in (ours, rival) if repeats_one_split(each)]
+    if len(runs) == 2 and all(map(len, runs)):
+        test = significance.rank_sum(*runs)
     elif len(gaps) > 1:
         test = significance.signed_rank(gaps)
     else:

@@ -37,6 +37,7 @@ class Catalogue:
         self.run, self.experiment = run, run.experiment
         self.series: list[Series] = []
         self.finals: dict[str, FinalFit] = {}
+        self._owners: dict[str, str] = {}  # For a table's name, that of its spec.
 
     @cached_property
     def answers(self) -> list[Answer]:
@@ -87,18 +88,25 @@ class Catalogue:
 
     @cached_property
     def main_tables(self) -> list[Table]:
-        """The tables that the config names, after the default ones: of scores, or those of `compare`."""
+        return [*self.default_tables, *self.requested_tables]
+
+    @cached_property
+    def default_tables(self) -> list[Table]:
+        """The tables of `compare`, or else of scores, unless the config has its own of that kind."""
+        if not self.experiment.compare:
+            return [self._table(spec) or _empty(spec) for spec in self._default_scores()]
+        specs = unnamed(TableSpec, _MAIN_WITH_COMPARE, self.experiment.tables)
+        return [table for spec in specs for table in self.tables_of(spec)]
+
+    @cached_property
+    def requested_tables(self) -> list[Table]:
+        """Those that the config names, and that of any list of values for a search's parameter."""
         specs = [*unnamed(TableSpec, ["sensitivity"], self.experiment.tables), *self.experiment.tables]
-        if self.experiment.compare:
-            specs = [*unnamed(TableSpec, _MAIN_WITH_COMPARE, specs), *specs]
-        else:
-            specs = [*self._default_scores(), *specs]
         pivots = {spec.name: Pivot(self.series, spec) for spec in specs if spec.published}
         claims = {name: self.claims(pivot) for name, pivot in pivots.items()}
         tables = []
         for spec in specs:
-            is_owed = spec in self.experiment.tables or spec.kind == "scores"
-            tables += self.tables_of(spec) or ([_empty(spec)] if is_owed else [])
+            tables += self.tables_of(spec) or ([_empty(spec)] if spec in self.experiment.tables else [])
             if own := claims.get(spec.name):
                 others = [found for name, found in claims.items() if name != spec.name]
                 tables.append(published.published_table(pivots[spec.name], own, others, self.sample_interval))
@@ -126,9 +134,15 @@ class Catalogue:
     def tables_of(self, spec: TableSpec) -> list[Table]:
         if spec.kind not in PAPER_KINDS:
             return list(filter(None, [self._table(spec)]))
+        tables = []
         others = [each for each in self.experiment.tables if each != spec]
-        made = paper_tables(chosen(self.series, spec), spec, self.experiment.compare, self.rivals)
-        return [replace(table, name=_free_name(table.name, others)) for table in made]
+        for table in paper_tables(chosen(self.series, spec), spec, self.experiment.compare, self.rivals):
+            # Suffixes can give two specs the same name for a table.
+            name = _free_name(table.name, others)
+            while self._owners.setdefault(name.casefold(), spec.name) != spec.name:
+                name += "-2"
+            tables.append(replace(table, name=name))
+        return tables
 
     @cached_property
     def answer_table(self) -> Table | None:

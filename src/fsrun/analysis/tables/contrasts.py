@@ -9,6 +9,7 @@ from fsrun.analysis.prose.caveats import few_units
 from fsrun.analysis.prose.wording import digits_for
 from fsrun.analysis.statistics.comparisons import Comparison, Pairs
 from fsrun.analysis.statistics.ranks import Ranks, rank_methods
+from fsrun.analysis.statistics.rivals import like_with_like
 from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.analysis.statistics.significance import holm, signed_rank
 from fsrun.analysis.tables.inference import TESTS
@@ -56,9 +57,11 @@ def preprocessing_table(
 
 
 def wins_table(many: Sequence[Series], spec: TableSpec, compare: str | None) -> Table | None:
-    named = [each.method.name for each in many if each.method.is_named(compare)]
-    first = [*spec.where.get("method", []), *named, many[0].method.name][0]
-    rows = [row for ranks in rank_methods(many) for row in _wins(ranks, first, spec)]
+    rows: list[TableRow] = []
+    for group in like_with_like(many, compare) if compare else [many]:
+        named = [each.method.name for each in group if each.method.is_named(compare)]
+        first = [*named, *spec.where.get("method", []), group[0].method.name][0]
+        rows += [row for ranks in rank_methods(group) for row in _wins(ranks, first, spec)]
     if not rows:
         return None
     remarks = [

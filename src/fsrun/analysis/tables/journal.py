@@ -11,6 +11,7 @@ from fsrun.analysis.prose.rivals import other_fitness
 from fsrun.analysis.prose.wording import digits_for, fixed, in_sentence
 from fsrun.analysis.statistics.fitness import with_same_fitness
 from fsrun.analysis.statistics.ranks import Ranks, lower_is_better, rank_methods
+from fsrun.analysis.statistics.rivals import repeats_one_split
 from fsrun.analysis.statistics.series import Series, defined, group_by, mean_of
 from fsrun.analysis.tables.pivot import HEADINGS, CellScores, Pivot, metric_label
 from fsrun.analysis.tables.table import BLANK, Entry, Table, TableRow, number
@@ -41,6 +42,8 @@ def setting_of(many: Sequence[Series]) -> str:
     classifiers = {classifier_name(series.method) for series in many}
     shared = f", classifier {classifiers.pop()}" if len(classifiers) == 1 else ""
     repeated = f", {notes.cells_text(many)}" if len(many[0].places) > 1 else ""
+    if repeats_one_split(many[0]):
+        repeated = f"{repeated.replace('repeat', 'run')} on the same rows"
     return f"Split {many[0].split}{repeated}{shared}."
 
 

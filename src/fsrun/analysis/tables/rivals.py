@@ -64,7 +64,10 @@ def rivals_table(
         "of data sets.",
     ]
     if any(each.result == "no test" for each in found):
-        remarks.append("A p-value needs a difference that varies. Equal scores in every split are a tie.")
+        remarks.append(
+            "A test needs a difference that varies, and at least two splits, groups or cases. "
+            "Without one, equal scores count as a tie, and others are left blank."
+        )
     if metric == "fitness":
         remarks += other_fitness(many, names, found[0].ours)
     remarks += [*confounding(found), *few_units(found), *notes.gap_notes(many), *notes.protocol_notes(many)]
@@ -141,6 +144,8 @@ def summary_table(
             f"W/T/L counts the data sets on which {ours} was better than that method, not detectably "
             "different, and worse, after Holm's correction for the rivals."
         )
+    if 0 < sum(tally(tested)) < len(tested):
+        remarks.append("Comparisons without a test are not counted.")
     if "fitness" in metrics:
         remarks += [*other_fitness(many, names), *optimism(many)]
     remarks += [*notes.gap_notes(many), *notes.protocol_notes(many)]
