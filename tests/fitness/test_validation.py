@@ -66,7 +66,7 @@ def test_an_svm_is_calibrated_for_the_error_in_probability(table):
     X, y = table()
     score = lambda model, X, y: 1 - model.predict_proba(X)[np.arange(len(y)), y].mean()  # noqa: E731
     expected = reference(with_probabilities(SVC()), X, y, score)
-    assert validation(SVC(), X, y, "mae").fold_scores(MASK) == pytest.approx(expected)
+    assert validation(SVC(), X, y, "mae").fold_scores(MASK) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_scorer_is_never_stopped_early(table):

@@ -40,6 +40,9 @@ KERNELS = {
     "fsrun.ElasticNetClassifier": "elastic_net.ElasticLogistic",
     "fsrun.BayesNetClassifier": "bayes_net.BayesNet",
     "fsrun.BayesNetRegressor": "bayes_net.BayesNet",
+    "fsrun.EnsembleClassifier": "composite.Classifiers",
+    "fsrun.EnsembleRegressor": "composite.Regressors",
+    "fsrun.CalibratedClassifier": "composite.Calibrated",
     "fsrun.FuzzyCMeansClassifier": "fcm.FuzzyCMeans",
 }
 # The values that the kernels restate, for the parameters that they do not read.
@@ -72,8 +75,9 @@ def kernel_for(estimator: Any) -> "type[Kernel] | None":
     except ValueError:  # The generic way will report it.
         return None
     module, name = path.split(".")
-    kernel = getattr(import_module(f"fsrun.fitness.kernels.{module}"), name)
-    params = estimator.get_params()
+    package = "fsrun.fitness" if module == "composite" else "fsrun.fitness.kernels"
+    kernel = getattr(import_module(f"{package}.{module}"), name)
+    params = estimator.get_params(deep=False)
     # A parameter that the kernel has never heard of may change anything, whatever its default.
     untouched = all(
         any(np.array_equal(params[key], value) for value in RESTATED.get(key, ()))
@@ -96,9 +100,15 @@ class Shortcut:
         weights = params.get("class_weight")
         plain_weights = not isinstance(weights, dict | list) or (
             isinstance(weights, dict)
-            and self._present is None
             and all(label in range(n_classes) and weight > 0 for label, weight in weights.items())
         )
+        if (
+            self._present is not None
+        ):  # No weights may name the classes by their old numbers, even a member's.
+            plain_weights = not any(
+                key.endswith("class_weight") and isinstance(value, dict | list)
+                for key, value in params.items()
+            )
         serves = n_classes != 1 and plain_weights and kernel.suits(params, fold, n_classes)
         self.kernel = kernel(params, fold, n_classes, graded) if serves else None
         low, high = fold.train.min(axis=1), fold.train.max(axis=1)
@@ -128,6 +138,10 @@ def compile_for(estimator: Any) -> None:
     if (kernel := kernel_for(estimator)) is None:
         return
     params = estimator.get_params()
+    if parts := kernel.parts(params):
+        for part in parts:
+            compile_for(part)
+        return
     if isinstance(params.get("class_weight"), dict | list):  # Its keys name other classes than these.
         params["class_weight"] = None
     params |= {key: few for key, few in {"max_iter": 30, "n_estimators": 1}.items() if key in params}

@@ -44,6 +44,10 @@ class Fold:
             mask[~self.forced] = chosen
         return (mask if self.owners is None else mask[self.owners]).nonzero()[0]
 
+    def training(self, X: Any) -> Training:
+        """The training rows, with `X` as their table."""
+        return Training(X, self.y, self.weights, self.groups, self.n_added, self.added_by, dates=self.dates)
+
     def in_target_units(self, predicted: Array) -> Array:
         return (
             predicted
@@ -68,20 +72,25 @@ def prepare_folds(
 
 def _prepare(rows: Training, train: Array, valid: Array, preprocessor: Any, kept: Array, frame: Any) -> Fold:
     training, held_out = rows.take(train), rows.take(valid)
-    X, owners = held_out.X, None
+    owners = None
     if preprocessor is not None:
         preprocessor = clone(preprocessor)
         training = preprocessor.prepare(
             training.X, training.y, training.groups, training.weights, training.dates
         )
-        X = preprocessor.apply(X)[:, kept[training.owners]]
+        held_out = replace(held_out, X=preprocessor.apply(held_out.X)[:, kept[training.owners]])
         training = training.restricted_to(kept)
         owners = None if len(training.owners) == kept.sum() else training.owners
+    frames = None if frame is None else (frame.iloc[train], frame.iloc[valid])
+    return fold_of(training, held_out, owners, frames)
+
+
+def fold_of(training: Training, held_out: Training, owners: Array | None = None, frames: Any = None) -> Fold:
     return Fold(
         train=_lines(training.X),
         y=training.y,
         weights=training.weights,
-        valid=_lines(X),
+        valid=_lines(held_out.X),
         truth=held_out.y,
         owners=owners,
         truth_weights=held_out.weights,
@@ -89,7 +98,7 @@ def _prepare(rows: Training, train: Array, valid: Array, preprocessor: Any, kept
         dates=training.dates,
         n_added=training.n_added,
         added_by=training.added_by,
-        frames=None if frame is None else (frame.iloc[train], frame.iloc[valid]),
+        frames=frames,
     )
 
 

@@ -13,7 +13,6 @@ from sklearn.pipeline import Pipeline
 
 from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
-from fsrun.models.training import Training
 
 
 @contextmanager
@@ -28,10 +27,7 @@ def fitted(estimator: Any, fold: Fold, columns: Array) -> Iterator[tuple[Any, An
     with warnings.catch_warnings():
         # A search makes thousands of fits. The final fit still warns.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        rows = Training(
-            train, fold.y, fold.weights, fold.groups, fold.n_added, fold.added_by, dates=fold.dates
-        )
-        yield rows.fit(estimator), valid
+        yield fold.training(train).fit(estimator), valid
 
 
 def first_step(estimator: Any) -> Any:

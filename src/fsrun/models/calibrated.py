@@ -1,5 +1,6 @@
 """Probabilities for classifiers that give only a decision function."""
 
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from fsrun.private_apis import fit_sigmoid
 
 FOLDS = 5
 FLATTEST_SLOPE = 1e-6
+
+SigmoidFit = Callable[..., tuple[float, float]]
 
 
 def with_probabilities(estimator: Any) -> Any:
@@ -48,19 +51,12 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def fit_training(self, rows: Training) -> Self:
         self.estimator_ = rows.fit(clone(self.estimator))
         self.classes_, self.n_features_in_ = self.estimator_.classes_, rows.X.shape[1]
-        decisions, labels, weights = [], [], []
         rows, estimator = faster_in_folds(rows, self.estimator)
-        for training, held_out in rows.folds(FOLDS, True, None):
-            has_every_class = len(np.unique(training.y)) == len(self.classes_)
-            model = (training if has_every_class else rows).fit(clone(estimator))
-            decisions.append(_decisions(model, held_out.X))
-            labels.append(held_out.y)
-            weights.append(np.ones(len(held_out.y)) if held_out.weights is None else held_out.weights)
-        columns, y, weight = np.vstack(decisions).T, np.concatenate(labels), np.concatenate(weights)
-        members = y == self.classes_[-len(columns) :, None]
-        self.sigmoids_ = np.array(
-            [platt_sigmoid(*pair, weight) for pair in zip(columns, members, strict=True)]
-        )
+        trials = [
+            (_decisions(training.fit(clone(estimator)), held_out.X), held_out)
+            for training, held_out in calibration_folds(rows)
+        ]
+        self.sigmoids_ = sigmoids_of(trials, self.classes_)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -83,6 +79,24 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         super().__setstate__(state)
 
 
+def calibration_folds(rows: Training) -> Iterator[tuple[Training, Training]]:
+    """Where a fold's training rows lack a class, all the rows take their place."""
+    n_classes = len(np.unique(rows.y))
+    for training, held_out in rows.folds(FOLDS, True, None):
+        yield training if len(np.unique(training.y)) == n_classes else rows, held_out
+
+
+def sigmoids_of(trials: list[tuple[Array, Training]], classes: Array, fit: SigmoidFit = fit_sigmoid) -> Array:
+    """From each fold's decisions for its held-out rows, and those rows."""
+    decisions, parts = zip(*trials, strict=True)
+    columns, y = np.vstack(decisions).T, np.concatenate([part.y for part in parts])
+    weights = np.concatenate(
+        [np.ones(len(part.y)) if part.weights is None else part.weights for part in parts]
+    )
+    members = y == classes[-len(columns) :, None]
+    return np.array([platt_sigmoid(*pair, weights, fit) for pair in zip(columns, members, strict=True)])
+
+
 def _decisions(model: Any, X: Array) -> Array:
     return model.decision_function(X).reshape(len(X), -1)
 
@@ -96,8 +110,10 @@ def sigmoid_probabilities(decisions: Array, sigmoids: Array) -> Array:
     return chances / chances.sum(axis=1, keepdims=True)
 
 
-def platt_sigmoid(decisions: Array, member: Array, weights: Array | None = None) -> tuple[float, float]:
-    slope, intercept = fit_sigmoid(decisions, member, weights)
+def platt_sigmoid(
+    decisions: Array, member: Array, weights: Array | None = None, fit: SigmoidFit = fit_sigmoid
+) -> tuple[float, float]:
+    slope, intercept = fit(decisions, member, weights)
     if slope < 0:
         return slope, intercept
     # With few rows or no signal a sigmoid can slope the wrong way, which would turn AUC into 1 - AUC.

@@ -1,6 +1,6 @@
 """Models combined by vote, mean or weighted mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
 from types import SimpleNamespace
 from typing import Any, ClassVar, Literal, Self
@@ -30,6 +30,14 @@ def _recorded(member: Any, X: Array) -> Any:
         return SimpleNamespace(predict=lambda _: labels)
     shares = member.predict_proba(X)
     return SimpleNamespace(predict=lambda _: labels, predict_proba=lambda _: shares, classes_=member.classes_)
+
+
+def _least_error_weights(errors: Array) -> Array:
+    """Weights in proportion to the best ones, from each member's errors."""
+    count = len(errors)
+    errors = errors.reshape(count, -1).T / (np.linalg.norm(errors) or 1.0)
+    # The last row asks for a sum of 1; scaling the solution to meet it gives the constrained optimum.
+    return nnls(np.vstack([errors, np.ones(count)]), np.append(np.zeros(len(errors)), 1))[0]
 
 
 class _Ensemble(BaseEstimator):
@@ -164,18 +172,41 @@ class _Ensemble(BaseEstimator):
                 known[key] = _recorded(rows.fit(clone(member)), X)
             self.named_estimators_[name] = known[key]
 
+    def ready_members(self, has_row_weights: bool, members: dict[str, Any] | None = None) -> dict[str, Any]:
+        """The members by name, wrapped as they are fitted."""
+        ready = {}
+        for name, member in (members or self._unfitted()).items():
+            if has_row_weights and not has_fit_parameter(member, "sample_weight"):
+                raise InputError(f"the ensemble member {name!r} takes no row weights; balance another way")
+            ready[name] = with_probabilities(in_any_units(self._specs()[name]["type"], member))
+        return ready
+
+    def weight_folds(self, rows: Training) -> Iterator[tuple[Training, Training]]:
+        """The folds in which the members' weights are learnt. There are none if the weights are known."""
+        if self.combine == "weighted" and self.weights is None:
+            yield from rows.folds(self.folds, is_classifier(self), self.random_state or 0)
+
+    def member_weights(self, trials: Iterable[tuple[Array, Training]]) -> Array:
+        """From each of those folds: the members' answers for the held-out rows, and the rows."""
+        parts = []
+        for answers, held_out in trials:
+            misses = (answers - self._perfect(held_out.y)).reshape(len(answers), len(held_out.y), -1)
+            parts.append(misses if held_out.weights is None else misses * np.sqrt(held_out.weights)[:, None])
+        weights = _least_error_weights(np.concatenate(parts, axis=1)) if parts else self._given_weights()
+        return weights / weights.sum()
+
     def _begin(self, rows: Training, members: dict[str, Any]) -> dict[str, Any]:
         """Learn the weights, and return the members ready to be fitted."""
         self._validate_params()
         self.n_features_in_ = rows.X.shape[1]
-        for name, member in members.items():
-            if rows.weights is not None and not has_fit_parameter(member, "sample_weight"):
-                raise InputError(f"the ensemble member {name!r} takes no row weights; balance another way")
-            members[name] = with_probabilities(in_any_units(self._specs()[name]["type"], member))
-        weights = self._given_weights()
-        if self.combine == "weighted" and self.weights is None:
-            weights = self._best_weights(list(members.values()), rows)
-        self.weights_ = weights / weights.sum()
+        members = self.ready_members(rows.weights is not None, members)
+        self.weights_ = self.member_weights(
+            (
+                np.array([self._answer(training.fit(clone(each)), held_out.X) for each in members.values()]),
+                held_out,
+            )
+            for training, held_out in self.weight_folds(rows)
+        )
         return members
 
     def _given_weights(self) -> Array:
@@ -188,19 +219,6 @@ class _Ensemble(BaseEstimator):
         if weights.shape != (n_members,) or weights.min() < 0 or not 0 < weights.sum() < np.inf:
             raise InputError(f"the ensemble needs {n_members} `weights`, none negative and not all zero")
         return weights
-
-    def _best_weights(self, members: list[Any], rows: Training) -> Array:
-        parts = []
-        for training, held_out in rows.folds(self.folds, is_classifier(self), self.random_state or 0):
-            answers = [self._answer(training.fit(clone(member)), held_out.X) for member in members]
-            misses = (np.array(answers) - self._perfect(held_out.y)).reshape(
-                len(members), len(held_out.y), -1
-            )
-            parts.append(misses if held_out.weights is None else misses * np.sqrt(held_out.weights)[:, None])
-        errors = np.concatenate(parts, axis=1)
-        errors = errors.reshape(len(members), -1).T / (np.linalg.norm(errors) or 1.0)
-        # The last row asks for a sum of 1; scaling the solution to meet it gives the constrained optimum.
-        return nnls(np.vstack([errors, np.ones(len(members))]), np.append(np.zeros(len(errors)), 1))[0]
 
     def _answer(self, member: Any, X: Array) -> Array:
         return member.predict(X)
@@ -232,11 +250,13 @@ class EnsembleClassifier(ClassifierMixin, _Ensemble):
 
     def predict_proba(self, X: Any) -> Array:
         X = self._checked(X)
-        mean = np.average(self._answers(X), axis=0, weights=self.weights_)
-        if self.combine != "vote":
-            return mean
-        votes = [self._perfect(member.predict(X)) for member in self.named_estimators_.values()]
-        return np.mean([*votes, mean], axis=0)
+        labels = (member.predict(X) for member in self.named_estimators_.values())
+        return self.combined(self._answers(X), self.weights_, labels)
+
+    def combined(self, answers: Array, weights: Array, labels: Iterable[Array]) -> Array:
+        """One answer from the members'. Their labels are read only for a vote."""
+        mean = np.average(answers, axis=0, weights=weights)
+        return np.mean([*map(self._perfect, labels), mean], axis=0) if self.combine == "vote" else mean
 
     def predict(self, X: Any) -> Array:
         numbers = self.predict_proba(X).argmax(axis=1)
@@ -260,7 +280,10 @@ class EnsembleRegressor(RegressorMixin, _Ensemble):
         return self._fit(X, y, sample_weight)
 
     def predict(self, X: Any) -> Array:
-        answers = self._answers(self._checked(X))
+        return self.combined(self.member_answers(X), self.weights_)
+
+    def combined(self, answers: Array, weights: Array) -> Array:
+        """One answer from the members'."""
         if self.combine == "vote":
             return np.median(answers, axis=0)
-        return np.average(answers, axis=0, weights=self.weights_)
+        return np.average(answers, axis=0, weights=weights)

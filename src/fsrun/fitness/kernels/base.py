@@ -54,6 +54,11 @@ class Kernel:
         return True
 
     @staticmethod
+    def parts(params: dict[str, Any]) -> list[Any]:
+        """The estimators whose kernels do the work, if this one is made of others."""
+        return []
+
+    @staticmethod
     def suits(params: dict[str, Any], fold: Fold, n_classes: int) -> bool:
         """Whether this fold is served."""
         return True

@@ -107,6 +107,8 @@ class SupportVectors(Kernel):
                 return None
         if not self.n_classes:
             return decisions.T + self._centre
+        if self.graded and self.n_classes == 2:
+            return decisions.T * self._swings
         votes = np.dot(decisions.T > 0, self._swings) + self._default_votes
         if self.graded or self.params["break_ties"]:
             confidence = decisions.T @ self._swings
