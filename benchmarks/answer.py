@@ -16,6 +16,7 @@ from scipy.special import expit
 from tabulate import tabulate
 
 from fsrun.analysis.statistics.best import pick_method
+from fsrun.analysis.statistics.risks import Pool
 from fsrun.metrics import Outcome
 from fsrun.splits import Cohort, parse_split
 from fsrun.targets import Classes, Numbers
@@ -87,7 +88,8 @@ def study(seed, setting, signal):
     ]
     complexity = [(size or shape[1]) * (1 if model == "linear" else 2) for model, size in METHODS]
     metric = kind.metric(None)
-    pick = pick_method(outcomes, complexity, np.concatenate([groups[test] for _, test in folds]), metric)
+    rows = np.concatenate([test for _, test in folds])
+    pick = pick_method([Pool(each, rows, groups[rows]) for each in outcomes], complexity, metric)
     new_X, new_y, _ = draw(rng, 4000, *shape[1:], signal)
     true = metric.score(kind.outcome(new_y, *predict(METHODS[pick.chosen], X, y, new_X, kind)))
     return (

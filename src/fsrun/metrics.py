@@ -233,13 +233,14 @@ def _auc(outcome: Outcome) -> Array:
     weights, areas = outcome.weights, np.full((*outcome.score_shape, outcome.n_classes), np.nan)
     for number in range(outcome.n_classes) if outcome.positive is None else [outcome.positive]:
         member, scores = outcome.truth == number, outcome.scores[:, number]
-        inside, outside = scores[member], np.sort(scores[~member])
+        inside, outside = np.sort(scores[member]), np.sort(scores[~member])  # A sorted search is quicker.
         below, up_to = outside.searchsorted(inside, "left"), outside.searchsorted(inside, "right")
         if weights is None:
             areas[number] = (below + up_to).sum() / np.float64(2 * len(inside) * len(outside))
             continue
-        theirs = weights[..., np.flatnonzero(~member)[scores[~member].argsort()]]
-        totals, own = np.insert(theirs, 0, 0, axis=-1).cumsum(-1), weights[..., member]
+        order = scores.argsort()
+        own, theirs = weights[..., order[member[order]]], weights[..., order[~member[order]]]
+        totals = np.insert(theirs, 0, 0, axis=-1).cumsum(-1)
         beaten = (own * (totals[..., below] + totals[..., up_to])).sum(-1)
         areas[..., number] = beaten / (2 * own.sum(-1) * totals[..., -1])
     return areas

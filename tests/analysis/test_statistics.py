@@ -86,7 +86,7 @@ def test_the_bootstrap_of_counts_matches_scikit_learn_on_the_same_resamples():
     outcome = Outcome(np.arange(90) % 3, generator.integers(3, size=90), None, 3)
     units = significance.units_of(90, np.arange(90) // 2)
     scores = significance.bootstrap(get_metric("balanced_accuracy", "classification"), [outcome], units)[0]
-    weights = next(significance._resamples(units))[:20]
+    weights = next(significance.resamples(units))[:20]
     assert (weights[:, ::2] == weights[:, 1::2]).all()
     expected = [
         balanced_accuracy_score(outcome.truth, outcome.predicted, sample_weight=each) for each in weights
@@ -131,7 +131,7 @@ def test_the_bootstrap_of_auc_matches_scikit_learn_under_ties():
     score = (generator.random(60) + 0.4 * truth).round(1)
     outcome, units = Outcome(truth, truth, np.c_[1 - score, score], 2, 1), np.arange(60)
     scores = significance.bootstrap(get_metric("auc", "classification"), [outcome], units)[0]
-    weights = next(significance._resamples(units))[:10]
+    weights = next(significance.resamples(units))[:10]
     assert scores[:10] == pytest.approx([roc_auc_score(truth, score, sample_weight=each) for each in weights])
 
 

@@ -9,6 +9,7 @@ from sklearn import metrics
 
 import fsrun
 from fsrun.analysis.statistics.best import pick_method
+from fsrun.analysis.statistics.risks import Pool
 from fsrun.config.load import load
 from fsrun.data.builtin import bundled
 from fsrun.data.checks.splittable import require_splittable
@@ -107,7 +108,7 @@ def test_chance_is_judged_on_the_classes_that_are_large_enough(with_scores):
     def pick(name, signal, seed=0):
         outcome = guesses(y, 3, signal, seed)
         outcome = outcome if with_scores else replace(outcome, scores=None)
-        return pick_method([outcome], [1], np.arange(len(y)), metric(name))
+        return pick_method([Pool(outcome, np.arange(len(y)), np.arange(len(y)))], [1], metric(name))
 
     macro, by_row = pick("balanced_accuracy", 0.6), pick("accuracy", 0.6)
     assert macro.beats_chance

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import fsrun
 from fsrun.analysis.statistics.best import pick_method
+from fsrun.analysis.statistics.risks import Pool
 from fsrun.cli import app
 from fsrun.metrics import get_metric
 from fsrun.runner.final import describe_features
@@ -24,10 +25,23 @@ def scored(y, risks):
     return KIND.outcome(y, risks > 0.5, np.column_stack([1 - risks, risks]))
 
 
+def picked(outcomes, complexity, units, metric, are_sites=False):
+    pools = [Pool(outcome, np.arange(len(units)), units) for outcome in outcomes]
+    return pick_method(pools, complexity, metric, are_sites)
+
+
+def test_a_large_test_set_needs_fewer_draws_for_the_same_interval():
+    y = np.arange(10_000) % 2
+    pick = picked([scored(y, np.random.default_rng(0).random(len(y)))], [1], np.arange(len(y)), AUC)
+    error = (3 * len(y) / np.e) ** -0.5  # Of a guess's AUC, on the rows that a draw leaves.
+    assert pick.n_draws == 200
+    assert pick.high - pick.low == pytest.approx(2 * 1.96 * error * (1 - 1 / np.e) ** 0.5, rel=0.2)
+
+
 def test_picking_the_best_of_many_guesses_is_corrected():
     rng, y = np.random.default_rng(0), np.arange(100) % 2
     picks = [
-        pick_method([scored(y, rng.random(100)) for _ in range(20)], [1] * 20, np.arange(100), AUC)
+        picked([scored(y, rng.random(100)) for _ in range(20)], [1] * 20, np.arange(100), AUC)
         for _ in range(12)
     ]
     assert np.mean([pick.pooled_scores.max() for pick in picks]) > 0.59
@@ -39,7 +53,7 @@ def test_the_simplest_method_wins_only_if_it_is_about_as_good():
     rng, y = np.random.default_rng(0), np.arange(400) % 2
     good = y + rng.normal(size=400)
     outcomes = [scored(y, good), scored(y, good - 0.02 * y), scored(y, good - 0.6 * y)]
-    pick = pick_method(outcomes, [30, 10, 2], np.arange(400), AUC)
+    pick = picked(outcomes, [30, 10, 2], np.arange(400), AUC)
     assert (pick.best, pick.chosen, pick.beats_chance) == (0, 1, True)
     assert pick.low < pick.pooled_scores[1] < pick.high
 
@@ -47,16 +61,16 @@ def test_the_simplest_method_wins_only_if_it_is_about_as_good():
 def test_repeats_and_a_groups_rows_do_not_narrow_the_interval():
     y = np.arange(60) % 2
     risks = y + np.random.default_rng(0).normal(size=60)
-    once = pick_method([scored(y, risks)], [1], np.arange(60), AUC)
-    copied = pick_method([scored(np.tile(y, 5), np.tile(risks, 5))], [1], np.tile(np.arange(60), 5), AUC)
+    once = picked([scored(y, risks)], [1], np.arange(60), AUC)
+    copied = picked([scored(np.tile(y, 5), np.tile(risks, 5))], [1], np.tile(np.arange(60), 5), AUC)
     assert (copied.low, copied.high) == pytest.approx((once.low, once.high))
 
 
 def test_a_perfect_score_is_not_certain_and_five_cases_give_no_interval():
     y = np.arange(40) % 2
-    assert pick_method([scored(y, y * 1.0)], [1], np.arange(40), AUC).low == pytest.approx(0.95)
+    assert picked([scored(y, y * 1.0)], [1], np.arange(40), AUC).low == pytest.approx(0.95)
     y = (np.arange(100) < 5) * 1
-    pick = pick_method([scored(y, y * 1.0)], [1], np.arange(100), AUC)
+    pick = picked([scored(y, y * 1.0)], [1], np.arange(100), AUC)
     assert np.isnan(pick.low)
     assert not pick.beats_chance
 
@@ -64,7 +78,7 @@ def test_a_perfect_score_is_not_certain_and_five_cases_give_no_interval():
 def test_one_site_gives_an_interval_from_its_rows():
     y, rows = np.arange(60) % 2, np.arange(60)
     outcome = scored(y, y + np.random.default_rng(0).normal(size=60))
-    plain, site = (pick_method([outcome], [1], units, AUC, rows) for units in (rows, np.zeros(60)))
+    plain, site = (picked([outcome], [1], units, AUC, are_sites=True) for units in (rows, np.zeros(60)))
     assert (site.low, site.high, site.n_sites, site.beats_chance) == (plain.low, plain.high, 1, True)
 
 
@@ -72,10 +86,10 @@ def test_putting_a_few_sites_in_the_right_order_does_not_beat_chance():
     rng, rows = np.random.default_rng(0), np.arange(600)
     sites = rows % 3
     y = (rng.random(600) < np.array([0.1, 0.5, 0.9])[sites]) * 1
-    pick = pick_method([scored(y, (sites + rng.random(600)) / 3)], [1], sites, AUC, rows)
+    pick = picked([scored(y, (sites + rng.random(600)) / 3)], [1], sites, AUC, are_sites=True)
     assert pick.low > 0.7
     assert not pick.beats_chance
-    subjects = pick_method([scored(rows % 2, rows % 2 * 1.0)], [1], rows % 4, AUC, rows)
+    subjects = picked([scored(rows % 2, rows % 2 * 1.0)], [1], rows % 4, AUC, are_sites=True)
     assert np.isnan(subjects.low)
 
 
@@ -155,7 +169,7 @@ def test_a_single_method_keeps_its_own_score():
     truth = rng.normal(size=16)
     predicted = truth + rng.normal(0, 0.5, 16)
     outcome = kind_of((), None).outcome(truth, predicted, None)
-    pick = pick_method([outcome], [1], np.arange(16) // 2, get_metric("r2", "regression"))
+    pick = picked([outcome], [1], np.arange(16) // 2, get_metric("r2", "regression"))
     assert pick.score == pytest.approx(r2_score(truth, predicted))
     assert pick.low < pick.score < pick.high
 

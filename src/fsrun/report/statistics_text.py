@@ -8,7 +8,7 @@ from fsrun.analysis.prose.caveats import confounding, repeated_splits
 from fsrun.analysis.prose.rivals import compared_name
 from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.answer import NONLINEAR_COMPLEXITY, Answer
-from fsrun.analysis.statistics.best import AS_GOOD_AS, DRAWS
+from fsrun.analysis.statistics.best import AS_GOOD_AS
 from fsrun.analysis.statistics.series import by_target_kind, group_by
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables.inference import TESTS
@@ -54,6 +54,7 @@ def final_model_sentences(answers: Sequence[Answer]) -> Iterator[str]:
     if not answers:
         return
     drawn = " or ".join(dict.fromkeys("groups" if each.series.data.n_groups else "rows" for each in answers))
+    draws = " or ".join(dict.fromkeys(str(each.choice.n_draws) for each in answers))
     yield "The test predictions of each method were pooled over the splits."
     if any(each.n_candidates > 1 for each in answers):
         margins = listed(
@@ -67,10 +68,10 @@ def final_model_sentences(answers: Sequence[Answer]) -> Iterator[str]:
             f"Among the methods whose {metrics} was within {margins} of the best, we chose the one with the "
             f"fewest features; in a model that is not linear, each counted as {NONLINEAR_COMPLEXITY}. "
             "To correct its score for this choice (Tsamardinos et al. 2018), the choice was made again on "
-            f"each of {DRAWS} bootstrap samples of the {drawn}, and scored on the {drawn} that were left out."
+            f"each of {draws} bootstrap samples of the {drawn}, and scored on the {drawn} that were left out."
         )
     else:
-        yield f"They were scored on the {drawn} that each of {DRAWS} bootstrap samples left out."
+        yield f"They were scored on the {drawn} that each of {draws} bootstrap samples left out."
     yield (
         "The expected score is the mean of these scores, so it can differ from the mean over the test sets. "
         "Its 95% interval comes from their percentiles, widened for small samples (Hesterberg 2015)."

@@ -7,8 +7,9 @@ import numpy as np
 
 from fsrun.analysis.statistics.best import Pick, pick_method
 from fsrun.analysis.statistics.comparisons import main_metric
+from fsrun.analysis.statistics.risks import Pool
 from fsrun.analysis.statistics.series import Series, fullest_split, group_by
-from fsrun.metrics import Metric, Outcome
+from fsrun.metrics import Metric
 from fsrun.models.registry import MODELS
 from fsrun.runner.records import FeatureFacts, FinalFit
 
@@ -67,12 +68,10 @@ def _answer(many: Sequence[Series], finals: Mapping[str, FinalFit]) -> Answer | 
 
 
 def _pick(candidates: Sequence[Series], metric: Metric) -> Pick:
-    outcomes = [Outcome.pooled(series.predictions) for series in candidates]
     complexity = [series.mean("n_features") * _weight(series) for series in candidates]
     first = candidates[0]
     tests_sites = first.data.n_groups and (first.design.folds_are_groups or first.design.needs_test_file)
-    site_rows = np.concatenate(first.test_rows) if tests_sites else None
-    return pick_method(outcomes, complexity, np.concatenate(first.units), metric, site_rows)
+    return pick_method([Pool.of(series) for series in candidates], complexity, metric, bool(tests_sites))
 
 
 def _weight(series: Series) -> int:

@@ -4,19 +4,20 @@ The correction is the bootstrap of Tsamardinos, Greasidou and Borboudakis (2018)
 that are drawn, and score it on the rest.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from fsrun.analysis.statistics.significance import ALPHA, FEWEST_UNITS, expanded_tail
+from fsrun.analysis.statistics.risks import Pool
+from fsrun.analysis.statistics.significance import ALPHA, FEWEST_UNITS, expanded_tail, resamples, units_of
 from fsrun.arrays import Array
 from fsrun.metrics import Metric, Outcome, get_metric
 
 DRAWS = 500
 AS_GOOD_AS = 0.01  # Of AUC, accuracy or R²; or, for an error, of the error of predicting the mean.
-_WEIGHTS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -28,23 +29,17 @@ class Pick:
     low: float  # NaN where there are too few rows or groups for an interval.
     high: float
     beats_chance: bool
+    n_draws: int
     n_sites: int = 0  # The tested sites, if they were too few to draw, so that rows were drawn.
 
 
 def pick_method(
-    outcomes: Sequence[Outcome],
-    complexity: Sequence[float],
-    units: Array,
-    metric: Metric,
-    site_rows: Array | None = None,
+    pools: Sequence[Pool], complexity: Sequence[float], metric: Metric, are_sites: bool = False
 ) -> Pick:
-    """`outcomes` are each method's pooled predictions for the same rows, whose row or group is in `units`.
-
-    If the groups are sites, `site_rows` has the numbers of the rows.
-    """
-    units, sites = np.unique(units, return_inverse=True)[1], None
-    if site_rows is not None and _are_few_mixed_sites(outcomes[0], units):
-        sites, units = units, np.unique(site_rows, return_inverse=True)[1]
+    """`pools` are each method's predictions for the same rows. `are_sites` says what their groups are."""
+    outcomes, pool, sites = [each.outcome for each in pools], pools[0], None
+    if are_sites and (by_rows := pool.within_few_groups(are_sites)) is not pool and _sites_are_mixed(pool):
+        sites, pool = units_of(len(pool.rows), pool.units), by_rows
     offset, slope = metric.loss_line(outcomes[0].truth)
 
     def simplest_good(scores: Array) -> Array:
@@ -53,23 +48,32 @@ def pick_method(
         sizes = np.where(losses <= losses.min(axis=0) + AS_GOOD_AS, np.array(complexity)[:, None], np.inf)
         return np.where(sizes == sizes.min(axis=0), np.minimum(losses, 1e300), np.inf).argmin(axis=0)
 
+    judged = _rows_of_large_classes(pool)
+
+    @cache
+    def against_chance(number: int) -> Outcome:
+        """A method's predictions, as they must beat a guess."""
+        outcome = outcomes[number] if sites is None else _within_sites(outcomes[number], sites)
+        return outcome if judged.all() else replace(pool, outcome=outcome).take(judged).outcome
+
     pooled = np.array([metric.score(outcome) for outcome in outcomes])
-    judged = _rows_of_large_classes(outcomes[0], units)
+    skill, chance = _skill(against_chance(0))
     scores, leads = [], []
-    for drawn in _draws(units):
-        picks = np.zeros(len(drawn), int)
+    for counts in resamples(units_of(len(pool.rows), pool.units), DRAWS):
+        drawn, picks = counts.astype(np.float32), np.zeros(len(counts), int)
         if len(outcomes) > 1:
             picks = simplest_good(
                 np.array([metric.scores(replace(each, weights=drawn)) for each in outcomes])
             )
-        for number in np.unique(picks):
-            rest = replace(outcomes[number], weights=(drawn[picks == number] == 0).astype(np.float32))
-            scores.append(metric.scores(rest))
-            shown = _take(rest if sites is None else _within_sites(rest, sites), judged)
-            skill, chance = _skill(shown)
-            leads.append((scores[-1] if skill == metric and shown is rest else skill.scores(shown)) - chance)
-    n_judged = _limiting_units(_take(outcomes[0], judged), units[judged])
-    n_units = n_judged if metric.is_row_mean else _limiting_units(outcomes[0], units)
+        for number in np.unique(picks).tolist():
+            rest = (drawn[picks == number] == 0).astype(np.float32)
+            scores.append(metric.scores(replace(outcomes[number], weights=rest)))
+            if skill == metric and against_chance(number) is outcomes[number]:
+                leads.append(scores[-1] - chance)
+            else:
+                leads.append(skill.scores(replace(against_chance(number), weights=rest[:, judged])) - chance)
+    n_judged = pool.take(judged).n_limiting_units
+    n_units = n_judged if metric.is_row_mean else pool.n_limiting_units
     score, low, high = _interval(np.concatenate(scores), n_units)
     if len(outcomes) == 1:  # No choice to correct for, and R² is too low in the few rows that a draw leaves.
         score = float(pooled[0])
@@ -80,34 +84,22 @@ def pick_method(
     beats_chance = bool(_interval(np.concatenate(leads), n_judged)[1] > 0)
     chosen = int(simplest_good(pooled[:, None])[0])
     n_sites = 0 if sites is None else int(sites.max()) + 1
-    return Pick(chosen, int(best), pooled, score, float(low), float(high), beats_chance, n_sites)
+    n_draws = sum(map(len, scores))
+    return Pick(chosen, int(best), pooled, score, float(low), float(high), beats_chance, n_draws, n_sites)
 
 
-def _rows_of_large_classes(outcome: Outcome, units: Array) -> Array:
+def _rows_of_large_classes(pool: Pool) -> Array:
     """A class too small for an interval must not hide that two or more others are told apart."""
-    classes = range(outcome.n_classes)
-    large = [each for each in classes if len(np.unique(units[outcome.truth == each])) >= FEWEST_UNITS]
-    return np.isin(outcome.truth, large) if len(large) > 1 else np.ones(len(units), bool)
+    large = [number for number, count in pool.units_by_class.items() if count >= FEWEST_UNITS]
+    return np.isin(pool.outcome.truth, large) if len(large) > 1 else np.ones(len(pool.rows), bool)
 
 
-def _take(outcome: Outcome, rows: Array) -> Outcome:
-    if rows.all():
-        return outcome
-    return replace(
-        outcome,
-        truth=outcome.truth[rows],
-        predicted=outcome.predicted[rows],
-        scores=None if outcome.scores is None else outcome.scores[rows],
-        weights=None if outcome.weights is None else outcome.weights[..., rows],
-    )
-
-
-def _are_few_mixed_sites(outcome: Outcome, sites: Array) -> bool:
+def _sites_are_mixed(pool: Pool) -> bool:
     """Where the target is the same in all rows of a group, those rows are one case and not many."""
-    if _limiting_units(outcome, sites) >= FEWEST_UNITS or (outcome.n_classes and outcome.scores is None):
+    outcome = pool.outcome
+    if outcome.n_classes and outcome.scores is None:  # Labels cannot be ranked within a site.
         return False
-    is_mixed = np.array([np.ptp(outcome.truth[sites == site]) > 0 for site in range(sites.max() + 1)])
-    return bool(is_mixed[sites].mean() > 0.5)
+    return bool((pd.Series(outcome.truth).groupby(pool.units).transform("nunique") > 1).mean() > 0.5)
 
 
 def _within_sites(outcome: Outcome, sites: Array) -> Outcome:
@@ -131,26 +123,9 @@ def _skill(outcome: Outcome) -> tuple[Metric, float]:
     return get_metric("auc", "classification"), 0.5
 
 
-def _draws(units: Array) -> Iterator[Array]:
-    """How often each row is drawn, a block of draws at a time. A unit's rows and repeats stay together."""
-    generator, n_units = np.random.default_rng(0), int(units.max()) + 1
-    block = max(1, _WEIGHTS_AT_ONCE // len(units))
-    for start in range(0, DRAWS, block):
-        drawn = generator.integers(n_units, size=(min(block, DRAWS - start), n_units))
-        yield np.array([np.bincount(each, minlength=n_units) for each in drawn], dtype=np.float32)[:, units]
-
-
-def _limiting_units(outcome: Outcome, units: Array) -> int:
-    """The number of independent rows or groups, in the class that has fewest."""
-    classes = np.unique(outcome.truth[: None if outcome.n_classes else 0])
-    return min(
-        (len(np.unique(units[outcome.truth == each])) for each in classes), default=int(units.max()) + 1
-    )
-
-
 def _interval(scores: Array, n_units: int) -> tuple[float, float, float]:
-    scores = scores[np.isfinite(scores)]
-    if len(scores) < DRAWS / 2 or n_units < FEWEST_UNITS:
+    n_draws, scores = len(scores), scores[np.isfinite(scores)]
+    if len(scores) < n_draws / 2 or n_units < FEWEST_UNITS:
         return float(scores.mean()) if len(scores) else np.nan, np.nan, np.nan
     tail = min(ALPHA / 2, expanded_tail(n_units))
     low, high = np.quantile(scores, [tail, 1 - tail])

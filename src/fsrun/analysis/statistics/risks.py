@@ -66,11 +66,16 @@ class Pool:
         return len(np.unique(self.rows[self.events]))
 
     @property
+    def units_by_class(self) -> dict[int, int]:
+        """The number of independent rows or groups in each class that has any."""
+        truth = self.outcome.truth
+        classes = np.unique(truth).tolist() if self.outcome.n_classes else []
+        return {number: len(np.unique(self.units[truth == number])) for number in classes}
+
+    @property
     def n_limiting_units(self) -> int:
         """The independent rows or groups, in the class that has fewest."""
-        truth, classes = self.outcome.truth, range(self.outcome.n_classes)
-        parts = [self.units[truth == number] for number in classes] or [self.units]
-        return min(len(np.unique(part)) for part in parts)
+        return min(self.units_by_class.values(), default=0) or len(np.unique(self.units))
 
     def brier(self) -> Estimate:
         errors = (self.events - self.risks) ** 2

@@ -12,7 +12,10 @@ from fsrun.metrics import Metric, Outcome
 
 ALPHA = 0.05
 RESAMPLES = 1000
+# With so many rows or groups an interval is narrow, and fewer resamples place its ends as closely.
+MANY_UNITS, FEW_RESAMPLES = 10_000, 200
 FEWEST_UNITS = 6  # For an interval. Fewer lie all on one side of the truth more than 5% of the time.
+SHORT_BOOTSTRAP = f"paired bootstrap of {FEW_RESAMPLES} resamples"
 SIGNED_RANK, RANK_SUM = "Wilcoxon signed-rank", "Wilcoxon rank-sum"
 _WEIGHTS_AT_ONCE = 2_000_000
 _TIE_DIGITS = 12  # Means that differ only beyond so many decimals are equal but for rounding.
@@ -107,13 +110,13 @@ def successes(metric: Metric, outcome: Outcome) -> Array | None:
     }.get(metric.name)
 
 
-def _resamples(units: Array) -> Iterator[Array]:
+def resamples(units: Array, count: int = RESAMPLES) -> Iterator[Array]:
     """How often each row is drawn, for a block of resamples at a time. The same for every method."""
-    generator = np.random.default_rng(0)
-    n_units = int(units.max()) + 1
+    generator, n_units = np.random.default_rng(0), int(units.max()) + 1
+    count = FEW_RESAMPLES if n_units >= MANY_UNITS else count
     block = max(1, _WEIGHTS_AT_ONCE // len(units))
-    for start in range(0, RESAMPLES, block):
-        size = min(block, RESAMPLES - start)
+    for start in range(0, count, block):
+        size = min(block, count - start)
         draws = generator.integers(n_units, size=(size, n_units)) + n_units * np.arange(size)[:, None]
         yield np.bincount(draws.ravel(), minlength=size * n_units).reshape(size, n_units)[:, units]
 
@@ -127,7 +130,7 @@ def bootstrap(metric: Metric, outcomes: Sequence[Outcome], units: Array) -> Arra
     """Scores on resamples of the units that the outcomes share, shaped outcomes x resamples."""
     blocks = [
         [metric.scores(replace(outcome, weights=weights)) for outcome in outcomes]
-        for weights in _resamples(units)
+        for weights in resamples(units)
     ]
     return np.concatenate(blocks, axis=1)
 
@@ -140,7 +143,7 @@ def expanded_tail(n_units: int) -> float:
 
 def paired_bootstrap(value: float, resampled: Array, n_units: int, n_differing: int) -> Difference:
     """A t test with the bootstrap's standard error, given the difference on each resample."""
-    result = Difference("paired bootstrap", value)
+    result = Difference(SHORT_BOOTSTRAP if len(resampled) == FEW_RESAMPLES else "paired bootstrap", value)
     resampled = resampled[np.isfinite(resampled)]
     if len(resampled) < 2:
         return result

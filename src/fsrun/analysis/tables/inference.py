@@ -25,6 +25,7 @@ TESTS = {
     "corrected t": "Nadeau and Bengio's corrected t test over the paired splits",
     "McNemar": "the exact McNemar test, with Newcombe's interval for paired proportions",
     "paired bootstrap": f"a paired bootstrap of test rows or groups ({significance.RESAMPLES} resamples)",
+    significance.SHORT_BOOTSTRAP: f"a {significance.SHORT_BOOTSTRAP} of the test rows or groups",
     significance.SIGNED_RANK: "Wilcoxon's signed-rank test over the paired splits",
     significance.RANK_SUM: "Wilcoxon's rank-sum test over the runs on one split",
 }
