@@ -7,6 +7,7 @@ from sklearn import feature_selection as peer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from speed_sides import mean_seconds, peer_searches
@@ -16,6 +17,7 @@ from fsrun.selection.registry import SELECTORS, names_of
 from fsrun.selection.selectors import Ranker, Swarm
 
 K = 10
+FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 NO_WORK = ("all", "fixed")
 
 
@@ -38,15 +40,15 @@ def _ipss(X, y):
 
 
 def _peers(case):
-    X, _, splits, _ = case.data()
+    X = case.data()[0]
     step = 1 if X.shape[1] <= 100 else 0.05  # One at a time would take hours on a wide table.
     forest = RandomForestClassifier(oob_score=True, random_state=0)
     lasso = LogisticRegressionCV(
         l1_ratios=[1], solver="liblinear", scoring="accuracy", use_legacy_attributes=False, random_state=0
     )
-    stepwise = peer.SequentialFeatureSelector(case.estimator, n_features_to_select=2, cv=splits)
+    stepwise = peer.SequentialFeatureSelector(case.estimator, n_features_to_select=2, cv=FOLDS)
     return {
-        "auto": ("RFECV", peer.RFECV(case.estimator, step=step, cv=splits).fit),
+        "auto": ("RFECV", peer.RFECV(case.estimator, step=step, cv=FOLDS).fit),
         "stable": ("ipss", _ipss),
         "forward": ("SequentialFeatureSelector", lambda X, y: stepwise.fit(X[:, :30], y)),
         "variance": ("VarianceThreshold", _prepared(peer.VarianceThreshold())),
@@ -60,9 +62,7 @@ def _peers(case):
 
 
 def _ours(name, case):
-    search = partial(
-        WrapperSelector, case.estimator, name, cv=case.data()[2], scoring="accuracy", random_state=0
-    )
+    search = partial(WrapperSelector, case.estimator, name, cv=FOLDS, scoring="accuracy", random_state=0)
     if name == "stable":
         return StableSelector(random_state=0).fit
     if name == "forward":  # Two steps among thirty columns, so that the peer can run in full.
@@ -71,7 +71,8 @@ def _ours(name, case):
 
 
 def _seconds(fit, X, y):
-    fit(X[:100, :40], y[:100])  # Imports and compiling are not counted.
+    stride = len(y) // 100
+    fit(X[::stride, :40], y[::stride])  # Imports and compiling are not counted.
     return mean_seconds(lambda _: fit(X, y), [None])
 
 

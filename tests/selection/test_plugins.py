@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from sklearn.datasets import load_breast_cancer
 from sklearn.feature_selection import RFECV, SelectFromModel
 from sklearn.linear_model import LogisticRegression
@@ -36,11 +37,16 @@ def run(tmp_path, monkeypatch):
 
 
 def test_the_manuals_search_runs_in_a_worker_and_beats_random_search(run):
-    study = run(WITH_SEARCH, jobs=1)
+    smaller = {"dataset": ["zoo", "sonar"], "repeats": 2, "figures": []}
+    study = run(yaml.safe_dump(yaml.safe_load(WITH_SEARCH) | smaller), jobs=1)
     means = study.cells.groupby("selector")[["search_score", "evaluations"]].mean()
     assert means.evaluations["Annealing"] == 1000
     assert means.search_score["Annealing"] > means.search_score["random"]
-    assert set(study.comparisons.query("selector == 'Annealing'").baseline) == {"all", "random"}
+    rivals = set(study.comparisons.query("selector == 'Annealing'").baseline)
+    assert rivals == {"pso", "gwo", "ga", "all", "random"}
+    promised = re.findall(r"`([\w.-]+)`", PAGE.partition("### 3.")[2].partition("Keep `random`")[0])
+    assert len(promised) > 10
+    assert [name for name in promised if not any(study.folder.glob(f"{name}*"))] == []
 
 
 def test_the_manuals_selector_keeps_what_scikit_learn_keeps(run):

@@ -11,6 +11,7 @@ from fsrun.config.errors import ConfigError
 from fsrun.config.experiment import Variation
 from fsrun.config.methods import MOST_METHODS, Placed, at_place
 from fsrun.schemas import validated
+from fsrun.search.libraries import library_at
 from fsrun.selection.fixed import FIXED
 from fsrun.selection.registry import SELECTORS, get_selector
 from fsrun.selection.selectors import Selector, Swarm
@@ -54,7 +55,7 @@ def _variants(placed: Placed) -> Iterator[Placed]:
 
 def _takes_one_value(kind: str, selector: Selector, name: str) -> bool:
     """A plug-in's parameter may be meant as a list, unless its type or its default says otherwise."""
-    if kind in SELECTORS:
+    if kind in SELECTORS or library_at(kind):
         return kind != FIXED
     if (parameter := signature(selector.function).parameters.get(name)) is None:
         return isinstance(selector, Swarm) and name in (POPULATION, "transfer")

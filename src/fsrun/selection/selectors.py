@@ -18,6 +18,7 @@ from fsrun.search.forward import forward
 from fsrun.search.objective import Objective
 from fsrun.selection.problem import Problem, Selection
 from fsrun.selection.rankers import anova
+from fsrun.selection.settings import SearchSettings
 
 DEFAULT_K = 10
 FORWARD_STEPS = 20  # `forward` narrows wide data until the budget pays for this many steps.
@@ -48,8 +49,11 @@ class Selector:
 
     def check(self, options: dict[str, Any], problem: Problem) -> None:
         """Refuse an option that the selector lacks, or a value that it cannot use."""
-        if options and not self.option_types():
-            raise InputError(f"{self.label} takes no parameters; a search's budget belongs under `search`")
+        for name in sorted(options.keys() - self.option_types().keys()):
+            if self.is_search and name in SearchSettings.model_fields:
+                raise InputError(f"{self.label} has no parameter `{name}`; that belongs under `search`")
+            if not self.option_types():
+                raise InputError(f"{self.label} takes no parameters")
         validated(self._options, options, "parameter")
 
 
