@@ -22,6 +22,7 @@ from fsrun.wording import listed
 MOST_FILES = 60
 MOST_GROUPS = 40
 _WIDEST = canvas.PAGE_WIDTH - 0.5
+_FEW_GROUPS = 20  # With more, the labels stand upright.
 _HATCHES = ["", "////", "...."]
 
 
@@ -57,14 +58,15 @@ class _Chart:
         crowded = max(len(word) for label in labels for word in ["", *label.split()]) > room
         if not crowded:
             labels = [textwrap.fill(label, max(room, 1)) for label in labels]
-        height = 2.0 + 0.03 * max(map(len, labels)) if crowded else 2.0
-        figure, axes = canvas.panels(len(panels), width, height, int(_WIDEST / width))
+        degrees, per_letter = (30, 0.03) if len(groups) <= _FEW_GROUPS else (90, 0.06)
+        height = 2.0 + per_letter * max(map(len, labels)) if crowded else 2.0
+        figure, axes = canvas.panels(len(panels), width, height, int(canvas.PAGE_WIDTH / width))
         handles: dict[str, Any] = {}
         raised = False
         for panel, ax in zip(panels, axes, strict=True):
             rows = {self._label("series", one): [here.get((panel, one, x)) for x in groups] for one in series}
             raised |= self._draw_panel(ax, rows, handles)
-            ax.set_xticks(range(len(groups)), labels, **canvas.slant(30 if crowded else 0))
+            ax.set_xticks(range(len(groups)), labels, **canvas.slant(degrees if crowded else 0))
             parts = [self._label("each", file), self._label("panels", panel)]
             ax.set_title(short(", ".join(filter(None, parts)), 50))
         if "" in handles:
@@ -103,7 +105,8 @@ class _Chart:
         for place, sample, top in zip(x, samples, np.fmax.reduce([means, high, theirs]), strict=True):
             if len(rows) == 1 and sample and sample.n_defined:
                 text = fixed(sample.mean, self.pivot.digits[sample.name])
-                ax.annotate(text, (place, top), (0, 3), textcoords="offset points", ha="center", fontsize=7)
+                style = {"ha": "center", "fontsize": 7, "rotation": 0 if n_groups <= _FEW_GROUPS else 90}
+                ax.annotate(text, (place, top), (0, 3), textcoords="offset points", **style)
         ax.set_xlim(-0.55, n_groups - 0.45)
         return self._set_axes(
             ax, [sample for sample in samples if sample], defined([*low, *high, *theirs, *means])

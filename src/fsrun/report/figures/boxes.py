@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fsrun.analysis.prose import notes
@@ -40,25 +41,29 @@ def boxes(many: Sequence[Series], styles: Styles, spec: FigureSpec) -> Iterator[
             and (series.selects or name not in _SIZES)  # The full size would squash the others.
         ]
         for whole in uncut_pages(usable, styles, MOST_BOXES):
-            labels = [canvas.fitted(line.label, _WIDEST_NAME) for line in whole.methods]
-            margin = max(map(canvas.inches, labels)) + 0.15
-            across = int((canvas.PAGE_WIDTH - margin) / _NARROWEST)
-            across = across if len(whole.panels) > 9 else min(across, 3)
-            height = _AROUND_ROWS + max(_ROW * len(labels), 0.6)
-            down = max(int((canvas.PAGE_HEIGHT - 0.4) / height), 1)
-            for page in whole.cut(across * down, across):
-                width = (3.6 if len(page.panels) == 1 else 2.6) + margin / min(len(page.panels), across)
-                figure, axes = canvas.panels(len(page.panels), width, height, across)
-                factor = 100 if name in spec.percent else 1
-                for ax, panel in zip(axes, page.panels, strict=True):
-                    _draw_panel(ax, panel, whole.methods, name, factor)
-                    _name_rows(ax, whole.methods, labels)
-                canvas.title_panels(axes, [panel.title for panel in page.panels], margin)
-                what = measure_label(name)
-                canvas.label_axes(figure, axes, f"{what} (%)" if factor > 1 else what, "")
+            for page, figure in _draw_pages(whole, name, name in spec.percent):
+                title = page.title(f"{measure_label(name)} in each run")
                 suffix = [name, *page.suffix] if len(subjects) > 1 else page.suffix
-                title = page.title(f"{what} in each run")
                 yield Drawing(figure, title, page.caption(_caption(page, name)), suffix)
+
+
+def _draw_pages(whole: Page, name: str, in_percent: bool) -> Iterator[tuple[Page, Figure]]:
+    methods = whole.methods
+    labels = [canvas.fitted(line.label, _WIDEST_NAME) for line in methods]
+    margin = max(map(canvas.inches, labels)) + 0.15
+    most_across = min(int((canvas.PAGE_WIDTH - margin) / _NARROWEST), 4 if len(whole.panels) > 9 else 3)
+    height = _AROUND_ROWS + max(_ROW * len(methods), 0.6)
+    most_down = max(int((canvas.PAGE_HEIGHT - 0.4) / height), 1)
+    for page in whole.cut(most_across * most_down, most_across):
+        across = min(len(page.panels), most_across)
+        figure, axes = canvas.panels(len(page.panels), 3.4 + margin / across, height, across)
+        for ax, panel in zip(axes, page.panels, strict=True):
+            _draw_panel(ax, panel, methods, name, 100 if in_percent else 1)
+            ax.locator_params(axis="x", nbins=max(6 // across, 3))
+            _name_rows(ax, methods, labels)
+        canvas.title_panels(axes, [panel.title for panel in page.panels], margin)
+        canvas.label_axes(figure, axes, measure_label(name) + (" (%)" if in_percent else ""), "")
+        yield page, figure
 
 
 def _subjects(many: Sequence[Series], spec: FigureSpec) -> list[tuple[str, Sequence[Series]]]:
@@ -98,12 +103,12 @@ def _draw_panel(ax: Axes, panel: Panel, methods: Sequence[Line], name: str, fact
     ax.plot(*np.reshape(outliers, (-1, 2)).T, "o", color=_INK, markersize=1.6, markeredgewidth=0)
     ax.plot([box["mean"] for box in summaries], y, "D", color=_INK, markersize=2.4, mfc="white", mew=0.5)
     is_count = all((each == each.round()).all() for each in values)
-    ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 2.5, 5, 10], integer=is_count))
+    ax.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 2.5, 5, 10], integer=is_count))
     ax.grid(axis="x")
 
 
 def _name_rows(ax: Axes, methods: Sequence[Line], labels: Sequence[str]) -> None:
-    """Only the first panel of a row has the names. Stripes lead the eye to the others."""
+    """Only the first panel of a row has the names. The compared method's row is shaded in all of them."""
     is_first = ax.get_subplotspec().is_first_col()  # type: ignore[union-attr]
     ax.set_yticks(*((range(len(labels)), labels) if is_first else ([], [])), fontsize=canvas.SMALLEST_TEXT)
     for text, line in zip(ax.get_yticklabels(), methods, strict=False):

@@ -76,9 +76,10 @@ def short(text: str, most: int = 36) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 
-def inches(text: str, points: float = SMALLEST_TEXT) -> float:
+def inches(text: str, points: float = SMALLEST_TEXT, weight: str = "normal") -> float:
     """The width of a line of text."""
-    return text_to_path.get_text_width_height_descent(text, FontProperties(size=points), False)[0] / 72
+    font = FontProperties(size=points, weight=weight)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
 
 
 def fitted(text: str, room: float, points: float = SMALLEST_TEXT) -> str:
@@ -136,8 +137,9 @@ def label_axes(figure: Figure, axes: Sequence[Axes], x: str, y: str) -> None:
 def legend(figure: Figure, handles: dict[str, Any], bold: Collection[str] = ()) -> None:
     """Above all panels, in as few rows as the width allows."""
     room = figure.get_figwidth() - 0.1
-    labels = [fitted(label, min(room - _KEY, _WIDEST_LABEL), 7.5) for label in handles]
-    widths = [_KEY + inches(label, 7.5) for label in labels]
+    labels = [fitted(label, _WIDEST_LABEL, 7.5) for label in handles]
+    weights = ["bold" if label in bold else "normal" for label in handles]
+    widths = [_KEY + inches(label, 7.5, weight) for label, weight in zip(labels, weights, strict=True)]
     for down in range(1, len(labels) + 1):
         across = math.ceil(len(labels) / down)
         if sum(column.max() for column in np.array_split(widths, across)) <= room:
@@ -145,8 +147,8 @@ def legend(figure: Figure, handles: dict[str, Any], bold: Collection[str] = ()) 
     figure.set_figheight(figure.get_figheight() + 0.17 * down)
     options = {"ncols": across, "columnspacing": 1.0, "handletextpad": 0.4, "handlelength": 3}
     drawn = figure.legend(list(handles.values()), labels, loc="outside upper center", **options)
-    for text, label in zip(drawn.get_texts(), handles, strict=True):
-        text.set_fontweight("bold" if label in bold else "normal")
+    for text, weight in zip(drawn.get_texts(), weights, strict=True):
+        text.set_fontweight(weight)
 
 
 def left_out(shown: int, total: int, things: str) -> str:

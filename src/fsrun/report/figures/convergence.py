@@ -27,7 +27,7 @@ def convergence(many: Sequence[Series], styles: Styles) -> Iterator[Drawing]:
 
 def _draw_page(page: Page) -> Drawing:
     n_panels = len(page.panels)
-    size = (4.4, 2.8) if n_panels == 1 else (3.1, 2.2) if n_panels in (2, 4) else (2.1, 1.9)
+    size = (4.4, 2.8) if n_panels == 1 else (3.1, 2.4) if n_panels in (2, 4) else (2.1, 1.9)
     height = min(size[1], (canvas.PAGE_HEIGHT - 1) / np.ceil(n_panels / ACROSS))
     figure, axes = canvas.panels(n_panels, size[0], height, ACROSS)
     handles: dict[str, Any] = {}

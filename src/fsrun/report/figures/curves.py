@@ -12,9 +12,10 @@ from sklearn.metrics import roc_curve
 
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import confounding
+from fsrun.analysis.prose.names import display_names
 from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.comparisons import Comparison, main_metric
-from fsrun.analysis.statistics.series import Series, mean_of, spread_of, subject
+from fsrun.analysis.statistics.series import Series, mean_of, spread_of
 from fsrun.arrays import Array
 from fsrun.metrics import Outcome
 from fsrun.report.figures import canvas
@@ -152,7 +153,8 @@ def differences(comparisons: Sequence[Comparison]) -> Iterator[Drawing]:
         ax.grid(axis="x")
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)
-    axes[0].set_yticks(range(len(shown)), [short(subject(series, methods)) for series in shown])
+    names = display_names(methods)
+    axes[0].set_yticks(range(len(shown)), [short(names[series.method.name]) for series in shown])
     axes[0].set_ylim(len(shown) - 0.4, -0.6)
     side = "left" if metric.lower_is_better else "right"
     caption = (

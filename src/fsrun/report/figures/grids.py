@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
+from fsrun.analysis.prose.names import display_names
 from fsrun.analysis.prose.wording import span
-from fsrun.analysis.statistics.series import Series, group_by, subject
+from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.arrays import Array
 from fsrun.report.figures import canvas
 from fsrun.report.figures.canvas import Drawing, short
@@ -38,8 +39,7 @@ def frequency(many: Sequence[Series]) -> Iterator[Drawing]:
     strength = np.zeros(many[0].width)  # Settles ties, which are many when a ranker keeps hundreds.
     for series in selecting:
         strength[list(series.ranking)] += [total for total, _ in series.ranking.values()]
-    firsts = [some[0] for some in methods]
-    labels = [short(subject(series, firsts, places=False), 30) for series in firsts]
+    labels = [short(name, 30) for name in display_names([some[0] for some in methods]).values()]
     margins = max(map(canvas.inches, labels)) + 0.9  # For the names and the colour bar.
     most = min(MOST_FEATURES, int((canvas.PAGE_WIDTH - margins) / _NARROWEST_COLUMN))
     columns = np.lexsort([-strength, -shares.sum(axis=0)])[:most]
@@ -104,7 +104,7 @@ def confusion(many: Sequence[Series]) -> Iterator[Drawing]:
     margin = 0.05 * max(map(len, classes))
     width, height = figure.get_size_inches()
     figure.set_size_inches(min(width + margin, canvas.PAGE_WIDTH), height + (0.6 * margin if upright else 0))
-    canvas.title_panels(axes, [subject(series, shown) for series in shown], margin + 0.4)
+    canvas.title_panels(axes, list(display_names(shown).values()), margin + 0.4)
     canvas.label_axes(figure, axes, "Predicted class", "True class")
     caption = f"{shown[0].data.display_name}, {shown[0].split}. Each test row counts once"
     repeats = len({repeat for repeat, _ in shown[0].places})

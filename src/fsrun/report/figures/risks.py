@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.names import display_names
 from fsrun.analysis.prose.wording import fixed
 from fsrun.analysis.statistics.risks import Pool, gives_risks, net_benefit, smooth
-from fsrun.analysis.statistics.series import Series, group_by, subject
+from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.analysis.statistics.significance import wilson
 from fsrun.arrays import Array
 from fsrun.report.figures import canvas
@@ -82,7 +83,9 @@ def calibration(many: Sequence[Series]) -> Iterator[Drawing]:
     figure, axes = canvas.panels(len(shown), *size, across, sharex=True, sharey=True)
     for pool, own, ax in zip(pools, groups, axes, strict=True):
         _draw_calibration(ax, pool, own, end)
-    canvas.title_panels(axes, [subject(series, shown) for series in shown])
+    names, one_split = display_names(shown), len(group_by(shown, "split")) == 1
+    titles = [names[each.method.name] + ("" if one_split else f" at {each.split}") for each in shown]
+    canvas.title_panels(axes, titles)
     canvas.label_axes(figure, axes, "Predicted risk", "Observed share of events")
     caption = (
         f"{_over(shown)} Correct risks lie on the dashed line. The curve is a lowess smooth. Points are "
