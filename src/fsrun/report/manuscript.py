@@ -7,7 +7,7 @@ from fsrun.analysis.statistics.answer import Answer
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables.table import Table
 from fsrun.report import flow, methods
-from fsrun.report.figures import Picture
+from fsrun.report.figures import OVER_DATASETS, Picture
 from fsrun.report.references import cited_in
 from fsrun.report.word import WordFile
 from fsrun.wording import listed
@@ -92,8 +92,10 @@ def _named_features(answer: Answer) -> list[str]:
 
 
 def _main_figures(study: Study, pictures: Sequence[Picture]) -> list[Picture]:
-    """All those of a kind that the config names, and the first of each kind that a paper usually shows."""
+    """All those that the config asks for, by kind or with `compare`, and the first of each usual kind."""
     named = {spec.kind for spec in study.experiment.figures}
+    if study.experiment.compare:
+        named.update(OVER_DATASETS)
     firsts = {picture.kind: picture for picture in reversed(pictures)}
     kinds = MAIN_FIGURES if "roc" in firsts else ("size", "differences")
     usual = [firsts[kind] for kind in kinds if kind in firsts and kind not in named]
