@@ -260,6 +260,11 @@ def test_digits_apply_to_mean_counts(stores):
     assert table(study, "t").rows[0][1][0].text.startswith(f"{SIZES[0, 0].mean():.3f} ± ")
 
 
+def test_a_huge_number_does_not_fill_the_page(stores):
+    study = make(stores, repeats=1, change=lambda _, record: {"ranking": [1.7e308] * len(record.features)})
+    assert table(study, "ranking").texts()[0][-1] == "1.70e+308"
+
+
 def test_bold_reaches_every_format(study, files):
     best = f"{FITNESS[0].mean(axis=1).min():.4f}"
     assert f"**{best}**" in files["journal-fitness.md"].decode()

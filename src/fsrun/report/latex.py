@@ -124,7 +124,7 @@ def document_latex(tables: Sequence[Table]) -> str:
     preamble = [
         r"\documentclass{article}",
         r"\usepackage[T1]{fontenc}",
-        r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage[textwidth=18cm,vmargin=2cm]{geometry}",
         r"\usepackage{amssymb}",
         PACKAGES,
         r"\begin{document}",

@@ -18,7 +18,7 @@ class Page:
 
 
 JOURNAL = Page(39, 45)  # The smallest usual one: article or elsarticle at 12 points.
-OWN_PAGE = Page(57, 70)  # That of tables.tex.
+OWN_PAGE = Page(60, 70)  # That of tables.tex.
 COLUMN = 26  # Of a page with two.
 GAP, WIDEST_GAP = 0.7, 1.4  # Between a table's columns.
 BLOCK_SPACE = 0.25  # Between blocks of rows. It is about as much in lines.

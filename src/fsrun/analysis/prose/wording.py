@@ -10,7 +10,10 @@ SPREAD = "SD"
 
 
 def fixed(value: float, digits: int) -> str:
-    return f"{value:z.{digits}f}" if math.isfinite(value) else ""
+    if not math.isfinite(value):
+        return ""
+    # A float has no more than 15 exact digits, and a perfect predictor's F statistic would fill a page.
+    return f"{value:z.{digits}f}" if abs(value) < 1e15 else f"{value:.2e}"
 
 
 def decimals(text: str) -> int:
