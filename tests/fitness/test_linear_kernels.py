@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
+from numba.core import event
 from sklearn.base import is_regressor
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPRegressor
 
-from fsrun.fitness.engines import kernel_for
+from fsrun import WrapperSelector
+from fsrun.fitness.engines import compile_for, kernel_for
 from fsrun.models.bayes_net import BayesNetClassifier, BayesNetRegressor
 from fsrun.models.elastic_net import ElasticNetClassifier, ElasticNetRegressor
 
@@ -158,3 +160,27 @@ def test_naive_bayes_takes_given_priors(table):
 )
 def test_other_parameters_get_no_kernel(estimator):
     assert kernel_for(estimator) is None
+
+
+@pytest.mark.parametrize("estimator", EXACT[:5], ids=str)
+def test_large_problems_agree_at_any_conditioning(estimator):
+    rng = np.random.default_rng(0)
+    for noise in np.geomspace(0.01, 3, 16):
+        rows, columns = 2 * rng.integers(33, 90), rng.integers(32, 150)
+        X = rng.normal(size=(rows, 4)) @ rng.normal(size=(4, columns)) + noise * rng.normal(
+            size=(rows, columns)
+        )
+        y = X[:, 0] / X[:, 0].std() + rng.normal(size=rows)
+        y = y if is_regressor(estimator) else y.argsort().argsort() * 3 // rows
+        ours, theirs = scores(estimator, halves(X, y, weighted=rows % 4))
+        assert ours == pytest.approx(theirs, abs=2e-3 * theirs.std())
+
+
+@pytest.mark.parametrize("estimator", [Ridge(), Lasso(0.1), GaussianNB(), ElasticNetClassifier()], ids=str)
+def test_nothing_is_left_to_compile_after_compile_for(table, estimator):
+    compile_for(estimator)
+    X, y = table(0 if is_regressor(estimator) else 3, 90, 150)
+    with event.install_recorder("numba:compile") as compilations:
+        for width in 10, 80, 150:
+            WrapperSelector(estimator, "pso", 10, cv=2, random_state=0).fit(X[:, :width], y)
+    assert not compilations.buffer

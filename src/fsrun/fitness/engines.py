@@ -146,9 +146,11 @@ def compile_for(estimator: Any) -> None:
         params["class_weight"] = None
     params |= {key: few for key, few in {"max_iter": 30, "n_estimators": 1}.items() if key in params}
     rows = np.arange(128)
-    X, n_classes = np.random.default_rng(0).random((len(rows), 2)), 0 if is_regressor(estimator) else 2
+    X, n_classes = np.random.default_rng(0).random((len(rows), 128)), 0 if is_regressor(estimator) else 2
     (fold,) = prepare_folds(Training(X, rows % 2 if n_classes else X[:, 0]), [(rows[4:], rows[:4])])
-    kernel(params, fold, n_classes, True)(np.arange(2))
+    prepared = kernel(params, fold, n_classes, True)
+    for width in 2, 64, 128:  # A kernel may have other code for many columns, or for more columns than rows.
+        prepared(np.arange(width))
     if n_classes:
         from fsrun.fitness.kernels.scoring import class_auc
 

@@ -32,26 +32,23 @@ class ElasticNet(Ridge):
     def prepare(self) -> None:
         super().prepare()
         params, mass = self.params, self.row_weights().sum()
-        self._size = float(np.linalg.norm(self._targets)) or 1.0  # The descent's target has length 1.
         share, weight = params.get("l1_ratio", 1.0), params["alpha"] * mass
         l1 = weight * share / self._target_unit(mass)
         self._rule = (float(l1), float(weight * (1 - share)), float(params["tol"]), int(params["max_iter"]))
-        self._slopes, self._places = self._sides[0] / self._size, np.arange(len(self.fold.y))
-        if len(self._slopes) > len(self.fold.y):
-            self._lines, self._target = with_padding(self._products.lines), self._targets[0] / self._size
+        self._slopes, self._places = self._sides[0], np.arange(len(self.fold.y))
 
     def _target_unit(self, mass: float) -> float:
         """The target's length, in the units to which `alpha` applies."""
-        return self._size
+        return self._length
 
     def _coefficients(self, columns: Array) -> Array:
         sides, by_rows = self._slopes[columns], len(columns) > len(self.fold.y)
         if by_rows:
-            lines, state, which = self._lines, with_padding(self._target), columns
+            lines, state, which = self._lanes, with_padding(self._targets[0]), columns
         else:
             lines = _gathered(*self._products.of(columns), sides)
             state, which = lines[-1], self._places[: len(columns)]
-        return _descend(lines, state, which, sides, self._rule, by_rows) * self._size
+        return _descend(lines, state, which, sides, self._rule, by_rows)
 
 
 class StandardisedElasticNet(ElasticNet):

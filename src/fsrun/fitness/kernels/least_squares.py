@@ -1,12 +1,17 @@
-"""Least squares and ridge regression, from one matrix of products a fold. They need 64-bit floats."""
+"""Least squares and ridge regression, from one matrix of products a fold.
+
+Collinear columns need 64-bit floats. Large problems try 32-bit floats first.
+"""
 
 from typing import Any, ClassVar
 
 import numpy as np
 
 from fsrun.arrays import Array
-from fsrun.fitness.kernels.base import Kernel, entry, step
+from fsrun.fitness.kernels import cholesky
+from fsrun.fitness.kernels.base import Kernel, entry, step, with_padding
 
+LARGE = 32  # Unknowns.
 MOST_COLUMNS_KEPT = 2048  # Their products take 32 MB a fold.
 SMALLEST_SINGULAR_VALUE = 1e-6  # As a share of the largest. `LinearRegression` ignores smaller ones.
 LEAST_RIDGE = 1e-13  # As a share of the trace. With less, rounding errors would decide the fit.
@@ -51,17 +56,23 @@ class Ridge(Kernel):
     def prepare(self) -> None:
         fold = self.fold
         weights = self.row_weights(self.params.get("class_weight"), balance_by_weight=False)
-        train, self._valid, targets = fold.train, fold.valid, fold.y[None].astype(float)
+        train, targets, means = fold.train, fold.y[None].astype(float), np.zeros(len(fold.train))
         if self.n_classes:
             targets = np.where(fold.y == np.arange(self.n_classes)[:, None], 1.0, -1.0)
-        self._intercepts = np.zeros(len(targets))
+        self._intercepts, self._null = np.zeros(len(targets)), np.zeros(len(weights))
         if self.params.get("fit_intercept", True):
             (train, means), (targets, self._intercepts) = centred(train, weights), centred(targets, weights)
-            self._valid = fold.valid - means[:, None]
+            self._null = np.sqrt(weights / weights.sum())
         if (weights != 1).any():
             train, targets = train * np.sqrt(weights), targets * np.sqrt(weights)
-        self._products, self._targets, self._sides = Products(train), targets, targets @ train.T
-        self._settings = (float(self.params.get("alpha", 0)), MOST_DOUBT**2 * float((targets**2).sum()))
+        # The targets get length 1, and the validation rows take over their units.
+        self._length = float(np.linalg.norm(targets)) or 1.0
+        self._targets, self._valid = targets / self._length, fold.valid - means[:, None]
+        self._valid *= self._length
+        self._products, self._sides = Products(train), self._targets @ train.T
+        self._alpha = float(self.params.get("alpha", 0))
+        if len(train) > len(weights):
+            self._lanes = with_padding(train)
 
     def __call__(self, columns: Array) -> Array | None:
         try:
@@ -73,12 +84,19 @@ class Ridge(Kernel):
         return weighted_sums(self._valid, columns, coefficients, self._intercepts).T
 
     def _coefficients(self, columns: Array) -> Array | None:
-        n_rows = len(self.fold.y)
-        if len(columns) <= n_rows:
-            return _solve(*self._products.of(columns), self._sides, columns, *self._settings, False)
-        # The dual problem is smaller: it has one unknown for each row.
-        lines, rows = self._products.lines[columns], np.arange(n_rows)
-        shares = _solve(lines.T @ lines, rows, self._targets, rows, *self._settings, True)
+        if len(columns) > len(self.fold.y):
+            return self._by_rows(columns)
+        problem = (*self._products.of(columns), self._sides, columns, self._alpha)
+        found = cholesky.by_columns(*problem) if len(columns) >= LARGE else None
+        return _solve(*problem, False) if found is None else found
+
+    def _by_rows(self, columns: Array) -> Array | None:
+        """From the dual problem, which has one unknown for each row."""
+        found = cholesky.by_rows(self._lanes, self._null, self._targets, columns, self._alpha)
+        if found is not None:
+            return found
+        lines, rows = self._products.lines[columns], np.arange(len(self.fold.y))
+        shares = _solve(lines.T @ lines, rows, self._targets, rows, self._alpha, True)
         return None if shares is None else shares @ lines.T
 
 
@@ -108,7 +126,7 @@ def _substitute(factor: Array, values: Array) -> None:
 
 @entry
 def _solve(
-    products: Array, places: Array, sides: Array, picked: Array, alpha: float, most_doubt: float, dual: bool
+    products: Array, places: Array, sides: Array, picked: Array, alpha: float, dual: bool
 ) -> Array | None:
     """Solve (products + alpha I) x = side for each side, on the given places of both.
 
@@ -143,7 +161,7 @@ def _solve(
                 moved = ridge * (solution[row] - correction[row])  # The products times the correction.
                 doubt += moved * (moved if dual else correction[row])
                 solution[row] += correction[row]
-    return solutions if doubt <= most_doubt else None
+    return solutions if doubt <= MOST_DOUBT**2 else None
 
 
 @entry
