@@ -12,7 +12,7 @@ _COLOURS = [
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
     "#332288", "#999933", "#882255", "#117733", "#AA4499",
 ]  # fmt: skip
-_DASHES = ["-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1.2, 1.2))]
+_DASHES = ["-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1.2, 1.2)), (0, (8, 1.5))]
 _MARKERS = "osD^vP<>pXd"
 
 
@@ -46,7 +46,7 @@ CONTROL = Style("#8c8c8c", (0, (2, 1)), "x", width=1.9, layer=2.1, marker_size=4
 
 
 def _nth_style(n: int) -> Style:
-    """There are 11 markers and 4 dashes, so a pair of them comes round again only after 44 methods."""
+    """There are 11 markers and 5 dashes, so a pair of them comes round again only after 55 methods."""
     colour, dash, marker = (options[n % len(options)] for options in (_COLOURS, _DASHES, _MARKERS))
     return Style(colour, dash, marker, is_hollow=n % 2 == 0)
 
