@@ -110,6 +110,12 @@ def test_the_best_test_score_is_the_highest(study):
     assert [(each.value, each.bold) for each in found.rows[1][1]] == [(s, s == max(scores)) for s in scores]
 
 
+def test_a_slope_has_no_best_value(study):
+    found = journal_table(study.series[:10], TableSpec(name="t", kind="journal"), "calibration_slope")
+    assert not any(entry.bold for _, entries in found.rows for entry in entries)
+    assert found.texts()[-1][0] == "Mean"
+
+
 def test_each_rival_has_one_row_for_each_measure_with_scipys_p(study):
     rows = study.comparisons.query("selector == 'pso' and dataset == 'set1'").groupby("metric")
     assert rows.baseline.apply(list).to_dict() == {

@@ -38,6 +38,10 @@ def _text(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", _ENCODER.unicode_to_latex(one_line(text)))
 
 
+def _ems(length: float) -> str:
+    return f"{length:.2f}em".removeprefix("0")
+
+
 def _lines(text: str, width: float, side: str, anchor: str) -> str:
     """The text, on as many lines as it needs in that width."""
     lines = list(map(_text, wrapped(text, width)))
@@ -72,14 +76,14 @@ def _header(part: Part, sides: str) -> Iterator[str]:
 def _tabular(part: Part, room: float) -> Iterator[str]:
     table, n_stubs = part.table, len(part.table.stubs)
     sides = "l" * n_stubs + "".join("l" if wordy else "r" for wordy in table.wordy())
-    yield rf"\par\medskip\setlength{{\tabcolsep}}{{{part.gap(room) / 2:.2f}em}}"
+    yield rf"\par\medskip\setlength{{\tabcolsep}}{{{_ems(part.gap(room) / 2)}}}"
     yield rf"\begin{{tabular}}{{@{{}}{sides}@{{}}}}"
     yield r"\toprule"
     yield from _header(part, sides)
     yield r"\midrule"
     for position, (labels, entries, opens) in enumerate(table.sparse_rows()):
         if opens:
-            yield r"\midrule" if position == table.n_body else rf"\addlinespace[{layout.BLOCK_SPACE}em]"
+            yield r"\midrule" if position == table.n_body else rf"\addlinespace[{_ems(layout.BLOCK_SPACE)}]"
         stubs = (_lines(label, width, "l", "t") for label, width in zip(labels, part.widths, strict=False))
         yield " & ".join([*stubs, *map(_entry, entries, part.widths[n_stubs:])]) + r" \\"
     yield r"\bottomrule"

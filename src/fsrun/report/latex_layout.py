@@ -153,9 +153,10 @@ def _column_blocks(table: Table, page: Page) -> Iterator[Part]:
     positions = iter(range(len(table.columns)))
     for headings in blocks:
         block = table.take([next(positions) for _ in headings.columns])
-        tries = [*((wrap, _LONGEST_WORD) for wrap in _WRAPS), *((most, most) for most in (7, 5, 3))]
-        fitting = (widths for each in tries if total(widths := _widths(block, *each)) <= page.width)
-        yield Part(block, next(fitting, None) or _widths(block, *tries[-1]))
+        for wrap, most in (*((each, _LONGEST_WORD) for each in _WRAPS), (7, 7), (5, 5), (3, 3)):
+            if total(widths := _widths(block, wrap, most)) <= page.width:
+                break
+        yield Part(block, widths)
 
 
 def _row_blocks(part: Part, room: float, after: float) -> Iterator[Part]:

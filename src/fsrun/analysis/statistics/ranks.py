@@ -21,6 +21,12 @@ def lower_is_better(name: str, series: Series) -> bool:
     return name in MEASURES or series.metrics[canonical(name)].lower_is_better
 
 
+def orders_methods(name: str, series: Series) -> bool:
+    """Not if the metric is for another kind of target, or can be both too high and too low."""
+    metric = series.metrics.get(canonical(name))
+    return name in MEASURES or (metric is not None and metric.ideal is None)
+
+
 @dataclass(frozen=True)
 class Ranks:
     """The methods that have a mean on every data set, in the order of the config."""
@@ -101,7 +107,7 @@ def rank_methods(many: Sequence[Series], name: str | None = None) -> list[Ranks]
     for (split,), of_split in group_by(many, "split").items():
         for alike in by_target_kind(of_split):
             ranked_by, n_datasets = name or main_metric(alike).name, len(group_by(alike, "dataset"))
-            if ranked_by not in MEASURES and canonical(ranked_by) not in alike[0].metrics:
+            if not orders_methods(ranked_by, alike[0]):
                 continue
             usable = with_same_fitness(alike) if ranked_by == "fitness" else alike
             methods = group_by([each for each in usable if each.has_mean(ranked_by)], "method").values()

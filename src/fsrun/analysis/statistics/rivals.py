@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from fsrun.analysis.statistics.fitness import fitness_function
 from fsrun.analysis.statistics.series import Series, by_target_kind, group_by, mean_of
 from fsrun.analysis.statistics.significance import Difference
 from fsrun.arrays import Array
+
+Key = TypeVar("Key")
 
 
 def like_with_like(many: Sequence[Series], compare: str | None) -> list[list[Series]]:
@@ -60,9 +63,9 @@ def _test_measure(name: str, pairs: Pairs) -> Iterator[Comparison]:
     return (replace(each, p_adjusted=float(p)) for each, p in zip(found, adjusted, strict=True))
 
 
-def _means_by(series: Series, name: str, keys: Sequence[Hashable]) -> dict[Hashable, float]:
+def _means_by(series: Series, name: str, keys: Sequence[Key]) -> dict[Key, float]:
     """`keys` has one for each finished cell."""
-    values: dict[Hashable, list[float]] = {}
+    values: dict[Key, list[float]] = {}
     for key, value in zip(keys, series.cell_values(name)[series.finished].tolist(), strict=True):
         if math.isfinite(value):
             values.setdefault(key, []).append(value)

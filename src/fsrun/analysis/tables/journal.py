@@ -8,9 +8,10 @@ import numpy as np
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.names import classifier_name, display_names
 from fsrun.analysis.prose.rivals import other_fitness
+from fsrun.analysis.prose.verdict import optimism
 from fsrun.analysis.prose.wording import digits_for, fixed, in_sentence
 from fsrun.analysis.statistics.fitness import with_same_fitness
-from fsrun.analysis.statistics.ranks import Ranks, lower_is_better, rank_methods
+from fsrun.analysis.statistics.ranks import Ranks, lower_is_better, orders_methods, rank_methods
 from fsrun.analysis.statistics.rivals import repeats_one_split
 from fsrun.analysis.statistics.series import Series, defined, group_by, mean_of
 from fsrun.analysis.tables.pivot import HEADINGS, CellScores, Pivot, metric_label
@@ -68,7 +69,7 @@ def _pivot(many: Sequence[Series], spec: TableSpec, metric: str) -> Pivot:
 
 def _competing(many: Sequence[Series], metric: str, methods: Sequence[str]) -> list[bool]:
     comparable = group_by(with_same_fitness(many) if metric == "fitness" else many, "method")
-    return [(method,) in comparable for method in methods]
+    return [(method,) in comparable and orders_methods(metric, many[0]) for method in methods]
 
 
 def overall_means(
@@ -164,13 +165,15 @@ class _Journal:
         yield setting_of(self.many)
         if self.metric in _MEANINGS:
             yield _MEANINGS[self.metric]
-        yield f"Bold marks the {'lowest' if self.lowest else 'highest'} value, and is not a test."
+        if sum(self.competing) > 1:
+            yield f"Bold marks the {'lowest' if self.lowest else 'highest'} value, and is not a test."
         if "sd" in self.statistics:
             yield "SD is the standard deviation."
         if footer:
             yield "The last rows sum up the means, and rank 1 is best."
         if self.metric == "fitness":
             yield from other_fitness(self.many, self.labels)
+            yield from optimism(self.many)
         yield from self.pivot.class_notes([self.metric])
         yield from self.pivot.undefined_notes()
         yield from notes.gap_notes(self.many)

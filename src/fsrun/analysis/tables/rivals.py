@@ -69,7 +69,7 @@ def rivals_table(
             "Without one, equal scores count as a tie, and others are left blank."
         )
     if metric == "fitness":
-        remarks += other_fitness(many, names, found[0].ours)
+        remarks += [*other_fitness(many, names, found[0].ours), *optimism(many)]
     remarks += [*confounding(found), *few_units(found), *notes.gap_notes(many), *notes.protocol_notes(many)]
     title = spec.title or f"{subject_of(metric)}: p-values of {ours} against each rival"
     columns = [(names[rival],) for rival in rivals]
