@@ -20,7 +20,8 @@ from fsrun.report.figures.styles import Styles, by_classifier
 from fsrun.runner.backends import Mapper
 
 FEW_DATASETS = 3  # With more, a figure of one data set is drawn for the first alone, unless it is listed.
-OVER_DATASETS = ("convergence", "boxes", "critical-difference")  # One figure shows all data sets.
+# One figure of these kinds shows all data sets.
+OVER_DATASETS: tuple[FigureKind, ...] = ("convergence", "boxes", "critical-difference")
 
 
 @dataclass(frozen=True)

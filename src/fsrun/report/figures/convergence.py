@@ -59,7 +59,7 @@ def _draw_panel(ax: Axes, panel: Panel, handles: dict[str, Any]) -> bool:
         shares = (np.arange(MARKERS_ON_A_LINE) + (position + 0.5) / len(curves)) / MARKERS_ON_A_LINE
         in_view = np.flatnonzero(curve <= high)
         marked = in_view[(len(in_view) * (EARLY + (1 - EARLY) * shares)).astype(int)].tolist()
-        handles[line.label] = ax.plot(spent, curve, markevery=marked, **line.style.line)[0]
+        handles[line.label] = ax.plot(spent, curve, markevery=marked, **line.style.line())[0]
     margin = 0.06 * (high - low) or 0.05 * high or 0.01
     ax.set(xlim=(0, spent[-1] * 1.02), ylim=(low - margin, high + margin))
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=True))

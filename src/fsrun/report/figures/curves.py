@@ -41,7 +41,8 @@ def _lines(
     if crowded and len(panels) == 1:
         size = (4.6, 3.2)
     figure, axes = canvas.panels(len(panels), *size, 2 if crowded else 3, sharex=True, sharey=True)
-    handles, drawn = {}, []
+    handles: dict[str, Any] = {}
+    drawn = []
     for (_, lines), ax in zip(panels, axes, strict=True):
         handles |= {line.label: draw(ax, line.series, line.style) for line in lines}
         drawn += lines
@@ -62,13 +63,12 @@ def size(many: Sequence[Series], styles: Styles) -> Iterator[Drawing]:
     def draw(ax: Axes, series: Series, style: Style) -> Any:
         sizes = list(series.common_panels) if series.primary == metric and series.has_tested_panels else []
         scores = [mean_of(series.panels[each].test_scores) for each in sizes]
-        ax.plot(sizes, scores, **style.line | {"marker": ""})
+        ax.plot(sizes, scores, **style.line(marker=""))
         x, y = series.mean("n_features"), series.mean(metric.name)
         dx, dy = spread_of(series.values("n_features")), spread_of(series.values(metric.name))
         cross = [max(x - dx, 1), x + dx, np.nan, x, x], [y, y, np.nan, y - dy, y + dy]
         ax.plot(*cross, color=style.colour, linewidth=0.6)
-        point = style.line | {"linestyle": "", "markersize": style.marker_size + 1, "zorder": 3}
-        return ax.plot(x, y, **point)[0]
+        return ax.plot(x, y, **style.line(linestyle="", markersize=style.marker_size + 1, zorder=3))[0]
 
     scored = [series for series in many if not np.isnan(series.mean(metric.name))]
     has_curves = any(series.has_tested_panels for series in scored)
@@ -110,7 +110,7 @@ def roc(many: Sequence[Series], styles: Styles) -> Iterator[Drawing]:
             ax.plot([0, 1], [0, 1], color="#aaaaaa", linewidth=0.6)
         curve = np.append(0, FALSE_POSITIVE_RATES), np.append(0, mean_roc(series.predictions))
         marked = (0.05 + 0.618 * len(ax.lines) % 1 * 0.4, 0.4)  # Each line starts its markers elsewhere.
-        return ax.plot(*curve, **style.line, markevery=marked, label=f"{series.mean('auc'):.3f}")[0]
+        return ax.plot(*curve, **style.line(), markevery=marked, label=f"{series.mean('auc'):.3f}")[0]
 
     if scored := [series for series in many if series.data.classes and series.mean("auc") >= 0]:
         figure, axes, cut = _lines(scored, styles, draw, "False positive rate", "True positive rate")

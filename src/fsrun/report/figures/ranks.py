@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from fsrun.analysis.prose.names import classifier_name, display_names
 from fsrun.analysis.prose.wording import in_sentence, p_equals
 from fsrun.analysis.statistics.ranks import Ranks, rank_methods
 from fsrun.analysis.statistics.rivals import like_with_like
-from fsrun.analysis.statistics.series import Series, group_by
+from fsrun.analysis.statistics.series import Series, by_target_kind, group_by
 from fsrun.analysis.statistics.significance import ALPHA
 from fsrun.config.outputs import FigureSpec
 from fsrun.report.figures import canvas
@@ -23,25 +24,33 @@ from fsrun.wording import listed
 
 _ROW, _BAR = 0.16, 0.075  # Inches, for a name and for a bar.
 _WIDEST_NAME = 1.75
+_NAME_STYLE: dict[str, Any] = {
+    "textcoords": "offset points",
+    "va": "center",
+    "size": 7.5,
+    "annotation_clip": False,
+}
+_BAR_STYLE: dict[str, Any] = {"color": "#222222", "linewidth": 2.6, "solid_capstyle": "round", "zorder": 3}
 
 
 def critical_difference(
     many: Sequence[Series], styles: Styles, spec: FigureSpec, compare: str | None
 ) -> Iterator[Drawing]:
-    names = spec.metrics or [None, "fitness", "n_features"]
+    names: Sequence[str | None] = spec.metrics or (None, "fitness", "n_features")
     for group in like_with_like(many, compare):
         classifier = classifier_name(group[0].method) if len(group_by(group, "classifier")) == 1 else ""
         place = [group[0].split] if len(group_by(many, "split")) > 1 else []
         if classifier and len(group_by(many, "classifier")) > 1:
             place.append(classifier)
+        scope = f", with {classifier}" if classifier else ""
+        if len(by_target_kind(many)) > 1:
+            place.append(group[0].data.task)
+            scope += f", on the {group[0].data.task} data sets"
         for ranks in (each for name in names for each in rank_methods(group, name)):
-            title = f"Mean ranks by {in_sentence(measure_label(ranks.name))}"
-            yield Drawing(
-                _draw(ranks, styles.lines(list(ranks.mean_ranks))),
-                f"{title}, with {classifier}" if classifier else title,
-                _caption(ranks, group),
-                [ranks.name, *place] if len(names) > 1 else place,
-            )
+            figure = _draw(ranks, styles.lines(list(ranks.mean_ranks)))
+            title = f"Mean ranks by {in_sentence(measure_label(ranks.name))}{scope}"
+            suffix = [ranks.name, *place] if len(names) > 1 else place
+            yield Drawing(figure, title, _caption(ranks, group), suffix)
 
 
 def _draw(ranks: Ranks, lines: Sequence[Line]) -> Figure:
@@ -50,37 +59,22 @@ def _draw(ranks: Ranks, lines: Sequence[Line]) -> Figure:
     first_name = 0.22 + _BAR * len(ranks.groups)
     depth = first_name + _ROW * (n_left - 0.5)
     labels = [canvas.fitted(line.label, _WIDEST_NAME) for line in lines]
-    figure, (ax,) = canvas.panels(
-        1, min(2 + 0.2 * k, 4) + 2 * max(map(canvas.inches, labels)) + 0.8, depth + 0.1
-    )
+    width = min(2.8 + 0.2 * k, 4.8) + 2 * max(map(canvas.inches, labels))
+    figure, (ax,) = canvas.panels(1, width, depth + 0.1)
+    overhang = 0.03 * (k - 1)
     for position, (line, label) in enumerate(zip(lines, labels, strict=True)):
-        rank, is_left = ranks.mean_ranks[line.series], position < n_left
-        y, edge = first_name + _ROW * (position if is_left else k - 1 - position), 1 if is_left else k
-        edge += (k - 1) * (-0.03 if is_left else 0.03)
-        style = line.style.line | {"linestyle": "-", "linewidth": 0.8 * line.style.width, "clip_on": False}
-        ax.plot([rank, rank, edge], [0, y, y], markevery=[2], **style)
-        text = f"{label}  {rank:.2f}" if is_left else f"{rank:.2f}  {label}"
-        place = {"ha": "right" if is_left else "left", "va": "center", "annotation_clip": False}
-        ax.annotate(
-            text,
-            (edge, y),
-            (-6 if is_left else 6, 0),
-            textcoords="offset points",
-            fontsize=7.5,
-            weight=line.weight,
-            **place,
-        )
+        rank = ranks.mean_ranks[line.series]
+        if position < n_left:
+            row, x, text, side, gap = position, 1 - overhang, f"{label}  {rank:.2f}", "right", -6
+        else:
+            row, x, text, side, gap = k - 1 - position, k + overhang, f"{rank:.2f}  {label}", "left", 6
+        y = first_name + _ROW * row
+        style = line.style.line(linestyle="-", linewidth=0.8 * line.style.width, clip_on=False)
+        ax.plot([rank, rank, x], [0, y, y], markevery=[2], **style)
+        ax.annotate(text, (x, y), (gap, 0), ha=side, weight=line.weight, **_NAME_STYLE)
     for number, group in enumerate(ranks.groups):
         ends = [ranks.mean_ranks[group[0]], ranks.mean_ranks[group[-1]]]
-        ax.plot(
-            ends,
-            [0.12 + _BAR * number] * 2,
-            color="#222222",
-            linewidth=2.6,
-            solid_capstyle="round",
-            zorder=3,
-            clip_on=False,
-        )
+        ax.plot(ends, [0.12 + _BAR * number] * 2, clip_on=False, **_BAR_STYLE)
     _draw_scale(ax, k, depth, f"Mean rank by {in_sentence(measure_label(ranks.name))} (1 is best)")
     return figure
 
@@ -107,7 +101,7 @@ def _caption(ranks: Ranks, group: Sequence[Series]) -> str:
             f"correction, at the {ALPHA:.0%} level (Benavoli et al. 2016)."
         )
     else:
-        text.append("Friedman's test finds no difference, so one thick bar joins all the methods.")
+        text.append("Friedman's test detects no difference, so one thick bar joins all the methods.")
     if ranks.groups:
         text.append("A bar does not show that the methods are equally good.")
     k = len(ranks.series)

@@ -111,7 +111,7 @@ def decision(many: Sequence[Series], styles: Styles) -> Iterator[Drawing]:
             line, pool = lines[series.method.name], pools[series]
             benefit = net_benefit(pool.risks, pool.events, thresholds)
             marked = slice(5 + 7 * len(ax.lines) % 25, None, 25)  # Each line has its markers elsewhere.
-            handles[line.label] = ax.plot(thresholds, benefit, **line.style.line, markevery=marked)[0]
+            handles[line.label] = ax.plot(thresholds, benefit, **line.style.line(), markevery=marked)[0]
         events = pools[some[0]].events
         everyone = net_benefit(np.ones(len(events)), events, thresholds)
         defaults = {

@@ -26,8 +26,7 @@ class Style:
     marker_size: float = 3.8
     is_hollow: bool = False
 
-    @property
-    def line(self) -> dict[str, Any]:
+    def line(self, **changes: Any) -> dict[str, Any]:
         """Options for `plot`."""
         return {
             "color": self.colour,
@@ -38,6 +37,7 @@ class Style:
             "markersize": self.marker_size,
             "markerfacecolor": "white" if self.is_hollow else self.colour,
             "markeredgewidth": 0.8,
+            **changes,
         }
 
 
@@ -47,7 +47,7 @@ CONTROL = Style("#8c8c8c", (0, (2, 1)), "x", width=1.9, layer=2.1, marker_size=4
 
 def _nth_style(n: int) -> Style:
     """There are 11 markers and 5 dashes, so a pair of them comes round again only after 55 methods."""
-    colour, dash, marker = (options[n % len(options)] for options in (_COLOURS, _DASHES, _MARKERS))
+    colour, dash, marker = _COLOURS[n % len(_COLOURS)], _DASHES[n % len(_DASHES)], _MARKERS[n % len(_MARKERS)]
     return Style(colour, dash, marker, is_hollow=n % 2 == 0)
 
 
