@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import PositiveInt
-from sklearn import feature_selection
+from sklearn import config_context, feature_selection
 from sklearn.base import clone
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, r2_score
@@ -21,7 +21,7 @@ from fsrun.targets import TargetKind
 MRMR_LEAST_REDUNDANCY = 0.001  # Keeps the quotient finite.
 LASSO_PATH = np.geomspace(1.01, 1000, 40)  # Times the weakest setting that admits a feature.
 OUT_OF_BAG_FOLDS = 5
-RFE_ONE_BY_ONE = 100  # With more columns left than this, each round drops 5% of all of them.
+RFE_ONE_BY_ONE, RFE_SHARE = 100, 0.05  # With more columns left, each round drops that share of all.
 
 
 @dataclass(frozen=True)
@@ -124,14 +124,14 @@ def rfe(given: RankerInput) -> Ranking:
     """Recursive elimination with an L2-penalised linear model. Importance is the rounds survived."""
     X, rows = given.standardised, given.unit_free
     model = LogisticRegression(max_iter=1000) if given.kind.has_classes else Ridge()
-    weights = {} if rows.weights is None else {"sample_weight": rows.weights}
     alive, rounds = np.arange(X.shape[1]), np.zeros(X.shape[1])
-    for keep, step in [(RFE_ONE_BY_ONE, 0.05), (1, 1)]:
-        if len(alive) > keep:
-            eliminator = feature_selection.RFE(model, n_features_to_select=keep, step=step)
-            ranks = eliminator.fit(X[:, alive], rows.y, **weights).ranking_
-            rounds[alive] += ranks.max() - ranks
-            alive = alive[ranks == 1]
+    step = int(RFE_SHARE * len(alive))
+    with config_context(assume_finite=True, skip_parameter_validation=True):  # Checks outlast a small fit.
+        while len(alive) > 1:
+            sizes = (np.atleast_2d(model.fit(X[:, alive], rows.y, rows.weights).coef_) ** 2).sum(axis=0)
+            n_dropped = max(1, min(step, len(alive) - RFE_ONE_BY_ONE))
+            alive = np.sort(alive[sizes.argsort(kind="stable")[n_dropped:]])
+            rounds[alive] += 1
     return Ranking.by(rounds, given.f_statistic)
 
 
