@@ -29,7 +29,7 @@ def study_lines(datasets: list[Dataset]) -> str:
     split, folds = min(map(_protocol, smallest_first), key=lambda protocol: protocol[1])
     splits = f"{split}, {ExternalTest.name}" if datasets[0].n_external else split
     repeats = "5" if split == "80-20" else "2"
-    if is_huge := smallest_first[0].n_own > HUGE and min(map(_fewest_cases, datasets)) >= CASES_FOR_ONE_SPLIT:
+    if is_huge := all(map(_suits_one_split, datasets)):
         repeats = "1  # With so many rows, one test set is precise."
     return f"""
 # `all` keeps every feature: the baseline that shows whether selection helps.
@@ -78,11 +78,12 @@ def _classes(dataset: Dataset) -> Array:
     return y if dataset.classes else np.zeros(len(y), int)
 
 
-def _fewest_cases(dataset: Dataset) -> int:
-    """The rows of the rarest class, or its groups if there are any."""
-    classes = _classes(dataset)
-    members = np.arange(len(classes)) if dataset.groups is None else dataset.groups[: len(classes)]
-    return min(len(np.unique(members[classes == number])) for number in np.unique(classes))
+def _suits_one_split(dataset: Dataset) -> bool:
+    """Where rows come in groups, the groups are the cases."""
+    groups = dataset.cohort.groups
+    if dataset.n_own <= HUGE or (groups is not None and len(np.unique(groups)) < CASES_FOR_ONE_SPLIT):
+        return False
+    return not small_classes(dataset, CASES_FOR_ONE_SPLIT)
 
 
 def _protocol(dataset: Dataset) -> tuple[str, int]:

@@ -15,6 +15,7 @@ from fsrun.selection.sample import Sample
 from fsrun.selection.settings import Recipe
 
 MOST_ROWS = 20_000  # More would not change a correlation's second decimal.
+COLUMNS_AT_ONCE = 500  # Ranking takes several times the memory of its input.
 MOST_WITH_SUBSTITUTES = 300
 MOST_SUBSTITUTES = 3
 SUBSTITUTE_CORRELATION = 0.8
@@ -37,9 +38,8 @@ def final_fit(data: Dataset, recipe: Recipe, seed: int) -> FinalFit:
 
 
 def describe_features(sample: Sample, mask: Array) -> list[FeatureFacts]:
-    ranks = _standardised(
-        rankdata(np.where(np.isnan(sample.X), np.nanmedian(sample.X, axis=0), sample.X), axis=0)
-    )
+    starts = range(0, sample.X.shape[1], COLUMNS_AT_ONCE)
+    ranks = np.hstack([_ranks(sample.X[:, start : start + COLUMNS_AT_ONCE]) for start in starts])
     classes, targets = _targets(sample)
     unordered = [column for column in sample.categorical if len(np.unique(ranks[:, column])) > 2]
     others = np.setdiff1d(np.flatnonzero(~mask), unordered)
@@ -79,6 +79,13 @@ def describe_features(sample: Sample, mask: Array) -> list[FeatureFacts]:
             )
         )
     return facts
+
+
+def _ranks(columns: Array) -> Array:
+    """Standardised, with a missing value ranked as the median."""
+    if (gaps := np.isnan(columns)).any():
+        columns = np.where(gaps, np.nanmedian(columns, axis=0), columns)
+    return _standardised(rankdata(columns, axis=0))
 
 
 def _chance_error(first: Array, second: Array, groups: Array | None) -> float:

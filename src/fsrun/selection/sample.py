@@ -68,7 +68,9 @@ class Sample:
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.X.tobytes() + self.y.tobytes()).hexdigest()
+        digest = hashlib.sha256(self.y.tobytes())
+        digest.update(np.ascontiguousarray(self.X).data)
+        return digest.hexdigest()
 
     @property
     def cohort(self) -> Cohort:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from fsrun.arrays import Array
 from fsrun.data.dataset import Dataset
@@ -47,7 +48,7 @@ def small_classes(dataset: Dataset, least: int) -> dict[str, int]:
     """The classes that have fewer rows, or groups, than `least`, with their sizes."""
     y, members = dataset.y[: dataset.n_own], _members(dataset)
     y = dataset.cut.classes(y) if dataset.cut else y
-    sizes = {name: len(np.unique(members[y == number])) for number, name in enumerate(dataset.classes)}
+    sizes = {name: len(pd.unique(members[y == number])) for number, name in enumerate(dataset.classes)}
     return {name: size for name, size in sizes.items() if size < least}
 
 
