@@ -187,7 +187,13 @@ def test_one_run_has_no_test_of_fitness(stores):
     study = make(stores, repeats=1)
     assert set(study.comparisons.query("metric == 'fitness'").finding) == {"no test"}
     assert "rivals-fitness" not in study.tables
-    assert "needs several runs" in " ".join(study.verdict)
+
+
+@pytest.mark.parametrize(("repeats", "too_few"), [(1, True), (7, True), (8, False)])
+def test_too_few_runs_for_any_win_are_named(stores, repeats, too_few):
+    study = make(stores, repeats=repeats)
+    assert ("needs more runs" in " ".join(study.verdict)) == too_few
+    assert ("better" in set(study.comparisons.query("metric == 'n_features'").finding)) != too_few
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A study in the terminal."""
 
+import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise, zip_longest
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 MOST_ROWS = 100
 MOST_UNLISTED_ROWS = 40
 MOST_FEATURES = 10
+_FAMILY = re.compile(r"^(journal|rivals|pairwise)-.*")  # Each has a table for every metric.
 _GAP = "  "
 _WIDEST_STUB = 28
 _NARROWEST_WORDS = 24
@@ -58,7 +60,8 @@ def show(study: "Study", console: Console) -> None:
     )
     shown = {table.name for table in tables}
     if more := [path.stem for path in folder.paths() if path.suffix == ".md" and path.stem not in shown]:
-        console.print(styled(f"More tables are in the output folder: {', '.join(more)}.", "dim"))
+        names = dict.fromkeys(_FAMILY.sub(r"\1-*", name) for name in more)
+        console.print(styled(f"More tables are in the output folder: {', '.join(names)}.", "dim"))
     _section(console, "Failed", study.failure_notes, "red")
     _section(console, "Verdict", study.verdict)
 

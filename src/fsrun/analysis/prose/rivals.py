@@ -13,7 +13,7 @@ from fsrun.analysis.statistics.fitness import fitness_function, with_same_fitnes
 from fsrun.analysis.statistics.ranks import Ranks, rank_methods
 from fsrun.analysis.statistics.rivals import like_with_like
 from fsrun.analysis.statistics.series import Series
-from fsrun.analysis.statistics.significance import ALPHA
+from fsrun.analysis.statistics.significance import ALPHA, SIGNED_RANK
 from fsrun.wording import count, listed
 
 MOST_RANKINGS = 2  # Classifiers or splits. The tables have them all.
@@ -80,9 +80,9 @@ def rival_sentences(many: Sequence[Series], comparisons: Sequence[Comparison], c
     if any(tally(fitness)):
         yield f"In fitness, it {_record(fitness, 'was better', 'worse')}.{_carried_over(fitness, scores)}"
     if any(tally(sizes)):
-        yield f"It {_record(sizes, 'kept fewer features', 'more')}."
-    else:
-        yield "A test of fitness or size needs several runs: set `repeats` to 10 or more."
+        yield f"In size, it {_record(sizes, 'kept fewer features', 'more')}."
+    if _too_few_splits(sizes):
+        yield "A test of fitness or size needs more runs than this study has: set `repeats` to 10 or more."
     yield from _against_random(name, scores, fitness)
     groups = [
         group for group in like_with_like(many, compare) if any(s.method.is_named(compare) for s in group)
@@ -93,6 +93,15 @@ def rival_sentences(many: Sequence[Series], comparisons: Sequence[Comparison], c
         for metric in (ours.primary.name, "fitness"):
             for ranks in rank_methods(group, metric):
                 yield from _standing(ranks, name, compare, where)
+
+
+def _too_few_splits(comparisons: Sequence[Comparison]) -> bool:
+    """Whether even winning on every split would not pass the correction for the rivals."""
+    n_rivals = Counter(each.ours for each in comparisons)
+    return all(
+        each.difference.test == SIGNED_RANK and 2.0 ** (1 - each.n_pairs) * n_rivals[each.ours] >= ALPHA
+        for each in comparisons
+    )
 
 
 def _record(comparisons: Sequence[Comparison], won: str, lost: str) -> str:
