@@ -96,6 +96,16 @@ def test_boosting_stays_right_once_the_classes_are_fully_apart(table, rate):
     assert ours == pytest.approx(theirs, abs=1e-4)
 
 
+def test_equal_odds_give_the_second_class():
+    fold, estimator = halves(np.ones((16, 1)), np.arange(16) % 2), boosting(2)
+    theirs = estimator.fit(fold.train.T, fold.y).predict(fold.valid.T)
+    assert kernel(estimator, fold)(np.arange(1)).argmax(1).tolist() == theirs.tolist() == [1] * 8
+
+
+def test_boosting_that_overflows_is_left_to_scikit_learn(table):
+    assert kernel(boosting(0, learning_rate=50), halves(*table(0)))(np.arange(12)) is None
+
+
 @pytest.mark.parametrize("metric", ["accuracy", "auc", "log_loss"])
 def test_boosting_scores_a_fold_that_lacks_a_class_and_has_rows_without_weight(table, metric):
     X, y = table(4)

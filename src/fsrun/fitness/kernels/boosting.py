@@ -9,6 +9,7 @@ from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.algebra import add_scaled, from_logits, output_loss
 from fsrun.fitness.kernels.base import entry, inline, with_padding
 from fsrun.fitness.kernels.growing import Grower, RankedColumns, Rules, TreeKernel, grow, make_grower
+from fsrun.fitness.kernels.presorted import make_lists
 
 
 class Boosting(TreeKernel):
@@ -30,11 +31,10 @@ class Boosting(TreeKernel):
     @staticmethod
     def suits(params: dict[str, Any], fold: Fold, n_classes: int) -> bool:
         """Every class needs some weight, and so does every sample of rows."""
-        has_zeros = fold.weights is not None and not fold.weights.all()
-        if has_zeros and (
-            params["subsample"] < 1 or (n_classes and not np.bincount(fold.y, fold.weights).all())
-        ):
-            return False
+        if fold.weights is not None and not fold.weights.all():
+            classes_weigh = not n_classes or np.bincount(fold.y, fold.weights).all()
+            if params["subsample"] < 1 or not classes_weigh:
+                return False
         return TreeKernel.suits(params, fold, n_classes)
 
     def prepare(self) -> None:
@@ -56,14 +56,18 @@ class Boosting(TreeKernel):
         table, n_valid = (*self.ranked(columns), self._valid), len(self.fold.truth)
         fitted = with_padding(np.repeat(self._start[:, None], len(self.fold.y), axis=1))
         predicted = np.repeat(self._start[:, None], n_valid, axis=1)
-        params, rules = self.params, self.rules(columns, fits_numbers=True)
+        params, rules = self.params, self.rules(columns)
+        presorted = columns if self._tries_all else None
         settings = (int(params["n_estimators"]), float(params["learning_rate"]), self.n_classes, self._seed)
-        _boost(table, rules, columns.copy(), self._targets, self._samples, settings, fitted, predicted)
+        _boost(
+            table, rules, columns.copy(), presorted, self._targets, self._samples, settings, fitted, predicted
+        )
         if not (np.isfinite(fitted).all() and np.isfinite(predicted).all()):
             return None
         if not self.n_classes:
             return predicted.T * self._spread + self._centre
-        return from_logits(predicted, self.graded)
+        # Of two classes with equal odds, scikit-learn predicts the second.
+        return from_logits(predicted + np.finfo(np.float32).tiny, self.graded)
 
 
 @inline
@@ -79,12 +83,12 @@ def _newton_step(gradients: Array, sample: Array, rows: Array, n_classes: int) -
 
 @inline
 def _add_to_leaf(
-    grower: Grower, leaf: int, riders: Array, change: float, fitted: Array, predicted: Array
+    grower: Grower, leaf: int, unsampled: Array, change: float, fitted: Array, predicted: Array
 ) -> None:
     start, end, first, last = grower.leaves[leaf]
     for row in grower.bag[start:end]:
         fitted[row] += change
-    for row in riders[first:last]:
+    for row in unsampled[first:last]:
         if row < len(predicted):
             predicted[row] += change
         else:
@@ -94,8 +98,9 @@ def _add_to_leaf(
 @entry
 def _boost(
     table: tuple[Array, ...],
-    rules: tuple[Any, ...],
+    rules: tuple[int, ...],
     columns: Array,
+    presorted: Array | None,
     targets: Array,
     samples: Array,
     settings: tuple[int, float, int, int],
@@ -105,25 +110,25 @@ def _boost(
     """Add every tree to the scores of the training and the validation rows, which are outputs x rows."""
     n_stages, rate, n_classes, seed = settings
     grower = make_grower(RankedColumns(*table), Rules(*rules), columns, np.int64(1), seed)
+    lists = None if presorted is None else make_lists(table[0], presorted)
     gradients, ones = np.empty(fitted.shape, np.float32), np.empty(fitted.shape[1], np.float32)
     for row in range(len(ones)):
         ones[row] = 1
-    n_valid, n_riders = predicted.shape[1], table[2].shape[1]
-    riders = np.empty(n_riders, np.uint32)
+    n_valid, n_routed = predicted.shape[1], table[2].shape[1]
+    unsampled = np.empty(n_routed, np.uint32)  # The rows that a stage does not train on.
     for stage in range(n_stages):
         sample, count = samples[stage % len(samples)], 0
-        for row in range(n_riders):
-            riders[count] = row
+        for row in range(n_routed):
+            unsampled[count] = row
             count += row < n_valid or sample[row - n_valid] == 0
         for output in range(len(fitted)):
             add_scaled(fitted[output], 0.0, fitted[output], gradients[output])
         output_loss(gradients, targets, ones, n_classes == 0)
         for output in range(len(fitted)):
-            for leaf in range(
-                grow(grower, gradients[output : output + 1], sample, riders[:count], np.bool_(True))
-            ):
+            line = gradients[output : output + 1]
+            for leaf in range(grow(grower, lists, line, sample, unsampled[:count], np.bool_(True))):
                 rows = grower.bag[grower.leaves[leaf, 0] : grower.leaves[leaf, 1]]
                 change = -grower.means[leaf, 0]
                 if n_classes:
                     change = _newton_step(gradients[output], sample, rows, n_classes)
-                _add_to_leaf(grower, leaf, riders, rate * change, fitted[output], predicted[output])
+                _add_to_leaf(grower, leaf, unsampled, rate * change, fitted[output], predicted[output])

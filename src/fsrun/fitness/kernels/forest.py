@@ -10,6 +10,7 @@ from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.base import entry, step
 from fsrun.fitness.kernels.growing import RankedColumns, Rules, TreeKernel, grow, make_grower
+from fsrun.fitness.kernels.presorted import make_lists
 
 MOST_CLASSES = 64  # Each takes a pass over a node's rows, so with more scikit-learn wins.
 
@@ -58,9 +59,12 @@ class Forest(TreeKernel):
                 yield weights / weights.mean()
 
     def __call__(self, columns: Array) -> Array:
-        table, rules = (*self.ranked(columns), self.fold.valid), self.rules(columns, not self.n_classes)
+        table, rules = (*self.ranked(columns), self.fold.valid), self.rules(columns)
+        presorted = columns if self._tries_all and not self.n_classes else None
         winner_only = self.n_classes > 0 and not self.graded
-        means = _predict(table, rules, columns.copy(), self._targets, self._samples, self._seed, winner_only)
+        means = _predict(
+            table, rules, columns.copy(), presorted, self._targets, self._samples, self._seed, winner_only
+        )
         if not self.n_classes:
             return means * self._spread + self._centre
         return np.hstack([1 - means, means]) if self.n_classes == 2 else means
@@ -87,8 +91,9 @@ def _undecided(validation_rows: Array, sums: Array, grown: int, to_grow: int) ->
 @entry
 def _predict(
     table: tuple[Array, ...],
-    rules: tuple[Any, ...],
+    rules: tuple[int, ...],
     columns: Array,
+    presorted: Array | None,
     targets: Array,
     samples: Array,
     seed: int,
@@ -97,12 +102,13 @@ def _predict(
     """Validation rows x outputs: the mean over the trees that each row went down."""
     n_outputs, n_validation = len(targets), table[2].shape[1]
     grower = make_grower(RankedColumns(*table), Rules(*rules), columns, n_outputs, seed)
+    lists = None if presorted is None else make_lists(table[0], presorted)
     sums, validation_rows = np.zeros((n_validation, n_outputs)), np.empty(n_validation, np.uint32)
     for row in range(n_validation):
         validation_rows[row] = row
     for tree in range(len(samples)):
         for leaf in range(
-            grow(grower, targets, samples[tree], validation_rows[:n_validation], np.bool_(False))
+            grow(grower, lists, targets, samples[tree], validation_rows[:n_validation], np.bool_(False))
         ):
             for place in range(grower.leaves[leaf, 2], grower.leaves[leaf, 3]):
                 for output in range(n_outputs):

@@ -11,7 +11,7 @@ import numpy as np
 from fsrun.arrays import Array
 from fsrun.fitness.folds import Fold
 from fsrun.fitness.kernels.base import Kernel, builder, entry, inline, random_below, step
-from fsrun.fitness.kernels.presorted import MOST_CELLS, Lists, best_split, divide, keep, make_lists
+from fsrun.fitness.kernels.presorted import MOST_CELLS, Lists, best_split, root_list, split_list
 from fsrun.fitness.kernels.splitting import (
     CONSTANT,
     NO_SPLIT,
@@ -36,7 +36,6 @@ class RankedColumns(NamedTuple):
 
 class Rules(NamedTuple):
     n_tried: int
-    presorted: bool  # Whether to keep sorted lists. They serve one output, when every column is tried.
     most_depth: int
     least_split: int
     least_leaf: int
@@ -63,7 +62,8 @@ class TreeKernel(Kernel):
         self._unranked = np.ones(len(fold.train), dtype=bool)
         leaf, split = (_rows(params[name], count) for name in ("min_samples_leaf", "min_samples_split"))
         self._limits = (int(params["max_depth"] or count), max(split, 2 * leaf), leaf)
-        self._seed = self.seed()
+        self._seed, tried = self.seed(), params["max_features"]
+        self._tries_all = tried is None or (isinstance(tried, float) and tried == 1)
 
     def ranked(self, columns: Array) -> tuple[Array, Array]:
         """Columns are ranked when first used, since a search of wide data may never use most of them."""
@@ -73,9 +73,8 @@ class TreeKernel(Kernel):
             self._unranked[new] = False
         return self._ranks, self._levels
 
-    def rules(self, columns: Array, fits_numbers: bool) -> tuple[int, bool, int, int, int]:
-        n_tried = _columns_tried(self.params["max_features"], len(columns))
-        return n_tried, fits_numbers and n_tried >= len(columns), *self._limits
+    def rules(self, columns: Array) -> tuple[int, ...]:
+        return _columns_tried(self.params["max_features"], len(columns)), *self._limits
 
 
 def _rows(setting: float, count: int) -> int:
@@ -101,31 +100,6 @@ def _write_ranks(values: Array, orders: Array, columns: Array, ranks: Array, lev
 
 
 @inline
-def _choose(
-    s: Scratch,
-    table: RankedColumns,
-    n_tried: int,
-    least_leaf: int,
-    columns: Array,
-    rows: Array,
-    node: tuple[float, int],
-    state: Array,
-) -> tuple[int, int]:
-    """The best column of a random few, or -1, and its cut. The draw goes on while all are constant."""
-    best, chosen, chosen_cut = CONSTANT, 0, 0
-    for tried in range(len(columns)):
-        if tried >= n_tried and best > CONSTANT:
-            break
-        drawn = tried + random_below(state, len(columns) - tried)
-        column = columns[drawn]
-        columns[drawn], columns[tried] = columns[tried], column
-        gain, cut = best_cut(s, table.ranks[column], rows, node[0], node[1], least_leaf)
-        if gain > best + ROUNDING * abs(best):
-            best, chosen, chosen_cut = gain, column, cut
-    return chosen if best > NO_SPLIT else -1, chosen_cut
-
-
-@inline
 def _move(rows: Array, place: int, n_left: np.uint64, goes_left: bool) -> np.uint64:
     """One step in moving the rows that go left to the front, without a branch. Give their new count."""
     rows[place], rows[n_left] = rows[n_left], rows[place]
@@ -133,12 +107,13 @@ def _move(rows: Array, place: int, n_left: np.uint64, goes_left: bool) -> np.uin
 
 
 @inline
-def _part_training_rows(rows: Array, ranks: Array, cut: np.float32, goes_left: Array) -> int:
+def _part_training_rows(rows: Array, ranks: Array, cut: np.float32, lists: Lists | None) -> int:
     """`ranks` are in the order of `rows`."""
     n_left = np.uint64(0)
     for place in range(len(rows)):
         left = ranks[place] <= cut
-        goes_left[rows[place]] = left
+        if lists is not None:
+            lists.goes_left[rows[place]] = left
         n_left = _move(rows, place, n_left, left)
     return int(np.int64(n_left))
 
@@ -148,10 +123,8 @@ def _midpoint(ranks: Array, count: int, cut: int, levels: Array) -> float:
     below, above = copies(0), copies(np.inf)
     for at in range(0, count, WIDTH):
         lanes = load(ranks, at)
-        below, above = (
-            larger(below, where(lanes <= cut, lanes, 0)),
-            smaller(above, where(lanes <= cut, np.inf, lanes)),
-        )
+        below = larger(below, where(lanes <= cut, lanes, 0))
+        above = smaller(above, where(lanes <= cut, np.inf, lanes))
     return levels[int(greatest(below))] / 2 + levels[int(least(above))] / 2
 
 
@@ -169,11 +142,11 @@ class Grower(NamedTuple):
     table: RankedColumns
     rules: Rules
     scratch: Scratch
-    lists: Lists
     columns: Array
+    constant_until: Array  # For each column, the end of the last node where it was constant.
+    origin: Array  # For those ends, the trees' bags lie in one line. The last starts at this one number.
     state: Array
     bag: Array  # The training rows of the last tree, leaf by leaf.
-    goes_left: Array  # For each training row, at its last split.
     pending: Array  # A stack of nodes. Each has the ranges of a leaf, the range of its list, and its depth.
     leaves: Array  # For each, its start and end in the bag, and among the validation rows.
     means: Array  # Leaves x outputs.
@@ -181,53 +154,70 @@ class Grower(NamedTuple):
 
 @builder
 def make_grower(table: RankedColumns, rules: Rules, columns: Array, n_outputs: int, seed: int) -> Grower:
-    n_rows, state = table.ranks.shape[1], np.empty(1, np.uint64)
+    (n_columns, n_rows), state = table.ranks.shape, np.zeros(1, np.uint64)
     state[0] = seed
     return Grower(
         table,
         rules,
         make_scratch(n_rows, n_outputs),
-        make_lists(table.ranks, columns[: len(columns) if rules.presorted else 0]),
         columns,
+        np.zeros(n_columns, np.uint64),
+        np.zeros(1, np.uint64),
         state,
         np.empty(n_rows, np.uint32),
-        np.empty(n_rows, np.uint8),
         np.empty((n_rows, 7), np.int64),
         np.empty((n_rows + 1, 4), np.int64),
         np.empty((n_rows + 1, n_outputs)),
     )
 
 
+@inline
+def _choose(grower: Grower, start: int, end: int, node: tuple[float, int]) -> tuple[int, int]:
+    """The best column of a random few, or -1, and its cut. The draw goes on while all are constant."""
+    columns, rows, least_leaf = grower.columns, grower.bag[start:end], grower.rules.least_leaf
+    best, chosen, chosen_cut, origin = CONSTANT, 0, 0, np.int64(grower.origin[0])
+    for tried in range(len(columns)):
+        if tried >= grower.rules.n_tried and best > CONSTANT:
+            break
+        drawn = tried + random_below(grower.state, len(columns) - tried)
+        column = columns[drawn]
+        columns[drawn], columns[tried] = columns[tried], column
+        if origin + start < np.int64(grower.constant_until[column]):
+            continue  # Nodes come from left to right, so that node was an ancestor.
+        gain, cut = best_cut(grower.scratch, grower.table.ranks[column], rows, node[0], node[1], least_leaf)
+        grower.constant_until[column] = origin + end if gain == CONSTANT else 0
+        if gain > best + ROUNDING * abs(best):
+            best, chosen, chosen_cut = gain, column, cut
+    return chosen if best > NO_SPLIT else -1, chosen_cut
+
+
 @step
-def grow(grower: Grower, targets: Array, sample: Array, validation_rows: Array, whole: bool) -> int:
+def grow(
+    grower: Grower, lists: Lists | None, targets: Array, sample: Array, validation_rows: Array, whole: bool
+) -> int:
     """Grow a tree on the rows that have a weight in `sample`, and count its leaves.
 
-    Unless it must be `whole`, a branch that no validation row takes is not grown.
+    With `lists`, every column is tried. Unless the tree must be `whole`, a branch that no validation row
+    takes is not grown. numba compiles this once with lists and once without, each only if it is used.
     """
-    table, rules, s, lists, columns, state, bag, goes_left, pending, leaves, means = grower
-    start = end = first = head = depth = waiting = n_leaves = 0
+    table, rules, s, _, _, origin, state, bag, pending, leaves, means = grower
+    start = end = first = head = tail = top = depth = waiting = n_leaves = 0
+    last = len(validation_rows)
+    origin[0] += np.uint64(len(bag))
     for row in range(len(sample)):
-        bag[end], goes_left[row] = row, sample[row] > 0
+        bag[end] = row
         end += sample[row] > 0
-    last, tail, entries, in_hand, top = (
-        len(validation_rows),
-        lists.n_root,
-        lists.entries,
-        lists.room,
-        2 * lists.room,
-    )
-    if end < len(sample):
-        head, tail = in_hand, in_hand + keep(entries[:tail], goes_left, np.int64(1), entries[in_hand:])
+    if lists is not None:
+        (head, tail), top = root_list(lists, sample, end), 2 * lists.room
     while True:
         rows, reaching, column, cut = bag[start:end], validation_rows[first:last], -1, 0
         if whole or first < last:
             node = describe(s, targets, sample, rows, means[n_leaves])
             if node[1] and depth < rules.most_depth and len(rows) >= rules.least_split:
-                if rules.presorted and len(rows) > 2:
+                if lists is None:
+                    column, cut = _choose(grower, start, end, node)
+                else:
                     column, cut = best_split(lists, head, tail, s, rows, node[0], rules.least_leaf, state)
-                else:  # With two rows, any column that parts them is the best.
-                    n_tried = 1 if rules.presorted else rules.n_tried
-                    column, cut = _choose(s, table, n_tried, rules.least_leaf, columns, rows, node, state)
             if column < 0:
                 for place, value in enumerate((start, end, first, last)):
                     leaves[n_leaves, place] = value
@@ -235,23 +225,17 @@ def grow(grower: Grower, targets: Array, sample: Array, validation_rows: Array, 
         if column >= 0:
             gather(table.ranks[column], rows, np.float32(0), s.ranks)
             threshold = _midpoint(s.ranks, len(rows), cut, table.levels[column])
-            n_left = _part_training_rows(rows, s.ranks, np.float32(cut), goes_left)
+            middle = start + _part_training_rows(rows, s.ranks, np.float32(cut), lists)
             turn, depth = first + _part_validation_rows(reaching, table.valid[column], threshold), depth + 1
             on_left = on_right = 0
-            if rules.presorted and depth < rules.most_depth:
-                left_grows = n_left > 2 and (whole or first < turn)
-                right_grows = len(rows) - n_left > 2 and (whole or turn < last)
-                if left_grows and right_grows:
-                    on_left = divide(entries[head:tail], goes_left, entries[in_hand:], entries[top:])
-                    on_right = tail - head - on_left
-                elif left_grows:
-                    on_left = keep(entries[head:tail], goes_left, np.int64(1), entries[in_hand:])
-                elif right_grows:
-                    on_right = keep(entries[head:tail], goes_left, np.int64(0), entries[top:])
-            for place, value in enumerate((start + n_left, end, turn, last, top, top + on_right, depth)):
+            if lists is not None and depth < rules.most_depth:
+                for_left = middle - start >= rules.least_split and (whole or first < turn)
+                for_right = end - middle >= rules.least_split and (whole or turn < last)
+                on_left, on_right = split_list(lists, head, tail, top, for_left, for_right)
+                head, tail = lists.room, lists.room + on_left
+            for place, value in enumerate((middle, end, turn, last, top, top + on_right, depth)):
                 pending[waiting, place] = value
-            end, last, head, tail = start + n_left, turn, in_hand, in_hand + on_left
-            top, waiting = top + on_right, waiting + 1
+            end, last, top, waiting = middle, turn, top + on_right, waiting + 1
         elif waiting:
             waiting -= 1
             start, end, first, last, head, tail, depth = pending[waiting]

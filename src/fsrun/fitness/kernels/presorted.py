@@ -43,7 +43,8 @@ class Lists(NamedTuple):
     n_root: int  # The length of the first.
     room: int  # For each.
     n_ranks: int  # A power of two.
-    amounts: Array  # For each training row.
+    goes_left: Array  # For each training row, at its last split.
+    amounts: Array  # Likewise.
     sums: Array
     gains: Array
     ties: Array
@@ -58,10 +59,13 @@ def make_lists(ranks: Array, columns: Array) -> Lists:
     entries, places = np.empty(3 * room, np.uint64), np.empty(n_rows, np.uint32)
     for column in columns:
         n_root += _sort_column(ranks[column], column, n_ranks, places, entries[n_root:])
-    amounts, sums = np.empty(n_rows, np.uint64), np.empty(CHUNK + WIDTH, np.uint64)
-    return Lists(
-        entries, n_root, room, n_ranks, amounts, sums, np.empty(room, np.float32), np.empty(room, np.uint32)
+    goes_left, amounts = np.empty(n_rows, np.uint8), np.empty(n_rows, np.uint64)
+    sums, gains, ties = (
+        np.empty(CHUNK + WIDTH, np.uint64),
+        np.empty(room, np.float32),
+        np.empty(room, np.uint32),
     )
+    return Lists(entries, n_root, room, n_ranks, goes_left, amounts, sums, gains, ties)
 
 
 @step
@@ -84,7 +88,7 @@ def _sort_column(ranks: Array, column: int, n_ranks: int, places: Array, out: Ar
 
 
 @inline
-def divide(entries: Array, goes_left: Array, left: Array, right: Array) -> int:
+def _divide(entries: Array, goes_left: Array, left: Array, right: Array) -> int:
     """Write each entry to its row's side, and count those on the left. Either side may be `entries`."""
     n_left = np.uint64(0)
     for place in range(len(entries)):
@@ -95,13 +99,41 @@ def divide(entries: Array, goes_left: Array, left: Array, right: Array) -> int:
 
 
 @step
-def keep(entries: Array, goes_left: Array, side: int, out: Array) -> int:
+def _keep(entries: Array, goes_left: Array, side: int, out: Array) -> int:
     """The same for one side, which is 1 for the left."""
     count, flip = np.uint64(0), np.uint64(1 - side)
     for place in range(len(entries)):
         out[count] = entry = entries[place]
         count += goes_left[np.uint32(entry)] ^ flip
     return int(np.int64(count))
+
+
+@inline
+def root_list(lists: Lists, sample: Array, n_sampled: int) -> tuple[int, int]:
+    """The head and the tail of the list of the rows that have a weight in `sample`."""
+    if n_sampled == len(sample):
+        return 0, lists.n_root
+    for row in range(len(sample)):
+        lists.goes_left[row] = sample[row] > 0
+    count = _keep(lists.entries[: lists.n_root], lists.goes_left, np.int64(1), lists.entries[lists.room :])
+    return lists.room, lists.room + count
+
+
+@inline
+def split_list(
+    lists: Lists, head: int, tail: int, top: int, for_left: bool, for_right: bool
+) -> tuple[int, int]:
+    """Make the lists that the children need, and give their lengths.
+
+    The left one is taken in hand, and the right one goes on the stack at `top`.
+    """
+    entries, left, right = lists.entries[head:tail], lists.entries[lists.room :], lists.entries[top:]
+    if for_left and for_right:
+        count = _divide(entries, lists.goes_left, left, right)
+        return count, len(entries) - count
+    if for_left:
+        return _keep(entries, lists.goes_left, np.int64(1), left), 0
+    return 0, _keep(entries, lists.goes_left, np.int64(0), right) if for_right else 0
 
 
 @inline

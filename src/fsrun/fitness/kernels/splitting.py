@@ -67,9 +67,11 @@ def gather(values: Array, rows: Array, filler: float, out: Array) -> None:
 @inline
 def describe(s: Scratch, targets: Array, sample: Array, rows: Array, means: Array) -> tuple[np.float32, int]:
     """Take up a node and write its means. Give its weight, and how many outputs decide its splits."""
+    if len(rows) == 1:
+        for output in range(len(targets)):
+            means[output] = targets[output, rows[0]]
+        return sample[rows[0]], 0
     gather(sample, rows, np.float32(0), s.weights)
-    for at in range(0, len(rows), WIDTH):
-        store(s.ones, at, where(load(s.weights, at) > 0, 1, 0))
     mass, varying = np.float32(0), 0
     for output in range(len(targets)):
         first, deviations = targets[output, rows[0]], s.deviations[varying]
@@ -160,6 +162,8 @@ def best_cut(
     low, high = int(least(lows)), int(greatest(highs))
     if low == high:
         return CONSTANT, 0
+    for at in range(0, count if least_leaf > 1 else 0, WIDTH):
+        store(s.ones, at, where(load(s.weights, at) > 0, 1, 0))
     for output in range(n_outputs + (least_leaf > 1)):
         n_cuts = _left_sums(s, s.deviations[output] if output < n_outputs else s.ones, count, low, high)
         for at in range(0, n_cuts, WIDTH):
