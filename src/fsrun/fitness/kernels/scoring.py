@@ -94,13 +94,13 @@ def _doubled_wins(line: Array, n_inside: int, ordered: bool) -> int:
                 wins += (outside[other] < score) + (outside[other] <= score)
         return wins
     # Two merges, which put ties in opposite orders. They have no branch that is hard to predict.
-    one = np.uintp(1)
     for ties_win in (False, True):
-        mine = other = np.uintp(0)
+        mine = other = 0
         while mine < len(inside) and other < len(outside):
-            beaten = np.uintp(outside[other] <= inside[mine] if ties_win else outside[other] < inside[mine])
-            wins += np.int64(beaten) * (len(inside) - np.int64(mine))
-            mine, other = mine + (one - beaten), other + beaten
+            score, rival = inside[np.uintp(mine)], outside[np.uintp(other)]
+            beaten = int(rival <= score if ties_win else rival < score)
+            wins += beaten * (len(inside) - mine)
+            mine, other = mine + 1 - beaten, other + beaten
     return wins
 
 
