@@ -50,7 +50,7 @@ MODELS = {
         "Gradient boosting",
         "sklearn.ensemble.GradientBoostingClassifier",
         "sklearn.ensemble.GradientBoostingRegressor",
-        cost=1000,
+        cost=80,
     ),
     "majority": ModelEntry("Majority class", "sklearn.dummy.DummyClassifier", "sklearn.dummy.DummyRegressor"),
     "elastic_net": _own("Elastic net", "elastic_net.ElasticNet", linear=True, cost=100),
