@@ -21,9 +21,10 @@ FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 NO_WORK = ("all", "fixed")
 
 
-def _prepared(selector):
+def _prepared(*selectors):
     """fsrun's rankings fill gaps and standardise first."""
-    return make_pipeline(SimpleImputer(), StandardScaler(), selector).fit
+    pipeline = make_pipeline(SimpleImputer(), StandardScaler(), *selectors)
+    return lambda X, y: pipeline.fit(X, y)[-1].get_support()
 
 
 def _mrmr(X, y):
@@ -47,6 +48,11 @@ def _peers(case):
         l1_ratios=[1], solver="liblinear", scoring="accuracy", use_legacy_attributes=False, random_state=0
     )
     stepwise = peer.SequentialFeatureSelector(case.estimator, n_features_to_select=2, cv=FOLDS)
+    rounds = [  # As in `rfe`: large steps down to 100 columns, and then one at a time.
+        peer.RFE(LogisticRegression(), n_features_to_select=kept, step=size)
+        for kept, size in [(100, step), (K, 1)]
+        if kept < X.shape[1]
+    ]
     return {
         "auto": ("RFECV", peer.RFECV(case.estimator, step=step, cv=FOLDS).fit),
         "stable": ("ipss", _ipss),
@@ -56,7 +62,7 @@ def _peers(case):
         "mutual_info": ("SelectKBest", _prepared(peer.SelectKBest(peer.mutual_info_classif, k=K))),
         "mrmr": ("mrmr-selection", _mrmr),
         "lasso": ("SelectFromModel", _prepared(peer.SelectFromModel(lasso, max_features=K))),
-        "rfe": ("RFE", _prepared(peer.RFE(LogisticRegression(), n_features_to_select=K, step=step))),
+        "rfe": ("RFE", _prepared(*rounds)),
         "rf_importance": ("SelectFromModel", _prepared(peer.SelectFromModel(forest, max_features=K))),
     }
 
