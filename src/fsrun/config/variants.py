@@ -49,8 +49,8 @@ def _variants(placed: Placed) -> Iterator[Placed]:
             raise ConfigError((*place, name), "list at least one value, and each value only once")
     if prod(map(len, lists.values())) > MOST_VARIANTS:
         raise ConfigError(place, f"more than {MOST_VARIANTS} combinations of values, the limit")
-    for values in product(*lists.values()):
-        yield _variant(placed, selector, dict(zip(lists, values, strict=True)))
+    for combination in product(*lists.values()):
+        yield _variant(placed, selector, dict(zip(lists, combination, strict=True)))
 
 
 def _takes_one_value(kind: str, selector: Selector, name: str) -> bool:

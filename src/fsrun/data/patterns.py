@@ -11,17 +11,22 @@ from fsrun.wording import quoted
 WILDCARDS = frozenset("*?[")
 
 
+def _from_home(path: str) -> str:
+    return os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises for a name like ~$book.xlsx.)
+
+
 def is_pattern(path: str, folder: Path) -> bool:
     """A file that really has such a name is no pattern."""
-    return not WILDCARDS.isdisjoint(path) and not os.path.lexists(folder / os.path.expanduser(path))
+    return not WILDCARDS.isdisjoint(path) and not os.path.lexists(folder / _from_home(path))
 
 
 def matching_files(pattern: str, folder: Path) -> list[str]:
     """In alphabetical order, without hidden files and the `~$` files that Excel keeps beside a workbook."""
-    found = map(Path, glob.glob(os.path.expanduser(pattern), root_dir=folder, recursive=True))
+    # Path.glob takes no absolute pattern, and would match hidden files.
+    found = map(Path, glob.glob(_from_home(pattern), root_dir=folder, recursive=True))  # noqa: PTH207
     files = {path.as_posix() for path in found if (folder / path).is_file() and path.name[:2] != "~$"}
     if not files:
-        where = "" if Path(os.path.expanduser(pattern)).is_absolute() else f" in {folder.resolve()}"
+        where = "" if Path(_from_home(pattern)).is_absolute() else f" in {folder.resolve()}"
         raise InputError(f"no file matches {quoted(pattern)}{where}")
     return sorted(files, key=lambda file: (file.casefold(), file))
 
