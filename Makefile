@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --constraint cons
 WORKERS ?= auto
 PYTEST := pytest -q --numprocesses $(WORKERS) --maxprocesses 4 --dist worksteal $(ARGS)
 PAPERS := wdbc wdbc-preprocessing thyroid drug-response drug-response-survey
-LONGER := wdbc-repeated drug-response-many
+LONGER := wdbc-repeated drug-response-many algorithms
 
 .PHONY: setup test test-lowest test-newest test-bounds reproduce bench $(PAPERS) $(LONGER)
 .NOTPARALLEL:
