@@ -63,5 +63,6 @@ if __name__ == "__main__":
         part = sum(pool.map(peer_seconds, loaded.datasets, cycle(SEARCHES), budget))
     whole = part * len(searches) * loaded.experiment.repeats / CORES
     print(
-        f"fsrun: {own:.0f} s. The peer: {part:.0f} CPU s for its part, so {whole / 3600:.1f} h, or {whole / own:.0f}x."
+        f"fsrun: {own:.0f} s. The peer's part: {part:.0f} CPU s. "
+        f"Its whole study: {whole / 3600:.1f} h, {whole / own:.0f}x."
     )
