@@ -134,3 +134,24 @@ def test_init_keeps_the_small_classes_of_lymphography(tmp_path):
     bundled.read("lymphography")[0].to_csv(tmp_path / "lymph.csv", index=False)
     proposal = fsrun.init(tmp_path / "lymph.csv", "diagnosis", tmp_path / "study.yaml")
     assert len(load(proposal.path).datasets[0].y) == 148
+
+
+def config_with_labels(tmp_path, rare, **keys):
+    labels = ["good", "bad"] * 30 + rare
+    values = np.random.default_rng(0).random((len(labels), 2))
+    lines = (f"{a},{b},{label}\n" for (a, b), label in zip(values, labels, strict=True))
+    (tmp_path / "d.csv").write_text("".join(lines), encoding="utf-8")
+    return {"dataset": {"path": str(tmp_path / "*.csv"), "target": "last", **keys}, "classifiers": ["nb"]}
+
+
+@pytest.mark.parametrize("rare", [["goood"], ["goood"] * 4, ["goood", "bda"]])
+def test_a_stray_label_does_not_make_a_third_class(tmp_path, rare):
+    with pytest.raises(InputError, match=r"d: nearly all rows are in two classes, but .*'goood' has"):
+        load(config_with_labels(tmp_path, rare))
+    assert len(load(config_with_labels(tmp_path, rare, drop_classes=rare)).datasets[0].classes) == 2
+    assert "goood" in load(config_with_labels(tmp_path, rare, drop_classes=[])).datasets[0].classes
+
+
+@pytest.mark.parametrize("rare", [["c"] * 5, ["c"] * 4 + ["d"] * 2, ["c"] * 30 + ["d"]])
+def test_other_small_classes_are_kept(tmp_path, rare):
+    assert set(load(config_with_labels(tmp_path, rare)).datasets[0].classes) == {"good", "bad", *rare}

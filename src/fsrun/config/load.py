@@ -21,7 +21,7 @@ from fsrun.config.methods import Placed, check_method, spell_out
 from fsrun.config.outputs import check_outputs
 from fsrun.config.schema import ConfigFile
 from fsrun.config.variants import with_variants
-from fsrun.data.checks.splittable import require_splittable, small_class_notes
+from fsrun.data.checks.splittable import require_no_stray_label, require_splittable, small_class_notes
 from fsrun.data.dataset import Dataset
 from fsrun.data.patterns import for_each_file
 from fsrun.data.spec import DataSpec
@@ -70,6 +70,9 @@ def load(config: Config, progress: Download | None = None, frame: Any = None) ->
         datasets = [
             each for entry in entries for each in data.load_each_target(entry, folder, progress, frame)
         ]
+        for spec, dataset in zip(specs, datasets, strict=True):
+            if "drop_classes" not in spec.model_fields_set:
+                require_no_stray_label(dataset)
         datasets = [with_depth_settled(_ready_to_split(dataset, splits), methods) for dataset in datasets]
         code = _checked_code(
             methods, folder, lambda: _check_against_data(written, with_variants(methods), splits, datasets)

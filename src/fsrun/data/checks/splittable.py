@@ -11,6 +11,9 @@ from fsrun.errors import InputError
 from fsrun.splits import SplitDesign
 from fsrun.wording import listed, quoted
 
+MOST_STRAY_ROWS = 4
+STRAY_RATIO = 5  # Each of the two real classes has at least so many times the rows of the stray ones.
+
 
 def require_splittable(dataset: Dataset, split: SplitDesign, inner_folds: int) -> None:
     """Stop unless two classes can reach each test set, and the training side of each inner fold."""
@@ -42,6 +45,23 @@ def require_splittable(dataset: Dataset, split: SplitDesign, inner_folds: int) -
                 f"{dataset.name}: {purpose} needs {classes} of at least {least} {unit}, but {_sizes(small)}. "
                 f"Use {fix}"
             )
+
+
+def require_no_stray_label(dataset: Dataset) -> None:
+    """A mistyped label would make three classes of two, and so change what AUC, recall and F1 mean."""
+    if len(dataset.classes) < 3 or dataset.cut is not None:
+        return
+    sizes = dict(zip(dataset.classes, np.bincount(dataset.y, minlength=len(dataset.classes)), strict=True))
+    _, second, *rest = sorted(sizes, key=sizes.__getitem__, reverse=True)
+    stray = {name: int(sizes[name]) for name in rest}
+    # Several classes of a few rows each are usually real, as in Lymphography.
+    most = MOST_STRAY_ROWS if len(stray) == 1 else 1
+    if max(stray.values()) <= most and STRAY_RATIO * sum(stray.values()) <= sizes[second]:
+        raise InputError(
+            f"{dataset.name}: nearly all rows are in two classes, but {_sizes(stray)}. If that is a typing "
+            "error, correct it, or list the label in `drop_classes`. If it is a real class, write "
+            "`drop_classes: []`."
+        )
 
 
 def small_classes(dataset: Dataset, least: int) -> dict[str, int]:

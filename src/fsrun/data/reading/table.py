@@ -110,7 +110,10 @@ class RawTable:
             elif self.is_text(first) and name_key(name) in {name_key(cell) for cell in self.columns[first]}:
                 hint = "It is in the first column. If samples are in columns, add `samples_in: columns`."
             elif self.width:
-                hint = "With no header, columns go by position, from 1. `header: LINE` says where one is."
+                hint = (
+                    "With no header, write a position, from 1, or `first` or `last`. "
+                    "`header: LINE` says where a header is."
+                )
         raise InputError(f"{self.source}: {unknown(f'{role} column', name, self.columns)}\n{hint}".strip())
 
     def is_text(self, name: str) -> bool:
