@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import fsrun
 from fsrun.analysis.prose import notes
+from fsrun.analysis.prose.names import display_names
 from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.baselines import is_fixed
 from fsrun.analysis.statistics.series import Series, group_by
@@ -94,9 +95,10 @@ def _protocol(study: Study) -> Iterator[str]:
         seeds = f"{experiment.repeats} times (seeds {experiment.seed} to {last})"
         if experiment.same_split:
             seeds += f" on the same rows, which seed {experiment.seed} divided"
-    names = listed((method.name for method in experiment.methods), 12)
+    printed = display_names(many) if experiment.compare else {}  # As in its tables.
+    names = listed((printed.get(method.name, method.name) for method in experiment.methods), 12)
     methods = f"{count(len(experiment.methods), 'method')} ({names})"
-    datasets = listed((each.name for each in study.run.datasets), _MOST)
+    datasets = listed((each.display_name if printed else each.name for each in study.run.datasets), _MOST)
     yield f"We evaluated {methods} on {datasets} with {splits}, run {seeds}."
     yield "A method is a way to select features, followed by a model. All methods shared each split."
     if any(data.n_groups for data in study.run.datasets):
@@ -177,6 +179,10 @@ def _selector_text(selector: SelectorSettings, tuned: Sequence[str], shown: str 
     if selector.type == FIXED:
         return f"keeping {_fixed_names(selector)}"
     settings = ({"k": DEFAULT_K} if isinstance(kind, Ranker) else {}) | selector.params
+    if isinstance(kind, Swarm):
+        # A default of None depends on the data.
+        defaults = {name: value for name, (_, value) in kind.option_types().items() if value is not None}
+        settings = defaults | settings
     if selector.type == STABLE:
         settings = {"false_share": DEFAULT_FALSE_SHARE} | settings
     settings |= {path: TUNED for path in tuned if not path.startswith("after.")}
@@ -242,6 +248,12 @@ def _stable(many: Sequence[Series]) -> Iterator[str]:
         )
 
 
+def _uses_transfer(stage: SelectorSettings) -> bool:
+    if kind := SELECTORS.get(stage.type):
+        return "transfer" in kind.option_types()
+    return bool(library_at(stage.type) and stage.params.get("transfer"))
+
+
 def _binary_forms(many: Sequence[Series]) -> Iterator[str]:
     stages = [stage for series in many for stage in series.method.recipe.selector.stages]
     if libraries := [library.name for stage in stages if (library := library_at(stage.type))]:
@@ -249,9 +261,7 @@ def _binary_forms(many: Sequence[Series]) -> Iterator[str]:
             f"The optimisers from {listed(libraries)} moved positions between 0 and 1. Unless a transfer "
             "function is named, a feature was kept where the position was above 0.5."
         )
-    if any(
-        stage.params.get("transfer") for stage in stages if stage.type in SELECTORS or library_at(stage.type)
-    ):
+    if any(map(_uses_transfer, stages)):
         yield "The transfer functions were those of Mirjalili and Lewis (2013)."
 
 

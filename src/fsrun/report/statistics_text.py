@@ -82,12 +82,16 @@ def final_model_sentences(answers: Sequence[Answer]) -> Iterator[str]:
     if finals:
         source = " of the main file" if any(each.series.data.n_external for each in answers) else ""
         yield f"The final model came from running the whole method, selection included, on all rows{source}."
+    thresholds: dict[str, list[str]] = {}
     for answer, final in finals[:_MOST]:
         where = f" for {answer.series.data.name}" if len(answers) > 1 else ""
         if final.params:
             yield f"Its tuned values{where} were {notes.settings_text(final.params)}."
         if final.decision_threshold is not None:
-            yield f"Its risk threshold{where} was {final.decision_threshold:.2g}."
+            thresholds.setdefault(f"{final.decision_threshold:.2g}", []).append(answer.series.data.name)
+    for threshold, datasets in thresholds.items():
+        where = f" for {listed(datasets, _MOST)}" if len(answers) > 1 else ""
+        yield f"Its risk threshold{where} was {threshold}."
 
 
 def _rival_sentences(study: Study) -> Iterator[str]:
