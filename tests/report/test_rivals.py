@@ -173,10 +173,7 @@ def test_the_verdict_keeps_fitness_and_test_scores_apart(study):
 
 @pytest.mark.parametrize("split", ["80-20", "2-fold"])
 def test_runs_on_one_split_are_not_paired(stores, split):
-    def change(cell, record):
-        return {**planted(cell, record), "rows": list(range(40 * cell.fold, 40 * cell.fold + 40))}
-
-    rows = make(stores, change=change, splits=[split]).comparisons.query("metric == 'fitness'")
+    rows = make(stores, change=on_one_split, splits=[split]).comparisons.query("metric == 'fitness'")
     assert set(rows.test) == {"Wilcoxon rank-sum"}
     assert rows.p_value.tolist() == pytest.approx(
         stats.mannwhitneyu(FITNESS[0, :1], FITNESS[0, 1:], axis=1)[1]
@@ -194,6 +191,57 @@ def test_too_few_runs_for_any_win_are_named(stores, repeats, too_few):
     study = make(stores, repeats=repeats)
     assert ("needs more runs" in " ".join(study.verdict)) == too_few
     assert ("better" in set(study.comparisons.query("metric == 'n_features'").finding)) != too_few
+
+
+def on_one_split(cell, record):
+    return {**planted(cell, record), "rows": list(range(40 * cell.fold, 40 * cell.fold + 40))}
+
+
+@pytest.mark.parametrize(("runs", "too_few"), [(4, True), (5, False)])
+def test_too_few_runs_on_one_split_are_named(stores, runs, too_few):
+    study = make(stores, change=on_one_split, repeats=runs, same_split=True)
+    assert ("set `runs` to 10" in " ".join(study.verdict)) == too_few
+    assert ("better" in set(study.comparisons.query("metric == 'fitness'").finding)) != too_few
+    assert "`repeats` in place of `runs`" in study.verdict[-1]
+
+
+@pytest.mark.parametrize(("split", "shared"), [("80-20", "rows"), ("2-fold", "2 folds")])
+def test_runs_are_never_called_repeats(stores, split, shared):
+    study = make(stores, change=on_one_split, repeats=3, same_split=True, splits=[split])
+    notes = " ".join(note for each in (*study.main_tables, *study.further_tables) for note in each.notes)
+    assert f"3 runs on the same {shared}" in notes
+    assert "3 repeats" not in notes
+
+
+def test_keeping_fewer_than_all_features_is_not_a_win_in_the_verdict(study):
+    assert re.search(r"rivals that select, it kept fewer features in \d+ of 27 ", " ".join(study.verdict))
+
+
+def test_a_spreadsheet_finds_no_date_in_the_csv_files(files):
+    assert b"9 won, 0 tied, 0 lost" in files["rivals-fitness.csv"]
+    assert not any(re.search(rb"\d/\d+/\d", text) for name, text in files.items() if name.endswith(".csv"))
+
+
+def test_the_first_value_of_a_list_faces_the_rivals(stores):
+    selectors = [{"type": "pso", "params": {"w": [0.9, 0.4]}}, "gwo"]
+    experiment = load(config(selectors=selectors, compare="pso")).experiment
+    study = make(stores, experiment.methods, compare=experiment.compare, repeats=3)
+    assert {(each.ours.method.selector, each.baseline.method.selector) for each in study.rivals} == {
+        ("PSO (w=0.9)", "gwo")
+    }
+    assert list(study.tables["journal-fitness"]) == ["PSO (w=0.9)", "GWO"]
+    assert list(study.tables["sensitivity-pso"]) == ["w = 0.9", "w = 0.4"]
+    assert "The first listed values stand for PSO." in " ".join(study.verdict)
+
+
+def test_the_values_of_a_list_are_rivals_if_there_is_no_other():
+    selectors = [{"type": "pso", "params": {"w": [0.9, 0.4]}}]
+    assert load(config(selectors=selectors, compare="pso")).experiment.compare == "PSO (w=0.9)"
+
+
+def test_compare_may_give_only_the_class_of_an_import_path():
+    path = "sklearn.feature_selection.SelectKBest"
+    assert load(config(selectors=[path, "gwo"], compare="SelectKBest")).experiment.compare == path
 
 
 @pytest.mark.parametrize(

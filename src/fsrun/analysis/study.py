@@ -88,7 +88,7 @@ class Study(Catalogue):
             key = cell.dataset, splits.setdefault(cell.split, len(splits)), cell.method
             if key not in found:
                 data, method = self.run.datasets[cell.dataset], experiment.methods[cell.method]
-                found[key] = Series(data, cell.split, method, experiment.n_draws)
+                found[key] = Series(data, cell.split, method, experiment)
             found[key].add(cell, record)
             self._count(found[key], cell, record, causes.get(cell.key))
         self.series = [found[key] for key in sorted(found)]
@@ -105,7 +105,7 @@ class Study(Catalogue):
         else:
             self.n_failed += 1
             numbers = {
-                "repeat": cell.repeat,
+                "run" if series.same_split else "repeat": cell.repeat,
                 "fold": series.fold_name(cell.fold),
                 "permutation": cell.permutation,
             }

@@ -47,7 +47,7 @@ def init(
         Path | None, typer.Option(metavar="PATH", help="The config to write.  [default: <name>.yaml]")
     ] = None,
     example: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Write a paper's config instead, such as wdbc.")
+        str | None, typer.Option(metavar="NAME", help="Write an example's config instead, such as wdbc.")
     ] = None,
     settings: Settings = None,
     force: Force = False,

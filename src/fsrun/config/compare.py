@@ -22,6 +22,9 @@ def with_compare_checked(written: ConfigFile, methods: Sequence[Method]) -> Conf
     if len({method.classifier for method in ours}) < len(ours):
         choices = quoted_list(method.name for method in ours)
         raise ConfigError(("compare",), f"{name!r} is the selector of {choices}; name one of these methods")
+    if all(method.variation and method.variation.of == name for method in methods):
+        # With no other selector, the other values are the rivals.
+        name = ours[0].selector
     return written.model_copy(update={"compare": name})
 
 
@@ -39,12 +42,20 @@ def check_rival_tables(written: ConfigFile, methods: Sequence[Method], datasets:
 
 
 def _spelling(name: str, methods: Sequence[Method]) -> str:
-    """A selector may also be called by its type, or in other capitals, if only one fits."""
-    known = list(dict.fromkeys([*(each.selector for each in methods), *(each.name for each in methods)]))
+    """A selector may also be called by its type or class, or in other capitals, if only one fits."""
+    types = {
+        (each.variation.of if each.variation else each.selector): each.recipe.selector.type
+        for each in methods
+    }
+    known = list(
+        dict.fromkeys([*types, *(each.selector for each in methods), *(each.name for each in methods)])
+    )
     if name in known:
         return name
     fitting = {each for each in known if each.casefold() == name.casefold()} or {
-        each.selector for each in methods if each.recipe.selector.type.casefold() == name.casefold()
+        selector
+        for selector, kind in types.items()
+        if name.casefold() in (kind.casefold(), kind.rpartition(".")[2].casefold())
     }
     if len(fitting) != 1:
         choices = [each for each in known if each in fitting] or known

@@ -1,4 +1,4 @@
-"""The papers' configs, which are installed with the package."""
+"""The example configs, which are installed with the package."""
 
 import re
 from pathlib import Path

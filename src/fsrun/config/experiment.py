@@ -13,6 +13,7 @@ class Variation(Frozen):
 
     of: str  # The name of the selector, or of the method, that had the list.
     values: dict[str, Any]
+    is_first: bool = False  # It has the first value of each list.
 
 
 class Method(Frozen):
@@ -26,7 +27,8 @@ class Method(Frozen):
 
     def is_named(self, name: str | None) -> bool:
         """Whether `compare` with this name means this method."""
-        return name in (self.name, self.selector)
+        stands_for_list = self.variation and self.variation.is_first and self.variation.of == name
+        return bool(stands_for_list) or name in (self.name, self.selector)
 
 
 class Experiment(Frozen):

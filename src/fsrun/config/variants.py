@@ -49,8 +49,8 @@ def _variants(placed: Placed) -> Iterator[Placed]:
             raise ConfigError((*place, name), "list at least one value, and each value only once")
     if prod(map(len, lists.values())) > MOST_VARIANTS:
         raise ConfigError(place, f"more than {MOST_VARIANTS} combinations of values, the limit")
-    for combination in product(*lists.values()):
-        yield _variant(placed, selector, dict(zip(lists, combination, strict=True)))
+    for position, combination in enumerate(product(*lists.values())):
+        yield _variant(placed, selector, dict(zip(lists, combination, strict=True)), position == 0)
 
 
 def _takes_one_value(kind: str, selector: Selector, name: str) -> bool:
@@ -64,7 +64,7 @@ def _takes_one_value(kind: str, selector: Selector, name: str) -> bool:
     return parameter.annotation in _SINGLE_TYPES
 
 
-def _variant(placed: Placed, selector: Selector, values: dict[str, Any]) -> Placed:
+def _variant(placed: Placed, selector: Selector, values: dict[str, Any], is_first: bool) -> Placed:
     method, recipe = placed.method, placed.method.recipe
     params, search = recipe.selector.params | values, recipe.search
     is_own = isinstance(selector.function, type) and POPULATION in signature(selector.function).parameters
@@ -80,6 +80,8 @@ def _variant(placed: Placed, selector: Selector, values: dict[str, Any]) -> Plac
         changes |= {
             "name": method.name + suffix if placed.entry else f"{stem}{suffix}+{method.classifier}",
             "selector": stem + suffix,
-            "variation": Variation(of=method.name if placed.entry else stem, values=values),
+            "variation": Variation(
+                of=method.name if placed.entry else stem, values=values, is_first=is_first
+            ),
         }
     return replace(placed, method=method.model_copy(update=changes))

@@ -40,11 +40,12 @@ def csv_bytes(text: str) -> bytes:
 def table_csv(table: Table) -> str:
     """One header line and bare numbers, rounded as shown."""
     table = table.with_spread_columns(mean="")
-    rows = (
-        [*labels, *(each.text if each.value is None else fixed(each.value, each.digits) for each in entries)]
-        for labels, entries in table.rows
-    )
+    rows = ([*labels, *map(_csv_entry, entries)] for labels, entries in table.rows)
     return csv_text(table.flat_header(), rows)
+
+
+def _csv_entry(entry: Entry) -> str:
+    return entry.in_csv or (entry.text if entry.value is None else fixed(entry.value, entry.digits))
 
 
 def _markdown(text: str) -> str:

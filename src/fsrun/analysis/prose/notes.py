@@ -68,8 +68,8 @@ def class_notes(many: Sequence[Series], metrics: Sequence[str]) -> Iterator[str]
         yield f"{names}: each class is scored against the rest, then averaged over {listed(macro)}."
 
 
-def protocol_notes(many: Sequence[Series]) -> Iterator[str]:
-    """Departures from the plain protocol."""
+def protocol_notes(many: Sequence[Series], metrics: Sequence[str] | None = None) -> Iterator[str]:
+    """Departures from the plain protocol. With `metrics`, only those that can affect them."""
     if leaky := [series for series in many if series.method.recipe.preprocess.fit_on == "all_rows"]:
         scope = "" if len(leaky) == len(many) else f" for {listed(series.method.name for series in leaky)}"
         yield (
@@ -85,7 +85,13 @@ def protocol_notes(many: Sequence[Series]) -> Iterator[str]:
         yield f"{classifier} used other settings during the search ({settings}), but not for its test scores."
     yield from _dropped_rows(many)
     yield from _pooled_scores(many)
-    yield from _untested_classes(many)
+    if metrics is None or any(_averages_classes(series, name) for series in many for name in metrics):
+        yield from _untested_classes(many)
+
+
+def _averages_classes(series: Series, name: str) -> bool:
+    metric = series.metrics.get(canonical(name))
+    return metric is not None and (metric.per_class or metric.always_macro)
 
 
 def _untested_classes(many: Sequence[Series]) -> Iterator[str]:
@@ -175,12 +181,16 @@ def gap_notes(many: Sequence[Series]) -> Iterator[str]:
 
 
 def cells_text(many: Sequence[Series]) -> str:
-    """What the cells of each series are, as in "5 repeats x 10 folds"."""
+    """What the cells of each series are, as in "5 repeats of 10 folds"."""
     shapes = []
     for (split,), some in group_by(many, "split").items():
         repeats, folds = (len(set(numbers)) for numbers in zip(*some[0].places, strict=True))
-        parts = [count(number, noun) for number, noun in ((repeats, "repeat"), (folds, "fold")) if number > 1]
-        shapes.append((" of ".join(parts) or "one split", split))
+        if some[0].same_split and repeats > 1:
+            shape = f"{repeats:,} runs on the same {f'{folds:,} folds' if folds > 1 else 'rows'}"
+        else:
+            sizes = ((repeats, "repeat"), (folds, "fold"))
+            shape = " of ".join(count(number, noun) for number, noun in sizes if number > 1)
+        shapes.append((shape or "one split", split))
     if len({shape for shape, _ in shapes}) == 1:
         return shapes[0][0]
     return listed(f"{shape} ({split})" for shape, split in shapes)

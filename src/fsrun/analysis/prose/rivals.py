@@ -1,5 +1,6 @@
 """How the method that `compare` names did against its rivals, in plain sentences."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -12,7 +13,7 @@ from fsrun.analysis.statistics.comparisons import Comparison
 from fsrun.analysis.statistics.fitness import fitness_function, with_same_fitness
 from fsrun.analysis.statistics.ranks import Ranks, rank_methods
 from fsrun.analysis.statistics.rivals import like_with_like
-from fsrun.analysis.statistics.series import Series
+from fsrun.analysis.statistics.series import Series, by_target_kind
 from fsrun.analysis.statistics.significance import ALPHA, SIGNED_RANK
 from fsrun.wording import count, listed
 
@@ -58,7 +59,10 @@ def other_fitness(
 
 def compared_name(many: Sequence[Series], ours: Series, compare: str | None) -> str:
     method = ours.method
-    return selector_name(method) if method.selector == compare else display_names(many)[method.name]
+    is_crossed = method.name == f"{method.selector}+{method.classifier}"
+    if method.selector == compare or (is_crossed and method.name != compare):
+        return selector_name(method)
+    return display_names(many)[method.name]
 
 
 def rival_sentences(many: Sequence[Series], comparisons: Sequence[Comparison], compare: str) -> Iterator[str]:
@@ -76,32 +80,47 @@ def rival_sentences(many: Sequence[Series], comparisons: Sequence[Comparison], c
     datasets = count(len({each.ours.data.name for each in scores}), "data set")
     untested = len(scores) - sum(tally(scores))
     more = f" Another {untested:,} had no test." if 0 < untested < len(scores) else ""
+    if (variation := comparisons[0].ours.method.variation) and variation.of == compare:
+        yield f"The first listed values stand for {compare}. The sensitivity table shows the others."
     yield f"In test {labels}, {name} {_record(scores, 'was better', 'worse')} ({rivals}, {datasets}).{more}"
     if any(tally(fitness)):
         yield f"In fitness, it {_record(fitness, 'was better', 'worse')}.{_carried_over(fitness, scores)}"
-    if any(tally(sizes)):
-        yield f"In size, it {_record(sizes, 'kept fewer features', 'more')}."
-    if _too_few_splits(sizes):
-        yield "A test of fitness or size needs more runs than this study has: set `repeats` to 10 or more."
+    # To keep fewer than all features is no achievement.
+    if any(tally(selecting := [each for each in sizes if each.baseline.selects])):
+        yield f"Against the rivals that select, it {_record(selecting, 'kept fewer features', 'more')}."
+    yield from too_few_runs(sizes)
     yield from _against_random(name, scores, fitness)
     groups = [
         group for group in like_with_like(many, compare) if any(s.method.is_named(compare) for s in group)
     ]
     for group in groups[:MOST_RANKINGS]:
         ours = next(each for each in group if each.method.is_named(compare))
-        where = f" ({ours.method.classifier}, {ours.split})" if len(groups) > 1 else ""
+        varying = [
+            ours.labels[dimension]
+            for dimension in ("classifier", "split")
+            if len({each.labels[dimension] for each in many if each.method.is_named(compare)}) > 1
+        ]
+        where = f" ({', '.join(varying)})" if varying else ""
+        kind = f"{ours.data.task} " if len(by_target_kind(many)) > 1 else ""
         for metric in (ours.primary.name, "fitness"):
             for ranks in rank_methods(group, metric):
-                yield from _standing(ranks, name, compare, where)
+                yield from _standing(ranks, name, compare, f"the {kind}data sets{where}")
 
 
-def _too_few_splits(comparisons: Sequence[Comparison]) -> bool:
-    """Whether even winning on every split would not pass the correction for the rivals."""
+def too_few_runs(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """Say so if even winning in every run would not pass the correction for the rivals."""
     n_rivals = Counter(each.ours for each in comparisons)
-    return all(
-        each.difference.test == SIGNED_RANK and 2.0 ** (1 - each.n_pairs) * n_rivals[each.ours] >= ALPHA
-        for each in comparisons
-    )
+    if comparisons and all(
+        each.measure and _smallest_p(each) * n_rivals[each.ours] >= ALPHA for each in comparisons
+    ):
+        key = "runs" if comparisons[0].ours.same_split else "repeats"
+        yield f"A test of fitness or size needs more runs than this study has: set `{key}` to 10 or more."
+
+
+def _smallest_p(comparison: Comparison) -> float:
+    """Two of the equally likely patterns of signs, or orders of two samples, are the most extreme."""
+    n = comparison.n_pairs
+    return 2 / (2**n if comparison.difference.test == SIGNED_RANK else math.comb(2 * n, n))
 
 
 def _record(comparisons: Sequence[Comparison], won: str, lost: str) -> str:
@@ -143,7 +162,7 @@ def _standing(ranks: Ranks, name: str, compare: str, where: str) -> Iterator[str
     names, own = display_names(ranks.series), ranks.mean_ranks[ours]
     place = 1 + sum(rank < own for rank in ranks.mean_ranks.values())
     sentence = (
-        f"Ranked by {in_sentence(ranks.label)} over the data sets{where}, {name} is number {place} of "
+        f"Ranked by {in_sentence(ranks.label)} over {where}, {name} is number {place} of "
         f"{len(ranks.series)} (mean rank {own:.2f}; Friedman's {p_equals(p_value)})."
     )
     differing = [each for each in ranks.mean_ranks if each is not ours and ranks.differ(ours, each)]
@@ -154,7 +173,7 @@ def _standing(ranks: Ranks, name: str, compare: str, where: str) -> Iterator[str
     if differing:
         told = ", and ".join(f"{side} {listed(some, 4)}" for side, some in sides.items() if some)
         yield f"{sentence} Pairwise tests put it {told}."
-    elif p_value < ALPHA and ranks.n_datasets < ranks.fewest_datasets:
-        yield f"{sentence} Pairwise tests of so many methods need {ranks.fewest_datasets} data sets."
+    elif ranks.n_datasets < ranks.fewest_datasets:
+        yield f"{sentence} To tell two of them apart needs at least {ranks.fewest_datasets} data sets."
     else:
         yield f"{sentence} No rival differs detectably from it."

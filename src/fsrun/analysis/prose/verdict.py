@@ -72,7 +72,8 @@ def _other_baselines(
 def _no_better_than_chance(answers: Sequence[Answer]) -> Iterator[str]:
     if weak := [each.series.data.name for each in answers if not each.estimate.beats_chance]:
         where = f" on {listed(weak)}" if len(answers) > 1 else ""
-        yield f"No method was shown to beat chance{where}, so the comparisons say little about selection."
+        which = "those" if len(weak) < len(answers) else "the"
+        yield f"No method was shown to beat chance{where}, so {which} comparisons say little about selection."
 
 
 def _lean(with_all: Sequence[Comparison]) -> Iterator[str]:
@@ -253,7 +254,10 @@ def _caveat(comparisons: Sequence[Comparison]) -> Iterator[str]:
     if single:
         rows = span(series.mean("n_test") for series in single)
         which = "Each comparison" if len(single) == len(comparisons) else "A hold-out comparison"
+        advice = "Set repeats to 10 or more to compare them."
+        if single[0].same_split:
+            advice = "To test on new splits, write `repeats` in place of `runs`."
         yield (
             f"{which} is based on one test set of {rows} rows, and another split could rank the methods "
-            "differently. Set repeats to 10 or more to compare them."
+            f"differently. {advice}"
         )

@@ -18,11 +18,21 @@ from fsrun.arrays import Array
 Key = TypeVar("Key")
 
 
+def without_other_values(many: Sequence[Series], compare: str | None) -> list[Series]:
+    """If `compare` names a selector with a list of values, only the first of them faces the rivals."""
+    return [
+        each
+        for each in many
+        if not (each.method.variation and each.method.variation.of == compare)
+        or each.method.is_named(compare)
+    ]
+
+
 def like_with_like(many: Sequence[Series], compare: str | None) -> list[list[Series]]:
     """What is compared over the data sets: one split, one kind of target and, if crossed, one classifier."""
     return [
         group
-        for of_split in group_by(many, "split").values()
+        for of_split in group_by(without_other_values(many, compare), "split").values()
         for alike in by_target_kind(of_split)
         for group in _by_classifier(alike, compare)
     ]
@@ -72,7 +82,7 @@ def _means_by(series: Series, name: str, keys: Sequence[Key]) -> dict[Key, float
     return {key: mean_of(some) for key, some in values.items()}
 
 
-def repeats_one_split(series: Series) -> bool:
+def _repeats_one_split(series: Series) -> bool:
     """Whether several runs all had the same test rows."""
     repeats, folds = zip(*series.places, strict=True)
     return len({repeats[each] for each in series.finished}) > 1 and len(set(series.test_sets)) <= len(
@@ -91,12 +101,13 @@ def _rank_test(name: str, ours: Series, rival: Series) -> Comparison:
     """Splits pair the runs. Runs on one split differ only by their seeds, which pair nothing."""
     first, second = (_means_by(each, name, each.test_sets) for each in (ours, rival))
     gaps = np.array([first[test_set] - second[test_set] for test_set in first if test_set in second])
-    runs = [_whole_runs(each, name) for each in (ours, rival) if repeats_one_split(each)]
+    n_values = len(gaps)
+    runs = [_whole_runs(each, name) for each in (ours, rival) if _repeats_one_split(each)]
     if len(runs) == 2 and all(map(len, runs)):
-        test = significance.rank_sum(*runs)
+        test, n_values = significance.rank_sum(*runs), min(map(len, runs))
     elif len(gaps) > 1:
         test = significance.signed_rank(gaps)
     else:
         test = significance.RankTest(significance.SIGNED_RANK, np.nan, 0)
     difference = Difference(test.name, mean_of(gaps), p_value=test.p_value)
-    return Comparison(ours, rival, difference, len(gaps), n_splits=len(gaps), measure=name, lean=test.lean)
+    return Comparison(ours, rival, difference, n_values, n_splits=n_values, measure=name, lean=test.lean)

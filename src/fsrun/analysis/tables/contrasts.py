@@ -69,8 +69,10 @@ def wins_table(many: Sequence[Series], spec: TableSpec, compare: str | None) -> 
         "its mean test score minus the rival's, as a mean ± standard deviation over the data sets.",
         "p is from Wilcoxon's signed-rank test, and the adjusted p is Holm's. The test needs six data sets "
         "to reach 0.05. It assumes that they are independent, so p is too small if they share rows.",
-        *notes.protocol_notes(many),
+        *notes.protocol_notes(many, [series.primary.name for series in many]),
     ]
+    if compare:
+        remarks.insert(1, "Here a win is any better mean. The tables of rivals count only wins in a test.")
     columns = [(name,) for name in ("Difference", "Wins", "Ties", "Losses", "p", "Adjusted p")]
     title = spec.title or "Wins and losses over the data sets"
     return Table(spec.name, title, ["Score", "Method", "Rival"], columns, rows, remarks)

@@ -12,7 +12,6 @@ from fsrun.analysis.prose.verdict import optimism
 from fsrun.analysis.prose.wording import digits_for, fixed, in_sentence
 from fsrun.analysis.statistics.fitness import with_same_fitness
 from fsrun.analysis.statistics.ranks import Ranks, lower_is_better, orders_methods, rank_methods
-from fsrun.analysis.statistics.rivals import repeats_one_split
 from fsrun.analysis.statistics.series import Series, defined, group_by, mean_of
 from fsrun.analysis.tables.pivot import HEADINGS, CellScores, Pivot, metric_label
 from fsrun.analysis.tables.table import BLANK, Entry, Table, TableRow, number
@@ -20,6 +19,7 @@ from fsrun.config.outputs import MEASURES, Statistic, TableSpec, canonical
 
 STATISTICS: dict[Statistic, str] = {"mean": "Mean", "sd": "SD", "best": "Best", "worst": "Worst"}
 _USUAL: dict[str, list[Statistic]] = {"fitness": list(STATISTICS), "selection_ratio": ["mean"]}
+_MEAN_RANK = "Mean rank"
 _SUBJECTS = {
     "fitness": "Best fitness found",
     "n_features": "Number of selected features",
@@ -43,8 +43,6 @@ def setting_of(many: Sequence[Series]) -> str:
     classifiers = {classifier_name(series.method) for series in many}
     shared = f", classifier {classifiers.pop()}" if len(classifiers) == 1 else ""
     repeated = f", {notes.cells_text(many)}" if len(many[0].places) > 1 else ""
-    if repeats_one_split(many[0]):
-        repeated = f"{repeated.replace('repeat', 'run')} on the same rows"
     return f"Split {many[0].split}{repeated}{shared}."
 
 
@@ -159,9 +157,9 @@ class _Journal:
     def _footer(self) -> Iterator[tuple[str, list[Entry]]]:
         yield "Mean", overall_means(self.many, self.spec, self.metric, list(self.labels))
         for ranks in rank_methods(self.many, self.metric):
-            yield "Mean rank", rank_entries(ranks, list(self.labels))
+            yield _MEAN_RANK, rank_entries(ranks, list(self.labels))
 
-    def _notes(self, footer: Sequence[object]) -> Iterator[str]:
+    def _notes(self, footer: Sequence[tuple[str, list[Entry]]]) -> Iterator[str]:
         yield setting_of(self.many)
         if self.metric in _MEANINGS:
             yield _MEANINGS[self.metric]
@@ -169,15 +167,18 @@ class _Journal:
             yield f"Bold marks the {'lowest' if self.lowest else 'highest'} value, and is not a test."
         if "sd" in self.statistics:
             yield "SD is the standard deviation."
+        if self.statistics != ["mean"] and any(fold for _, fold in self.many[0].places):
+            yield "Each fold counts as one value."
         if footer:
-            yield "The last rows sum up the means, and rank 1 is best."
+            ranked = " Rank 1 is best." if footer[-1][0] == _MEAN_RANK else ""
+            yield f"The last {'rows are' if len(footer) > 1 else 'row is'} over all data sets.{ranked}"
         if self.metric == "fitness":
             yield from other_fitness(self.many, self.labels)
             yield from optimism(self.many)
         yield from self.pivot.class_notes([self.metric])
         yield from self.pivot.undefined_notes()
         yield from notes.gap_notes(self.many)
-        yield from notes.protocol_notes(self.many)
+        yield from notes.protocol_notes(self.many, [self.metric])
 
 
 def datasets_table(many: Sequence[Series], spec: TableSpec) -> Table:

@@ -22,9 +22,10 @@ def paper_tables(
 ) -> list[Table]:
     if spec.kind == "datasets":
         return [datasets_table(many, spec)]
-    groups = like_with_like(many, compare)
     if spec.kind == "sensitivity":
-        groups = [some for group in groups for some in varied_selectors(group).values()]
+        groups = [some for group in like_with_like(many, None) for some in varied_selectors(group).values()]
+    else:
+        groups = like_with_like(many, compare)
     settings = [_settings(group) for group in groups]
     varying = [len(set(values)) > 1 for values in zip(*settings, strict=True)]
     tables: dict[str, Table] = {}

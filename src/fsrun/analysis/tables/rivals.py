@@ -6,7 +6,7 @@ from dataclasses import replace
 from fsrun.analysis.prose import notes
 from fsrun.analysis.prose.caveats import confounding, few_units
 from fsrun.analysis.prose.names import display_names
-from fsrun.analysis.prose.rivals import other_fitness, outcome_of, tally
+from fsrun.analysis.prose.rivals import other_fitness, outcome_of, tally, too_few_runs
 from fsrun.analysis.prose.verdict import optimism
 from fsrun.analysis.statistics.comparisons import Comparison
 from fsrun.analysis.statistics.ranks import Ranks, rank_methods
@@ -30,7 +30,9 @@ def _of(comparisons: Sequence[Comparison], many: Sequence[Series], metric: str) 
 
 def _wins_ties_losses(comparisons: Sequence[Comparison]) -> Entry:
     counts = tally(comparisons)
-    return Entry("/".join(map(str, counts)) if any(counts) else "")
+    if not any(counts):
+        return Entry()
+    return Entry("/".join(map(str, counts)), in_csv="{} won, {} tied, {} lost".format(*counts))
 
 
 def _p_and_sign(comparison: Comparison | None) -> Entry:
@@ -70,7 +72,8 @@ def rivals_table(
         )
     if metric == "fitness":
         remarks += [*other_fitness(many, names, found[0].ours), *optimism(many)]
-    remarks += [*confounding(found), *few_units(found), *notes.gap_notes(many), *notes.protocol_notes(many)]
+    remarks += [*too_few_runs(found), *confounding(found), *few_units(found)]
+    remarks += [*notes.gap_notes(many), *notes.protocol_notes(many, [metric])]
     title = spec.title or f"{subject_of(metric)}: p-values of {ours} against each rival"
     columns = [(names[rival],) for rival in rivals]
     return Table(spec.name, title, [HEADINGS["dataset"]], columns, rows, remarks, n_footer=1)
@@ -97,7 +100,7 @@ def pairwise_table(many: Sequence[Series], spec: TableSpec, metric: str) -> Tabl
         f"al. 2016). It is in bold if both it and Friedman's p are below {ALPHA}. The methods are in the "
         "order of their mean ranks.",
         *_too_few(ranks),
-        *notes.protocol_notes(many),
+        *notes.protocol_notes(many, [metric]),
     ]
     title = spec.title or f"{subject_of(metric)}: p-values of each pair over the data sets"
     return Table(
@@ -134,9 +137,14 @@ def summary_table(
     rows = [((label,), [entries[i] for entries in columns.values()]) for i, label in enumerate(labels)]
     remarks = [setting_of(many)]
     if n_datasets > 1:
-        remarks.append(f"Means and mean ranks (1 is best) are over {n_datasets} data sets.")
+        what = "Means and mean ranks (1 is best)" if is_ranked else "Means"
+        remarks.append(f"{what} are over {n_datasets} data sets.")
+        if not all(series.finished for series in many):
+            remarks.append("A method that has no result on one of them has no mean or rank.")
     if is_ranked and n_datasets < _FEWEST_FOR_CHI_SQUARED:
-        remarks.append("With so few, Friedman's p is only approximate.")
+        remarks.append(
+            f"With fewer than {_FEWEST_FOR_CHI_SQUARED} data sets, Friedman's p is only approximate."
+        )
     tested = [each for metric in metrics for each in _of(comparisons, many, metric)]
     if any(tally(tested)):
         ours = display_names([*many, tested[0].ours])[tested[0].ours.method.name]
@@ -148,7 +156,7 @@ def summary_table(
         remarks.append("Comparisons without a test are not counted.")
     if "fitness" in metrics:
         remarks += [*other_fitness(many, names), *optimism(many)]
-    remarks += [*notes.gap_notes(many), *notes.protocol_notes(many)]
+    remarks += [*notes.gap_notes(many), *notes.protocol_notes(many, metrics)]
     where = f"over {n_datasets} data sets" if n_datasets > 1 else f"on {many[0].data.display_name}"
     title = spec.title or f"The methods {where}"
     return Table(spec.name, title, ["Method"], list(columns), rows, remarks, len(footer))

@@ -29,6 +29,7 @@ class Entry:
     digits: int = 0
     bold: bool = False
     sign: str = ""  # The result of a test, with which the text ends.
+    in_csv: str = ""  # In place of a text that a spreadsheet would read as a date, such as 2/10/3.
 
     @property
     def is_words(self) -> bool:

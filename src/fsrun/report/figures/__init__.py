@@ -9,6 +9,7 @@ from typing import get_args
 
 from fsrun.analysis.prose import notes
 from fsrun.analysis.statistics.leading import leading
+from fsrun.analysis.statistics.rivals import without_other_values
 from fsrun.analysis.statistics.series import Series, fullest_split, group_by
 from fsrun.analysis.study import Study
 from fsrun.analysis.tables.catalogue import unnamed
@@ -85,6 +86,8 @@ def _drawings(study: Study, spec: FigureSpec, styles: Styles) -> Iterator[Drawin
 
 def _over_datasets(study: Study, spec: FigureSpec, styles: Styles) -> Iterator[Drawing]:
     many, compare, cut = chosen(study.series, spec), study.experiment.compare, ""
+    if spec not in study.experiment.figures:
+        many = without_other_values(many, compare)
     if not (compare or spec in study.experiment.figures):
         many = fullest_split(many)
         if len(study.run.datasets) > FEW_DATASETS:
