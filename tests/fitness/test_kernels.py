@@ -3,7 +3,12 @@
 import numpy as np
 import pytest
 from sklearn.base import clone, is_regressor
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
@@ -149,7 +154,11 @@ def test_a_full_tree_of_one_column_is_scikit_learns_however_many_values_are_tied
         (RandomForestClassifier(15), 2),
         (RandomForestClassifier(15, class_weight="balanced"), 3),
         (RandomForestRegressor(10, max_features=0.3), 0),
+        (RandomForestRegressor(5), 0),
         (DecisionTreeClassifier(), 3),
+        (GradientBoostingClassifier(n_estimators=15, max_features="sqrt"), 2),
+        (GradientBoostingClassifier(n_estimators=6, subsample=0.6, learning_rate=0.3), 3),
+        (GradientBoostingRegressor(n_estimators=15, subsample=0.5), 0),
         (MLPClassifier((20,), max_iter=25, batch_size=50), 2),
         (MLPClassifier((20,), max_iter=25, batch_size=50), 3),
         (MLPRegressor(hidden_layer_sizes=20, max_iter=25, batch_size=50), 0),

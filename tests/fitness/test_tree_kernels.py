@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from sklearn.base import clone
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
@@ -12,7 +11,7 @@ from fsrun.fitness.engines import kernel_for
 from fsrun.fitness.folds import Fold
 from fsrun.metrics import get_metric
 
-from .test_kernels import halves, kernel, random_subsets, scores
+from .test_kernels import agreement, halves, kernel, random_subsets, scores
 
 
 def boosting(classes, **params):
@@ -57,25 +56,11 @@ def test_boosting_with_large_leaves_gives_scikit_learns_scores(table, params, cl
     assert ours == pytest.approx(theirs, abs=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("estimator", "classes"),
-    [
-        (RandomForestRegressor(5), 0),
-        (boosting(2, n_estimators=15), 2),
-        (boosting(0, n_estimators=15, subsample=0.5), 0),
-        (boosting(2, n_estimators=15, max_features="sqrt"), 2),
-        (boosting(3, n_estimators=8, subsample=0.6, learning_rate=0.3), 3),
-    ],
-    ids=str,
-)
-def test_scores_lie_within_the_seed_to_seed_spread(table, estimator, classes):
-    fold, summaries = halves(*table(classes)), []
-    wanted = np.eye(classes)[fold.truth] if classes else fold.truth[:, None]
-    for seed in range(20):
-        both = scores(clone(estimator).set_params(random_state=seed), fold)
-        summaries.append([[np.mean((one - wanted) ** 2), one[:, 0].std()] for one in both])
-    ours, theirs = np.transpose(summaries, (1, 0, 2))
-    assert (np.abs(ours.mean(0) - theirs.mean(0)) < theirs.std(0, ddof=1)).all()
+@pytest.mark.parametrize("classes", [2, 3])
+def test_boosting_predicts_nearly_the_same_classes_where_splits_tie(table, classes):
+    """scikit-learn's rounding settles many ties, and the same way for every seed."""
+    estimator = boosting(classes, n_estimators=30, random_state=0)
+    assert agreement(estimator, halves(*table(classes, 500)), random_subsets(12, 5)) >= 0.98
 
 
 def test_columns_that_tie_are_chosen_equally_often():
@@ -86,6 +71,18 @@ def test_columns_that_tie_are_chosen_equally_often():
     forest = RandomForestRegressor(900, bootstrap=False, max_depth=1, random_state=0)
     answers = kernel(forest, Fold(train, y + 50 * (train[0] > 3), None, valid, y[:3], None))(np.arange(3))
     assert answers[:, 0] / 50 == pytest.approx(1 / 3, abs=0.06)
+
+
+@pytest.mark.parametrize("column", [[0, 1, 1, 2, 2, 3], [0, 0, 1, 1, 1, 2], [0, 1, 1, 1, 2, 2]], ids=str)
+def test_the_lowest_of_a_columns_equal_cuts_wins(column):
+    X = np.array([column], dtype=float)
+    ends = (X[0] == 0) | (X[0] == X.max())
+    weights = 1 / np.bincount(column)[column]
+    fold = Fold(X, ends * 1.0, weights, X, X[0], None)
+    for seed in range(8):
+        answers = kernel(DecisionTreeRegressor(max_depth=1, random_state=seed), fold)(np.arange(1))[:, 0]
+        assert answers[0] == pytest.approx(1)
+        assert np.ptp(answers[X[0] > 0]) == 0
 
 
 @pytest.mark.parametrize("rate", [0.1, 1.0])

@@ -39,7 +39,7 @@ class Member:
     def __init__(self, estimator: Any, fold: Fold, n_classes: int, graded: bool = True) -> None:
         self._estimator, (self._fold,) = without_target_scaler(estimator, [replace(fold, target_scale=None)])
         self._n_classes, self._graded, kernel = n_classes, graded, kernel_for(self._estimator)
-        self._shortcut = kernel and Shortcut(kernel, self._estimator, self._fold, n_classes, graded)
+        self._shortcut = Shortcut(kernel, self._estimator, self._fold, n_classes, graded) if kernel else None
 
     def __call__(self, columns: Array) -> Array:
         """Validation rows x classes of scores, or a number for each row."""

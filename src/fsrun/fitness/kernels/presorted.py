@@ -31,7 +31,7 @@ from fsrun.fitness.kernels.vectors import (
 
 # An entry is 64 bits. From the top: the column, whether it descends, the row's rank, and 32 bits for the row.
 HALF = np.uint64(32)
-MOST_CELLS = 2**30  # Of a table whose columns and ranks fit in the upper half.
+MOST_CELLS = 2**29  # Of a table whose columns and ranks fit in the upper half.
 # A row's deviation and weight are whole numbers in the halves of 64 bits, so that one exact addition sums
 # both. Over a node, each is scaled to add up to this.
 FULL_SCALE = np.float32(2**30)
@@ -139,7 +139,7 @@ def split_list(
 @inline
 def _write_amounts(s: Scratch, rows: Array, mass: float, amounts: Array) -> tuple[np.float32, np.float32]:
     """For the node last described. Give their weight, and their mean, which is 0 but for rounding."""
-    deviations, spread, whole = s.deviations[0], copies(0), 0
+    deviations, spread, whole = s.deviations[0], copies(0), np.int64(0)
     for at in range(0, len(rows), WIDTH):
         spread += absolute(load(deviations, at))
     per_deviation, per_weight = FULL_SCALE / max(total(spread), np.float32(1e-28)), FULL_SCALE / mass
@@ -181,18 +181,25 @@ def _forbid_small_leaves(entries: Array, one_column: int, count: int, least_leaf
 
 
 @inline
-def _any_best(gains: Array, count: int, ties: Array, state: Array) -> int:
-    """The place of the greatest gain, or -1. Equal gains are common in small nodes, and one is drawn."""
-    best, n_ties = copies(0), 0
+def _any_best(lists: Lists, entries: Array, count: int, state: Array) -> int:
+    """The place of the greatest gain, or -1.
+
+    Equal gains are common in small nodes. Then a column is drawn, and its lowest cut wins.
+    """
+    gains, ties, one_column = lists.gains, lists.ties, np.uint64(lists.n_ranks) << HALF
+    best, n_ties, previous = copies(0), 0, ~np.uint64(0)
     for at in range(0, count, WIDTH):
         best = larger(best, load(gains, at))
     bar = greatest(best) * np.float32(1 - ROUNDING)
     for at in range(0, count, WIDTH):
         word = np.uint64(load(gains, at) >= bar)
         while word:
-            ties[n_ties] = np.uint64(at) + lowest_bit(word)
+            place = np.uint64(at) + lowest_bit(word)
             word &= word - np.uint64(1)
-            n_ties += 1
+            if entries[place] ^ previous >= one_column:
+                ties[n_ties], n_ties, previous = place, n_ties + 1, entries[place]
+            elif previous & one_column:  # It descends.
+                ties[n_ties - 1] = place
     return int(np.int64(ties[random_below(state, n_ties)])) if n_ties else -1
 
 
@@ -208,8 +215,8 @@ def best_split(
         _forbid_small_leaves(
             entries[:count], np.uint64(lists.n_ranks) << HALF, len(rows), least_leaf, lists.gains
         )
-    place = _any_best(lists.gains, count, lists.ties, state)
+    place = _any_best(lists, entries, count, state)
     if place < 0:
         return -1, 0
-    line, rank = divmod(np.int64(entries[place] >> HALF), lists.n_ranks)
+    line, rank = divmod(int(np.int64(entries[place] >> HALF)), lists.n_ranks)
     return line // 2, rank - line % 2
