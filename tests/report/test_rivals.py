@@ -214,7 +214,7 @@ def test_runs_are_never_called_repeats(stores, split, shared):
 
 
 def test_keeping_fewer_than_all_features_is_not_a_win_in_the_verdict(study):
-    assert re.search(r"rivals that select, it kept fewer features in \d+ of 27 ", " ".join(study.verdict))
+    assert re.search(r"other selectors, it kept fewer features in \d+ of 27 ", " ".join(study.verdict))
 
 
 def test_a_spreadsheet_finds_no_date_in_the_csv_files(files):
@@ -295,6 +295,16 @@ def test_failed_cells_are_marked_and_not_ranked(stores):
     texts = table(make(stores, n_sets=2, change=change, repeats=3), "journal-fitness").texts()
     assert (texts[0][3][-1], texts[0][4]) == ("†", "n/a")
     assert texts[-1][2:] == ["1.00", "", "", "2.00"]
+
+
+def test_an_unfinished_summary_is_explained_and_keeps_its_headings_whole(stores):
+    def change(cell, record):
+        return "no memory" if (cell.dataset, cell.repeat) == (0, 0) else planted(cell, record)
+
+    study, console = make(stores, n_sets=2, change=change, repeats=3), Console(file=io.StringIO(), width=200)
+    show(study, console)
+    assert re.search(r"Fitness +Features", console.file.getvalue())
+    assert "A method with missing results has no mean or rank." in table(study, "summary").notes
 
 
 def test_classes_and_numbers_get_their_own_tables(stores):

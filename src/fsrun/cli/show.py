@@ -108,6 +108,12 @@ def _widths(table: Table, width: int) -> list[int]:
     ]
     n_stubs = len(table.stubs)
     widths[:n_stubs] = [min(each, _WIDEST_STUB) for each in widths[:n_stubs]]
+    for spans in table.spans()[:-1]:  # No word of an outer heading is broken either.
+        start = n_stubs
+        for label, size in spans:
+            longest = max(map(cell_len, one_line(label).split()), default=0)
+            widths[start] += max(0, min(longest, _WIDEST_STUB) - _total(widths[start : start + size]))
+            start += size
     widest = max(range(n_stubs, len(widths)), key=widths.__getitem__)
     if table.wordy()[widest - n_stubs] and widths[widest] > _NARROWEST_WORDS:
         widths[widest] = max(_NARROWEST_WORDS, widths[widest] - max(0, _total(widths) - width))

@@ -9,6 +9,7 @@ from fsrun.analysis.prose.wording import in_sentence
 from fsrun.analysis.statistics.baselines import is_fixed
 from fsrun.analysis.statistics.series import Series, group_by
 from fsrun.analysis.study import Study
+from fsrun.config.experiment import Method
 from fsrun.data.spec import DataSpec
 from fsrun.report.model_text import TUNED, correction_text, model_sentence, threshold_text, tuned_paths
 from fsrun.report.statistics_text import final_model_sentences, statistics_sentences
@@ -191,6 +192,11 @@ def _selector_text(selector: SelectorSettings, tuned: Sequence[str], shown: str 
     return f"{text} after {_selector_text(selector.after, earlier)}" if selector.after else text
 
 
+def _stem(method: Method) -> str:
+    """The selector's name without any listed values, which its settings give."""
+    return method.variation.of if method.variation else method.selector
+
+
 def _fixed_names(selector: SelectorSettings) -> str:
     names = selector.params["features"]
     return listed(map(str, names if isinstance(names, list) else [names]), _MOST)
@@ -269,7 +275,7 @@ def _selection(many: Sequence[Series], specs: Sequence[DataSpec]) -> Iterator[st
     selecting = [series for series in many if series.selects and not is_fixed(series)]
     if selecting:
         selectors = (
-            _selector_text(each.method.recipe.selector, tuned_paths(each, "selector"), each.method.selector)
+            _selector_text(each.method.recipe.selector, tuned_paths(each, "selector"), _stem(each.method))
             for each in selecting
         )
         yield f"Features were selected by {listed(selectors, _MOST)}."

@@ -87,7 +87,7 @@ def rival_sentences(many: Sequence[Series], comparisons: Sequence[Comparison], c
         yield f"In fitness, it {_record(fitness, 'was better', 'worse')}.{_carried_over(fitness, scores)}"
     # To keep fewer than all features is no achievement.
     if any(tally(selecting := [each for each in sizes if each.baseline.selects])):
-        yield f"Against the rivals that select, it {_record(selecting, 'kept fewer features', 'more')}."
+        yield f"In size, against the other selectors, it {_record(selecting, 'kept fewer features', 'more')}."
     yield from too_few_runs(sizes)
     yield from _against_random(name, scores, fitness)
     groups = [
@@ -174,6 +174,6 @@ def _standing(ranks: Ranks, name: str, compare: str, where: str) -> Iterator[str
         told = ", and ".join(f"{side} {listed(some, 4)}" for side, some in sides.items() if some)
         yield f"{sentence} Pairwise tests put it {told}."
     elif ranks.n_datasets < ranks.fewest_datasets:
-        yield f"{sentence} To tell two of them apart needs at least {ranks.fewest_datasets} data sets."
+        yield f"{sentence} Pairwise tests need at least {ranks.fewest_datasets} data sets."
     else:
         yield f"{sentence} No rival differs detectably from it."

@@ -139,8 +139,8 @@ def summary_table(
     if n_datasets > 1:
         what = "Means and mean ranks (1 is best)" if is_ranked else "Means"
         remarks.append(f"{what} are over {n_datasets} data sets.")
-        if not all(series.finished for series in many):
-            remarks.append("A method that has no result on one of them has no mean or rank.")
+        if any(len(series.finished) < len(series.places) for series in many):
+            remarks.append("A method with missing results has no mean or rank.")
     if is_ranked and n_datasets < _FEWEST_FOR_CHI_SQUARED:
         remarks.append(
             f"With fewer than {_FEWEST_FOR_CHI_SQUARED} data sets, Friedman's p is only approximate."
