@@ -134,7 +134,7 @@ class HoldOut(SplitDesign):
         return _fewest(self.test_share, inner_folds)
 
     def describe(self, stratified: bool) -> str:
-        return f"a {'stratified ' if stratified else ''}{self.name} hold-out split"
+        return f"a {'stratified' if stratified else 'random'} {self.name} hold-out split"
 
 
 @dataclass(frozen=True)

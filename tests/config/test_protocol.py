@@ -130,3 +130,14 @@ def test_the_sensitivity_table_holds_the_means_of_each_value(tmp_path):
     expected = np.vstack([*by_dataset, np.mean(by_dataset, axis=0)])
     assert table.select_dtypes("number").to_numpy()[:9] == pytest.approx(expected)
     assert study.tables["sensitivity-anova"].select_dtypes("number").to_numpy()[1].tolist() == [1, 4]
+
+
+class Idle(fsrun.Search):
+    def run(self, objective, population, rng):
+        pass
+
+
+@pytest.mark.parametrize("selector", [Idle, Idle()])
+def test_an_object_in_a_config_is_told_to_be_an_import_path(selector):
+    with pytest.raises(InputError, match=r"selectors\[0\]: a config takes an import path"):
+        load({"dataset": "wdbc", "selectors": [selector], "classifiers": ["knn"]})

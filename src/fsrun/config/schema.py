@@ -11,6 +11,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from sklearn.base import BaseEstimator
 
 from fsrun.config.outputs import FigureSpec, TableSpec
 from fsrun.data.spec import DataSpec
@@ -18,6 +19,7 @@ from fsrun.errors import unknown
 from fsrun.imports import is_import_path
 from fsrun.models.registry import MODELS
 from fsrun.schemas import Frozen
+from fsrun.search.base import Search
 from fsrun.search.libraries import library_at
 from fsrun.selection.registry import SELECTORS
 from fsrun.selection.settings import (
@@ -35,7 +37,15 @@ def _listed(value: Any) -> Any:
 
 
 def _short_for(key: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+    def spelt_out(value: Any) -> Any:
+        if isinstance(value, type | Search | BaseEstimator):
+            raise ValueError(
+                "a config takes an import path as text, such as 'my_module.MyClass', and not the object "
+                "itself. Its settings go in `params`"
+            )
+        return {key: value} if isinstance(value, str) else value
+
+    return BeforeValidator(spelt_out)
 
 
 def _name_or_pattern(value: Any) -> Any:
