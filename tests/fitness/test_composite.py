@@ -92,6 +92,16 @@ def test_a_member_that_no_kernel_serves_is_fitted_as_usual(table, member):
     assert ours == pytest.approx(theirs, abs=5e-3)
 
 
+@pytest.mark.parametrize("columns", [12, 60])
+def test_svms_share_a_cache_whose_contents_do_not_matter(table, columns):
+    fold, every = halves(*table(3, 300, columns)), np.arange(columns)
+    first, second = (kernel(SVC(), fold, graded=True) for _ in range(2))
+    expected = first(every)
+    first._cache[:] = np.nan
+    assert second(every).tolist() == expected.tolist()
+    assert second._cache is first._cache
+
+
 def test_what_is_declined():
     assert kernel_for(ensemble(2, [NO_KERNEL])) is None
     assert kernel_for(ensemble(2, ["svm", NO_KERNEL], combine="vote")) is None

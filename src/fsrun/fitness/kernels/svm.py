@@ -6,7 +6,9 @@ one with a high residual, until no such pair differs by the tolerance.
 """
 
 from itertools import combinations
+from threading import get_ident
 from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -40,6 +42,16 @@ from fsrun.fitness.kernels.vectors import (
 LEAST_CURVATURE = 1e-12
 MOST_STEPS_PER_ROW = 2000
 LARGEST_TERM = 1e5  # A sum with larger terms has lost the tolerance to float32's rounding.
+
+# Fresh memory costs a sixth of a large fit, so each thread's kernels share one cache while any of them lives.
+_CACHES: WeakValueDictionary[int, Array] = WeakValueDictionary()
+
+
+def _shared_cache(size: int) -> Array:
+    cache = _CACHES.get(get_ident())
+    if cache is None or len(cache) < size:
+        cache = _CACHES[get_ident()] = aligned(size)
+    return cache
 
 
 class SupportVectors(Kernel):
@@ -100,7 +112,8 @@ class SupportVectors(Kernel):
         gamma = self.params["gamma"] if self.params["kernel"] == "rbf" else 0.0
         if isinstance(gamma, str):
             gamma = (1 / _variance(*self._moments, columns) if gamma == "scale" else 1) / len(columns)
-        settings, cache = (*self._settings, float(gamma)), aligned(self._cache_size)
+        self._cache = _shared_cache(self._cache_size)
+        settings, cache = (*self._settings, float(gamma)), self._cache[: self._cache_size]
         decisions = np.empty((len(self._problems), len(self.fold.truth)))
         for problem, out in zip(self._problems, decisions, strict=True):
             if not _decide(*self._lines, columns, problem, settings, cache, out):
