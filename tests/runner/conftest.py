@@ -8,7 +8,7 @@ def stored_records(folder):
     """The latest run's records in grid order, timings aside."""
     with open_store(folder) as store:
         return [
-            record and record.model_dump(exclude={"select_seconds", "fit_seconds"})
+            record and record.model_dump(exclude={"select_seconds", "fit_seconds", "panel_seconds"})
             for _, record in store.latest_cells()
         ]
 
