@@ -43,7 +43,7 @@ def test_a_new_split_design(planted, tmp_path, monkeypatch):
         def outer_folds(self, cohort, seed):
             return [tuple(np.split(np.arange(cohort.n_rows), [-30]))]
 
-    monkeypatch.setattr(splits, "DESIGNS", [*splits.DESIGNS, LastRows])
+    monkeypatch.setattr(splits.designs, "DESIGNS", [*splits.DESIGNS, LastRows])
 
     result = study(planted, tmp_path, splits=["last-rows"])
     X, y = planted.drop(columns="y"), planted.y

@@ -1,9 +1,7 @@
-"""Split designs. Every fold in the program is drawn here."""
+"""The split designs that a config can name."""
 
-import heapq
 import math
 import re
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -12,21 +10,21 @@ import numpy as np
 
 from fsrun.arrays import Array
 from fsrun.errors import InputError
+from fsrun.splits.folds import (
+    Cohort,
+    Rows,
+    by_rarity,
+    class_sizes,
+    dated_folds,
+    k_folds,
+    learnable,
+    least_by_group,
+    periods,
+    sides_of,
+)
 
-Rows = tuple[Array, Array]  # Training and held-out row numbers.
 LEAST_SHARE_KEPT = 1 / 3  # Of either side of a split by date, after groups are kept apart.
 FEWEST_TO_LEARN = 5  # A class with fewer rows may fall wholly in the latest fifth by chance.
-
-
-@dataclass(frozen=True)
-class Cohort:
-    """What a design may know about the rows that it divides."""
-
-    n_rows: int
-    strata: Array | None = None  # Class numbers to spread evenly.
-    groups: Array | None = None
-    n_external: int = 0  # Further rows, after these, from a separate test file.
-    dates: Array | None = None  # Numbers that put the rows in order of time.
 
 
 class SplitDesign(ABC):
@@ -55,7 +53,7 @@ class SplitDesign(ABC):
 
     def inner_hold_out(self, cohort: Cohort, share: float, seed: int) -> list[Rows]:
         """One division of a training set, for a search without folds. Empty if it cannot be made."""
-        return _learnable(HoldOut("inner", share).outer_folds(cohort, seed), cohort)
+        return learnable(HoldOut("inner", share).outer_folds(cohort, seed), cohort)
 
     def count_folds(self, cohort: Cohort) -> int:
         return self.n_folds
@@ -101,17 +99,17 @@ class HoldOut(SplitDesign):
 
     def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
         if cohort.groups is None:
-            if cohort.strata is not None and _class_sizes(cohort.strata).min() < self.fewest_members(0):
+            if cohort.strata is not None and class_sizes(cohort.strata).min() < self.fewest_members(0):
                 return [self._at_even_steps(cohort.strata, seed)]
             return [self._divide(cohort.n_rows, cohort.strata, seed)]
         members = np.unique(cohort.groups, return_inverse=True)[1]
         n_groups, strata = members.max() + 1, None
         if cohort.strata is not None:
-            strata = _least_by_group(members, _by_rarity(cohort.strata))
-            sizes = _class_sizes(strata)
+            strata = least_by_group(members, by_rarity(cohort.strata))
+            sizes = class_sizes(strata)
             if sizes.min() < 2 or len(sizes) > min(self.test_share, 1 - self.test_share) * n_groups:
                 strata = None
-        return [_sides(np.isin(members, self._divide(n_groups, strata, seed)[1]))]
+        return [sides_of(np.isin(members, self._divide(n_groups, strata, seed)[1]))]
 
     def _divide(self, count: int, strata: Array | None, seed: int) -> Rows:
         from sklearn.model_selection import train_test_split
@@ -128,7 +126,7 @@ class HoldOut(SplitDesign):
         order = np.lexsort((generator.permutation(n_rows), strata))
         n_test = math.ceil(self.test_share * n_rows)
         steps = (np.arange(n_test) * n_rows + generator.integers(n_rows)) // n_test
-        return _sides(np.isin(np.arange(n_rows), order[steps]))
+        return sides_of(np.isin(np.arange(n_rows), order[steps]))
 
     def fewest_members(self, inner_folds: int) -> int:
         return _fewest(self.test_share, inner_folds)
@@ -168,7 +166,7 @@ class ExternalTest(SplitDesign):
     is_random = False
 
     def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
-        return [_sides(np.arange(cohort.n_rows + cohort.n_external) >= cohort.n_rows)]
+        return [sides_of(np.arange(cohort.n_rows + cohort.n_external) >= cohort.n_rows)]
 
     def describe(self, stratified: bool) -> str:
         return "a separate test file"
@@ -184,12 +182,12 @@ class ByGroup(SplitDesign):
     folds_are_groups = True
 
     def outer_folds(self, cohort: Cohort, seed: int) -> list[Rows]:
-        return [_sides(cohort.groups == group) for group in _group_numbers(cohort)]
+        return [sides_of(cohort.groups == group) for group in _group_numbers(cohort)]
 
     def inner_folds(self, cohort: Cohort, count: int, seed: int) -> list[Rows]:
         """Folds of whole groups, however few. Only if those leave nothing to learn are groups divided."""
         n_groups = len(_group_numbers(cohort))
-        folds = _learnable(k_folds(min(count, n_groups), cohort, seed), cohort) if n_groups > 1 else []
+        folds = learnable(k_folds(min(count, n_groups), cohort, seed), cohort) if n_groups > 1 else []
         return folds or k_folds(count, replace(cohort, groups=None), seed)
 
     def count_folds(self, cohort: Cohort) -> int:
@@ -220,7 +218,7 @@ class ByDate(SplitDesign):
         return self._divide(cohort if self.keeps_groups_apart(cohort) else replace(cohort, groups=None))
 
     def _divide(self, cohort: Cohort) -> list[Rows]:
-        return _periods(cohort, np.array([0.8]))
+        return periods(cohort, np.array([0.8]))
 
     def inner_folds(self, cohort: Cohort, count: int, seed: int) -> list[Rows]:
         if not (folds := dated_folds(count, cohort)):
@@ -231,7 +229,7 @@ class ByDate(SplitDesign):
         return folds
 
     def inner_hold_out(self, cohort: Cohort, share: float, seed: int) -> list[Rows]:
-        return _learnable(_periods(cohort, np.array([1 - share])), cohort)
+        return learnable(periods(cohort, np.array([1 - share])), cohort)
 
     def keeps_groups_apart(self, cohort: Cohort) -> bool:
         """False for groups that last the whole period, as hospitals do, so that no date divides them."""
@@ -248,8 +246,8 @@ class ByDate(SplitDesign):
             raise InputError(f"the split {self.name} needs at least two dates, and all rows have the same")
         ((train, test),) = folds
         if cohort.strata is not None:
-            unseen = _class_sizes(cohort.strata[~np.isin(cohort.strata, cohort.strata[train])])
-            if (unseen >= FEWEST_TO_LEARN).any() or not _learnable(folds, cohort):
+            unseen = class_sizes(cohort.strata[~np.isin(cohort.strata, cohort.strata[train])])
+            if (unseen >= FEWEST_TO_LEARN).any() or not learnable(folds, cohort):
                 raise InputError(f"a class occurs only in the latest rows, so {self.name} cannot learn it")
             if np.ptp(cohort.strata[test]) == 0:
                 raise InputError(f"the latest rows are all of one class, so {self.name} cannot test on them")
@@ -284,96 +282,8 @@ def parse_split(text: str) -> SplitDesign:
     raise InputError(f"{text!r} is not a split. Write it like {', '.join(examples)} or {last}")
 
 
-def k_folds(count: int, cohort: Cohort, seed: int | None) -> list[Rows]:
-    """Folds that spread the classes evenly. With no seed, rows without groups are dealt in their order."""
-    from sklearn import model_selection
-
-    strata, groups = cohort.strata, cohort.groups
-    if groups is None:
-        splitter = model_selection.KFold if strata is None else model_selection.StratifiedKFold
-    elif strata is None:
-        splitter = model_selection.GroupKFold
-    else:
-        return _stratified_group_folds(count, strata, groups, seed or 0)
-    dealer = splitter(count, shuffle=seed is not None, random_state=seed)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")  # The data set's notes name it.
-        return list(dealer.split(np.empty(cohort.n_rows), strata, groups))
-
-
-def dated_folds(count: int, cohort: Cohort) -> list[Rows]:
-    """The later half of the rows in at most `count` periods, each held out from the rows before it."""
-    return _learnable(_periods(cohort, np.linspace(0.5, 1, count, endpoint=False)), cohort)
-
-
-def _periods(cohort: Cohort, shares: Array) -> list[Rows]:
-    """Each period begins at the date that has nearest to that share of the rows before it.
-
-    A group is held out in the period of its first row. So an earlier group's later rows are on neither side.
-    """
-    assert cohort.dates is not None
-    dates = first_dates = cohort.dates
-    if cohort.groups is not None:
-        members = np.unique(cohort.groups, return_inverse=True)[1]
-        first_dates = _least_by_group(members, dates)[members]
-    distinct, counts = np.unique(first_dates, return_counts=True)
-    if len(distinct) < 2:
-        return []
-    before = counts.cumsum()[:-1] / len(dates)
-    starts = np.unique([distinct[1 + np.abs(before - share).argmin()] for share in shares])
-    period = starts.searchsorted(first_dates, side="right") - 1
-    return [(np.flatnonzero(dates < start), np.flatnonzero(period == n)) for n, start in enumerate(starts)]
-
-
-def _learnable(folds: list[Rows], cohort: Cohort) -> list[Rows]:
-    """The folds whose training side has at least two classes."""
-    return [fold for fold in folds if cohort.strata is None or np.ptp(cohort.strata[fold[0]])]
-
-
 def _group_numbers(cohort: Cohort) -> Array:
     return np.unique([] if cohort.groups is None else cohort.groups)
-
-
-def _stratified_group_folds(count: int, strata: Array, groups: Array, seed: int) -> list[Rows]:
-    """Deal the groups in random order, each to the fold that has least of the group's rarest class.
-
-    scikit-learn's StratifiedGroupKFold sorts the groups, so with few of them every seed gives the same folds.
-    """
-    members, classes = np.unique(groups, return_inverse=True)[1], _by_rarity(strata)
-    rarest, sizes = _least_by_group(members, classes), np.bincount(members)
-    if len(sizes) < count:
-        raise InputError(f"{len(sizes)} groups are too few for {count} folds")
-    order = np.random.default_rng(seed).permutation(len(sizes))
-    fold_of = np.full(len(sizes), count)  # Not dealt yet.
-    for stratum in np.unique(rarest):
-        held = np.bincount(members[classes == stratum], minlength=len(sizes))
-        totals = (np.bincount(fold_of, amounts, count + 1)[:count].tolist() for amounts in (held, sizes))
-        folds = sorted(zip(*totals, range(count), strict=True))
-        for group in order[rarest[order] == stratum].tolist():
-            of_class, n_rows, fold = folds[0]
-            heapq.heapreplace(folds, (of_class + int(held[group]), n_rows + int(sizes[group]), fold))
-            fold_of[group] = fold
-    return [_sides(fold_of[members] == fold) for fold in range(count)]
-
-
-def _class_sizes(strata: Array) -> Array:
-    return np.unique(strata, return_counts=True)[1]
-
-
-def _by_rarity(strata: Array) -> Array:
-    """The classes numbered from the rarest."""
-    _, numbers, counts = np.unique(strata, return_inverse=True, return_counts=True)
-    return counts.argsort(kind="stable").argsort()[numbers]
-
-
-def _least_by_group(members: Array, values: Array) -> Array:
-    least = np.full(members.max() + 1, values.max())
-    np.minimum.at(least, members, values)
-    return least
-
-
-def _sides(held_out: Array) -> Rows:
-    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
 
 def _fewest(test_share: float, inner_folds: int) -> int:
