@@ -242,3 +242,13 @@ def test_guessing_the_class_with_more_visits_does_not_beat_shuffled_targets(run)
     study = run(config | {"search": ACCURACY}, visits.assign(patient=patients, y=patients % 2))
     assert study.cells.accuracy[0] > 0.85
     assert study.tables["permutations"]["p"].squeeze() > 0.1
+
+
+@pytest.mark.parametrize(("rows", "asks"), [(4000, True), (5000, False)])
+def test_more_repeats_are_advised_unless_the_test_set_is_ample(stores, rows, asks):
+    methods = [stores.method("all"), stores.method("pso")]
+    study = stores.study(
+        methods,
+        change=lambda cell, _: dict(stores.record(stores.data(), methods[cell.method], cell, rows=rows)),
+    )
+    assert any("Set repeats" in sentence for sentence in study.verdict) == asks

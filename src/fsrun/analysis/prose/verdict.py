@@ -24,6 +24,7 @@ from fsrun.wording import count, listed
 
 MOST_SENTENCES, MOST_AGAINST_NAMED = 8, 3
 FEWEST_FOR_A_LEAN, LEAN = 6, 0.8  # So many comparisons, and this share of them on one side.
+AMPLE_ROWS, AMPLE_CASES = 5000, 1000  # In one test set.
 _RESULTS = ("better", "worse", "no detectable difference")
 _FINDINGS = (*_RESULTS, *(f"{result}, {WITH_OTHER_CHANGES}" for result in _RESULTS), "no test")
 
@@ -249,8 +250,15 @@ def _chance(many: Sequence[Series]) -> Iterator[str]:
     )
 
 
+def _has_ample_test_set(series: Series) -> bool:
+    """So many independent rows, and of every class, that more splits would add little."""
+    rarest = series.matrices[0].sum(axis=1).min() if series.matrices else AMPLE_CASES
+    return not series.test_groups and series.mean("n_test") >= AMPLE_ROWS and rarest >= AMPLE_CASES
+
+
 def _caveat(comparisons: Sequence[Comparison]) -> Iterator[str]:
     single = [each.ours for each in comparisons if each.ours.one_test_set and each.ours.design.is_random]
+    single = [series for series in single if not _has_ample_test_set(series)]
     if single:
         rows = span(series.mean("n_test") for series in single)
         which = "Each comparison" if len(single) == len(comparisons) else "A hold-out comparison"
