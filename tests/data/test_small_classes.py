@@ -136,8 +136,8 @@ def test_init_keeps_the_small_classes_of_lymphography(tmp_path):
     assert len(load(proposal.path).datasets[0].y) == 148
 
 
-def config_with_labels(tmp_path, rare, **keys):
-    labels = ["good", "bad"] * 30 + rare
+def config_with_labels(tmp_path, rare, usual=("good", "bad"), **keys):
+    labels = [*usual] * 30 + rare
     values = np.random.default_rng(0).random((len(labels), 2))
     lines = (f"{a},{b},{label}\n" for (a, b), label in zip(values, labels, strict=True))
     (tmp_path / "d.csv").write_text("".join(lines), encoding="utf-8")
@@ -152,6 +152,13 @@ def test_a_stray_label_does_not_make_a_third_class(tmp_path, rare):
     assert "goood" in load(config_with_labels(tmp_path, rare, drop_classes=[])).datasets[0].classes
 
 
-@pytest.mark.parametrize("rare", [["c"] * 5, ["c"] * 4 + ["d"] * 2, ["c"] * 30 + ["d"]])
+@pytest.mark.parametrize("rare", [["c"], ["fair"] * 3, ["c"] * 5, ["c"] * 4 + ["d"] * 2, ["c"] * 30 + ["d"]])
 def test_other_small_classes_are_kept(tmp_path, rare):
     assert set(load(config_with_labels(tmp_path, rare)).datasets[0].classes) == {"good", "bad", *rare}
+
+
+def test_a_small_class_that_continues_the_others_is_no_typing_error(tmp_path):
+    for rare, usual in (["type 3"], ["type 1", "type 2"]), ([2], [0, 1]), ([0], [1, 2]), ([2], [1, 3]):
+        assert len(load(config_with_labels(tmp_path, rare, usual, header=False)).datasets[0].classes) == 3
+    with pytest.raises(InputError, match="'9' has 1"):
+        load(config_with_labels(tmp_path, [9], [0, 1], header=False))

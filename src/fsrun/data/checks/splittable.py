@@ -1,6 +1,7 @@
 """Whether a data set has enough rows of each class, and enough groups, for a split."""
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from fsrun.wording import listed, quoted
 
 MOST_STRAY_ROWS = 4
 STRAY_RATIO = 5  # Each of the two real classes has at least so many times the rows of the stray ones.
+LIKE_A_TYPO = 0.6  # The share of letters in common.
 
 
 def require_splittable(dataset: Dataset, split: SplitDesign, inner_folds: int) -> None:
@@ -52,16 +54,30 @@ def require_no_stray_label(dataset: Dataset) -> None:
     if len(dataset.classes) < 3 or dataset.cut is not None:
         return
     sizes = dict(zip(dataset.classes, np.bincount(dataset.y, minlength=len(dataset.classes)), strict=True))
-    _, second, *rest = sorted(sizes, key=sizes.__getitem__, reverse=True)
+    first, second, *rest = sorted(sizes, key=sizes.__getitem__, reverse=True)
     stray = {name: int(sizes[name]) for name in rest}
     # Several classes of a few rows each are usually real, as in Lymphography.
     most = MOST_STRAY_ROWS if len(stray) == 1 else 1
-    if max(stray.values()) <= most and STRAY_RATIO * sum(stray.values()) <= sizes[second]:
+    are_few = max(stray.values()) <= most and STRAY_RATIO * sum(stray.values()) <= sizes[second]
+    if are_few and any(_looks_mistaken(label, first, second) for label in stray):
         raise InputError(
             f"{dataset.name}: nearly all rows are in two classes, but {_sizes(stray)}. If that is a typing "
             "error, correct it, or list the label in `drop_classes`. If it is a real class, write "
             "`drop_classes: []`."
         )
+
+
+def _looks_mistaken(label: str, *usual: str) -> bool:
+    """Whether it is spelt nearly like a usual label, or is a number that does not continue their count."""
+    if all(each.lstrip("-").isdecimal() for each in usual):
+        low, high = sorted(map(int, usual))
+        return label not in map(str, range(max(low - 1, 0), high + 2))
+
+    def likeness(one: str, other: str) -> float:
+        return SequenceMatcher(None, one.casefold(), other.casefold()).ratio()
+
+    # `type 3` is no more like `type 1` than `type 2` is.
+    return max(likeness(label, each) for each in usual) > max(LIKE_A_TYPO, likeness(*usual) + 0.1)
 
 
 def small_classes(dataset: Dataset, least: int) -> dict[str, int]:
