@@ -101,7 +101,7 @@ class HoldOut(SplitDesign):
         if cohort.groups is None:
             if cohort.strata is not None and class_sizes(cohort.strata).min() < self.fewest_members(0):
                 return [self._at_even_steps(cohort.strata, seed)]
-            return [self._divide(cohort.n_rows, cohort.strata, seed)]
+            return [self.as_in_scikit_learn(cohort.n_rows, cohort.strata, seed)]
         members = np.unique(cohort.groups, return_inverse=True)[1]
         n_groups, strata = members.max() + 1, None
         if cohort.strata is not None:
@@ -109,9 +109,9 @@ class HoldOut(SplitDesign):
             sizes = class_sizes(strata)
             if sizes.min() < 2 or len(sizes) > min(self.test_share, 1 - self.test_share) * n_groups:
                 strata = None
-        return [sides_of(np.isin(members, self._divide(n_groups, strata, seed)[1]))]
+        return [sides_of(np.isin(members, self.as_in_scikit_learn(n_groups, strata, seed)[1]))]
 
-    def _divide(self, count: int, strata: Array | None, seed: int) -> Rows:
+    def as_in_scikit_learn(self, count: int, strata: Array | None, seed: int) -> Rows:
         from sklearn.model_selection import train_test_split
 
         rows = np.arange(count)

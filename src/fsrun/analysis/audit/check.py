@@ -12,7 +12,7 @@ from fsrun.analysis.audit.possible import Finding, Printed
 from fsrun.analysis.audit.printed import SPAN, Line, PrintedTable, squeezed
 from fsrun.analysis.prose.wording import HEADER_JOIN
 from fsrun.errors import InputError
-from fsrun.splits import Cohort, HoldOut, SplitDesign, parse_split
+from fsrun.splits import HoldOut, SplitDesign, parse_split
 
 Sizes = tuple[int, ...]  # Rows of each class.
 _SEEDS = 24  # A seed settles which class gets a row left over by rounding.
@@ -119,7 +119,7 @@ def _test_sets(line: Line, population: Population) -> tuple[Sequence[Sizes], str
 def _stratified(sizes: Sizes, split: HoldOut) -> list[Sizes]:
     classes = np.repeat(np.arange(len(sizes)), sizes)
     try:
-        held_out = [split.outer_folds(Cohort(len(classes), classes), seed)[0][1] for seed in range(_SEEDS)]
+        held_out = [split.as_in_scikit_learn(len(classes), classes, seed)[1] for seed in range(_SEEDS)]
     except ValueError as error:
         raise InputError(
             f"classes of {', '.join(map(str, sizes))} rows cannot be split {split.name}: {error}"
