@@ -75,7 +75,7 @@ def main():
     parser.add_argument("--full", nargs="*", default=[])
     options = parser.parse_args()
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # Workers that outlive a command count too.
-    list(timings("100x10", False))  # Compiles the kernels.
+    list(timings("3000x10", False))  # Compiles the kernels.
     print("shape,step,cpu_seconds,peak_megabytes")
     for shape in options.shapes:
         for step, seconds, megabytes in timings(shape, shape in options.full):
