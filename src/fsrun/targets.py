@@ -79,6 +79,8 @@ class Classes(TargetKind):
 
     def predict(self, model: Any, X: Array) -> tuple[Array, Array | None]:
         scores = class_scores(model, X, len(self.labels)) if hasattr(model, "predict_proba") else None
+        if scores is not None and _is_forest(model):
+            return scores.argmax(axis=1), scores  # Its `predict` would go through every tree again for this.
         return np.ravel(model.predict(X)), scores
 
     def outcome(self, truth: Any, predicted: Any, scores: Any = None) -> Outcome:
@@ -94,6 +96,11 @@ KINDS: dict[Task, type[TargetKind]] = {kind.task: kind for kind in (Classes, Num
 def kind_of(labels: Sequence[Any], positive: int | None = None) -> TargetKind:
     """A target with no labels is a number."""
     return Classes(tuple(labels), positive) if len(labels) else Numbers()
+
+
+def _is_forest(model: Any) -> bool:
+    kind = type(model)
+    return kind.__name__ == "RandomForestClassifier" and kind.__module__.startswith("sklearn.")
 
 
 def gives_scores(estimator: Any) -> bool:

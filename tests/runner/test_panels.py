@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -55,3 +56,10 @@ def test_the_choices_on_all_rows_are_those_of_the_saved_model(settings):
     fitted, (params, selection, threshold) = fit_recipe(recipe, sample, 0), choices(recipe, sample, 0)
     assert (params, sorted(selection.features)) == (fitted.params, np.flatnonzero(fitted.mask).tolist())
     assert threshold == stated_threshold(fitted.estimator, 1)
+
+
+def test_a_forests_labels_are_its_own_even_at_ties_and_with_a_class_missing():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 3)), rng.integers(1, 4, 200)
+    forest = RandomForestClassifier(2, random_state=0).fit(X[:100], y[:100])
+    assert Classes((0, 1, 2, 3)).predict(forest, X)[0].tolist() == forest.predict(X).tolist()

@@ -128,7 +128,7 @@ def smooth(risks: Array, events: Array, points: Array) -> Array:
     for point in points:
         distances = abs(risks - point)
         reach = np.partition(distances, nearest)[nearest]
-        weights = (1 - np.minimum(distances / reach, 1) ** 3) ** 3 if reach else np.zeros(len(risks))
+        weights = _cube(1 - _cube(np.minimum(distances / reach, 1))) if reach else np.zeros(len(risks))
         if not weights.any():  # Ties leave no row nearer than the reach.
             weights = (distances <= reach).astype(float)
         weights /= weights.sum()
@@ -137,6 +137,10 @@ def smooth(risks: Array, events: Array, points: Array) -> Array:
         slope = weights @ ((risks - centre) * events) / spread if spread > 1e-12 else 0
         shares.append(weights @ events + slope * (point - centre))
     return np.clip(shares, 0, 1)
+
+
+def _cube(values: Array) -> Array:
+    return values * values * values  # Many times quicker than a power.
 
 
 def net_benefit(risks: Array, events: Array, thresholds: Array) -> Array:
