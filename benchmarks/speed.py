@@ -1,6 +1,6 @@
 """CPU time of fsrun against its peers, on one thread. It needs the `bench` extra, and about two hours.
 
-    python benchmarks/speed.py [FOLDER] [--only SECTION ...] [--shapes SHAPE ...] [--csv FILE]
+    python benchmarks/speed.py [FOLDER] [--only SECTION ...] [--shapes SHAPE ...] [--models NAME ...] [--csv FILE]
 
 FOLDER may hold colon.mat and madelon.mat. Without them, tables of the same shape are generated.
 """
@@ -24,7 +24,7 @@ from unittest.mock import patch
 
 import speed_sides as sides
 from sklearn.neighbors import KNeighborsClassifier
-from speed_cases import MODELS, OPTIONS, SHAPES, UNSEEN, Case, built_in_models, source
+from speed_cases import MODELS, NO_KERNEL, OPTIONS, SHAPES, UNSEEN, Case, built_in_models, source
 from speed_selectors import selector_races
 from tabulate import tabulate
 
@@ -165,15 +165,21 @@ def in_full(_):
     show("PSO on WDBC, 1000 evaluations, peers run in full", headers, rows)
 
 
-def models(_):
+def models(arguments):
     rows = {}
     with Side() as ours, Side() as theirs:
-        for name, table, case in built_in_models():
-            own = ours(sides.fsrun_search, case)
-            peer = case.evaluations * theirs(sides.cross_validation, case)
-            ratio = recorded("models", table, name, case.evaluations, own, "cross_val_score", peer, False)
-            rows.setdefault(name, [name]).append(ratio)
-    show("PSO with every model, against cross_val_score", ["Model", *UNSEEN], rows.values())
+        for kind, target, table, case in built_in_models():
+            if arguments.models and kind not in arguments.models:
+                continue
+            name, own = f"{kind}, {target}", ours(sides.fsrun_search, case)
+            if kind in NO_KERNEL:
+                peer = "niapy", sum(theirs(sides.run_peer, case, "niapy", "pso")[1:]), True
+            else:
+                peer = "cross_val_score", case.evaluations * theirs(sides.cross_validation, case), False
+            rows.setdefault(name, [name]).append(
+                recorded("models", table, name, case.evaluations, own, *peer)
+            )
+    show("PSO with every model", ["Model", *UNSEEN], rows.values())
 
 
 def selectors(_):
@@ -230,6 +236,7 @@ if __name__ == "__main__":
     parser.add_argument("samples", nargs="?", type=Path, metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
+    parser.add_argument("--models", nargs="+", help="time only these in the section models")
     parser.add_argument("--csv", type=Path, help="write the timings of in_full, models and selectors here")
     given = parser.parse_args()
     for chosen in given.only:

@@ -90,25 +90,27 @@ OPTIONS = {
 
 
 UNSEEN = {"ionosphere": "ionosphere", "3,000 x 60": (3000, 60)}  # No kernel was tuned on these.
+# These differ from the peer only in the fits that a search saves, so the peer runs in full, and on one table.
+NO_KERNEL = ("xgboost", "cnn", "rnn")
 # Evaluations on each of those tables, where 1000 would take minutes.
 BUDGETS = {
     **dict.fromkeys(["svm", "dt", "fcm", "bayes_net"], (1000, 200)),
     **dict.fromkeys(["rf", "gb", "mlp", "elastic_net", "ensemble"], (200, 30)),
-    **dict.fromkeys(["xgboost", "cnn", "rnn"], (20, 20)),
+    **dict.fromkeys(NO_KERNEL, (50,)),
 }
 
 
 def built_in_models():
-    """A name, a table's name and a case for each model that a config can name, and for ridge regression."""
+    """A name, a kind of target, a table's name and a case for each model that a config can name, and for ridge regression."""
     estimators = {}
     for kind, entry in registry.MODELS.items():
         estimators[kind, "classes"] = registry.make_estimator(kind, {}, "classification", 0)
-        if entry.regressor:
+        if entry.regressor and kind not in NO_KERNEL:
             estimators[kind, "numbers"] = registry.make_estimator(kind, {}, "regression", 0)
     for (kind, target), estimator in (estimators | {("ridge", "numbers"): Ridge()}).items():
         scoring, twist = ("accuracy", "") if target == "classes" else ("r2", "number")
-        for (label, table), budget in zip(UNSEEN.items(), BUDGETS.get(kind, (1000, 1000)), strict=True):
-            yield f"{kind}, {target}", label, Case(estimator, table, budget, scoring=scoring, twist=twist)
+        for (label, table), budget in zip(UNSEEN.items(), BUDGETS.get(kind, (1000, 1000)), strict=False):
+            yield kind, target, label, Case(estimator, table, budget, scoring=scoring, twist=twist)
 
 
 def source(name, samples):
