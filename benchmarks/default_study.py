@@ -17,7 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-SHAPES = ["5000x10", "500x100", "5000x500", "100000x30", "1000000x30", "500x50000"]
+SHAPES = ["5000x10", "500x100", "5000x500", "20000x100", "100000x30", "1000000x30", "500x50000"]
 PEER = Path(__file__).resolve().with_name("default_study_peer.py")
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 PR_SET_CHILD_SUBREAPER = 36
