@@ -1,6 +1,6 @@
 """CPU time of fsrun against its peers, on one thread. It needs the `bench` extra, and about two hours.
 
-    python benchmarks/speed.py [FOLDER] [--only SECTION ...] [--shapes SHAPE ...] [--models NAME ...] [--csv FILE]
+    python benchmarks/speed.py [FOLDER] [--only SECTION ...] [--shapes SHAPE ...] [--csv FILE]
 
 FOLDER may hold colon.mat and madelon.mat. Without them, tables of the same shape are generated.
 """

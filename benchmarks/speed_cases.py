@@ -101,7 +101,7 @@ BUDGETS = {
 
 
 def built_in_models():
-    """A name, a kind of target, a table's name and a case for each model that a config can name, and for ridge regression."""
+    """Each model that a config can name, and ridge regression: its name, target, table and case."""
     estimators = {}
     for kind, entry in registry.MODELS.items():
         estimators[kind, "classes"] = registry.make_estimator(kind, {}, "classification", 0)

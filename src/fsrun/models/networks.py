@@ -22,11 +22,13 @@ class Convolutional(eqx.Module):
     head: eqx.nn.Linear
     stride: int = eqx.field(static=True)
 
-    def __init__(self, n_columns: int, n_outputs: int, n_filters: int, kernel_size: int, key: Any) -> None:
+    def __init__(
+        self, n_columns: int, n_outputs: int, n_filters: int, kernel_size: int, stride: int, key: Any
+    ) -> None:
         first, second = jax.random.split(key)
-        self.stride = max(1, kernel_size // 2)
+        self.stride = stride
         self.filters = eqx.nn.Linear(kernel_size, n_filters, key=first)
-        self.head = eqx.nn.Linear(-(-n_columns // self.stride) * n_filters, n_outputs, key=second)
+        self.head = eqx.nn.Linear(n_columns // stride * n_filters, n_outputs, key=second)
 
     def __call__(self, row: Any) -> Any:
         # On a CPU, gathering the windows and multiplying is much faster to train than XLA's convolution.
@@ -41,19 +43,17 @@ class Recurrent(eqx.Module):
     cell: eqx.nn.GRUCell
     head: eqx.nn.Linear
 
-    def __init__(self, n_columns: int, n_outputs: int, n_units: int, max_steps: int, key: Any) -> None:
+    def __init__(self, n_columns: int, n_outputs: int, n_units: int, width: int, key: Any) -> None:
         first, second = jax.random.split(key)
-        width = -(-n_columns // max_steps)
         self.cell = eqx.nn.GRUCell(width, n_units, key=first)
-        self.head = eqx.nn.Linear(-(-n_columns // width) * n_units, n_outputs, key=second)
+        self.head = eqx.nn.Linear(n_columns // width * n_units, n_outputs, key=second)
 
     def __call__(self, row: Any) -> Any:
         def read(state: Any, columns: Any) -> tuple[Any, Any]:
             state = self.cell(columns, state)
             return state, state
 
-        width = self.cell.input_size
-        steps = jnp.pad(row, (0, -len(row) % width)).reshape(-1, width)
+        steps = row.reshape(-1, self.cell.input_size)
         return self.head(jax.lax.scan(read, jnp.zeros(self.cell.hidden_size), steps)[1].ravel())
 
 
@@ -66,7 +66,7 @@ class Program(NamedTuple):
 
 @lru_cache(maxsize=16)
 def program(network: Any, n_columns: int, n_outputs: int, *sizes: int) -> Program:
-    """Compile once for each shape. A single output is a number; several are classes."""
+    """Compile once for each shape, whose columns fill whole steps. A single output is a number."""
 
     def build(seed: Any) -> Any:
         return network(n_columns, n_outputs, *sizes, jax.random.key(seed))

@@ -40,7 +40,16 @@ class _Network(Learner):
     random_state: int | None
 
     @abstractmethod
-    def _program(self) -> Program: ...
+    def _program(self, n_columns: int) -> Program: ...
+
+    @property
+    @abstractmethod
+    def _stride(self) -> int:
+        """How many columns the network moves on at a step."""
+
+    def _whole_steps(self, X: Array) -> Array:
+        """With the zeros that fill the last step. Similar widths then share one compiled program."""
+        return np.pad(X.astype(np.float32), [(0, 0), (0, -X.shape[1] % self._stride)])
 
     def fit_training(self, rows: Training) -> Any:
         """Stop by rows that share no group, and no copy, with the rows trained on."""
@@ -54,7 +63,8 @@ class _Network(Learner):
     def _learn(self, X: Array, targets: Array, weights: Array) -> None:
         rng = check_random_state(self.random_state)
         self.n_outputs_ = targets.shape[1]
-        network = self._program()
+        X = self._whole_steps(X)
+        network = self._program(X.shape[1])
         columns = [array.astype(np.float32) for array in (X, targets, weights / weights.mean())]
         if count := self.__dict__.pop("_n_held_out", 0):
             train, held_out = np.split(np.arange(len(X)), [-count])
@@ -77,10 +87,9 @@ class _Network(Learner):
                 break
 
     def _outputs(self, X: Array) -> Array:
-        outputs = self._program().outputs
-        return np.vstack([outputs(self.parameters_, rows) for rows in _batches(X.astype(np.float32))])[
-            : len(X)
-        ]
+        X = self._whole_steps(X)
+        outputs = self._program(X.shape[1]).outputs
+        return np.vstack([outputs(self.parameters_, rows) for rows in _batches(X)])[: len(X)]
 
 
 def _hold_out(targets: Array, rng: Any) -> tuple[Array, Array]:
@@ -128,8 +137,14 @@ class _CNN(_Network):
         self.patience = patience
         self.random_state = random_state
 
-    def _program(self) -> Program:
-        return program(Convolutional, self.n_features_in_, self.n_outputs_, self.n_filters, self.kernel_size)
+    @property
+    def _stride(self) -> int:
+        return max(1, self.kernel_size // 2)
+
+    def _program(self, n_columns: int) -> Program:
+        return program(
+            Convolutional, n_columns, self.n_outputs_, self.n_filters, self.kernel_size, self._stride
+        )
 
 
 class _RNN(_Network):
@@ -155,8 +170,12 @@ class _RNN(_Network):
         self.patience = patience
         self.random_state = random_state
 
-    def _program(self) -> Program:
-        return program(Recurrent, self.n_features_in_, self.n_outputs_, self.n_units, self.max_steps)
+    @property
+    def _stride(self) -> int:
+        return -(-self.n_features_in_ // self.max_steps)
+
+    def _program(self, n_columns: int) -> Program:
+        return program(Recurrent, n_columns, self.n_outputs_, self.n_units, self._stride)
 
 
 class CNNClassifier(Classifies, _CNN):
