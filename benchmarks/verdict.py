@@ -24,7 +24,8 @@ from scipy.special import expit, logit, ndtri
 from tabulate import tabulate
 
 from fsrun.analysis.prose.verdict import verdict
-from fsrun.analysis.statistics.comparisons import FixedTestSet, compare, permutation_test
+from fsrun.analysis.statistics.baselines import partners
+from fsrun.analysis.statistics.comparisons import FixedTestSet, compare_pairs, permutation_test
 from fsrun.analysis.statistics.series import Series
 from fsrun.analysis.statistics.significance import ALPHA
 from fsrun.config.experiment import Method
@@ -190,7 +191,8 @@ def comparison_study(population, number):
                 for rival in rivals:
                     pair, is_null = [baseline, rival], rival.method.name == "equal"
                     claims = ("Selection helped", "Selection hurt") if is_null else "Selection helped"
-                    claimed = verdict(pair, compare(pair, FixedTestSet(pair)))[0].startswith(claims)
+                    compared = compare_pairs(partners(pair), FixedTestSet(pair))
+                    claimed = verdict(pair, compared)[0].startswith(claims)
                     yield (population.name, f"{repeats} x {split}", metric), (is_null, label), claimed
 
 

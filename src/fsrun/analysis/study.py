@@ -88,7 +88,7 @@ class Study(Catalogue):
             key = cell.dataset, splits.setdefault(cell.split, len(splits)), cell.method
             if key not in found:
                 data, method = self.run.datasets[cell.dataset], experiment.methods[cell.method]
-                found[key] = Series(data, cell.split, method, experiment)
+                found[key] = Series(data, cell.split, method, experiment.repeats, experiment.same_split)
             found[key].add(cell, record)
             self._count(found[key], cell, record, causes.get(cell.key))
         self.series = [found[key] for key in sorted(found)]

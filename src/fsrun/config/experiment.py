@@ -47,8 +47,3 @@ class Experiment(Frozen):
     figures: list[FigureSpec] = []
     draws_figures: bool = True  # False if the config's `figures` is an empty list.
     published: dict[str, list[dict[str, Any]]] = {}  # By table name: the rows of its published file, as text.
-
-    @property
-    def n_draws(self) -> int:
-        """How many times each split is drawn."""
-        return 1 if self.same_split else self.repeats

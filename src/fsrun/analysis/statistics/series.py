@@ -12,7 +12,7 @@ import numpy as np
 
 from fsrun.analysis.statistics import significance
 from fsrun.arrays import Array
-from fsrun.config.experiment import Experiment, Method
+from fsrun.config.experiment import Method
 from fsrun.config.outputs import canonical
 from fsrun.data.shuffle import ANY_SIZE
 from fsrun.data.summary import DataSummary
@@ -40,11 +40,13 @@ class PanelResults:
 class Series:
     """Arrays have a place for each planned cell, with NaN where it is unfinished."""
 
-    def __init__(self, data: DataSummary, split: str, method: Method, experiment: Experiment) -> None:
+    def __init__(
+        self, data: DataSummary, split: str, method: Method, repeats: int, same_split: bool = False
+    ) -> None:
         self.data, self.split, self.method = data, split, method
-        self.same_split = experiment.same_split  # The repeats are `runs`.
+        self.same_split = same_split  # The repeats are `runs`.
         self.design = parse_split(split)
-        self.one_test_set = self.design.has_one_test_set(experiment.n_draws)
+        self.one_test_set = self.design.has_one_test_set(1 if same_split else repeats)
         self.metrics = data.kind.metrics
         self.primary: Metric = data.kind.metric(method.recipe.search.metric or data.default_metric)
         self.labels = {
