@@ -17,7 +17,7 @@ def ratios(config):
     events = []
     with tempfile.TemporaryDirectory() as folder:
         fsrun.run(config, folder, progress=lambda event: events.append((monotonic(), event)))
-    start, *_, end = (at for at, event in events if event.stage in ("plan", "cells"))
+    start, *_, end = (at for at, event in events if event.stage == "cells")
     shown = [(at, event.seconds_left) for at, event in events if event.seconds_left]
     # A second is the unit on the screen, so the last two cannot be right within a factor of two.
     late = [left / (end - at) for at, left in shown if start + (end - start) / 10 <= at <= end - 2]

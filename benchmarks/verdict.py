@@ -143,7 +143,7 @@ def cell(split, repeat, fold, permutation):
 
 def add_records(series, records, permutation=0):
     for (repeat, fold), record in records.items():
-        series.add(cell(series.split, repeat, fold, permutation), record, False)
+        series.add(cell(series.split, repeat, fold, permutation), record)
     return series
 
 
