@@ -128,7 +128,8 @@ def rfe(given: RankerInput) -> Ranking:
     step = int(RFE_SHARE * len(alive))
     with config_context(assume_finite=True, skip_parameter_validation=True):  # Checks outlast a small fit.
         while len(alive) > 1:
-            sizes = (np.atleast_2d(model.fit(X[:, alive], rows.y, rows.weights).coef_) ** 2).sum(axis=0)
+            model.fit(X.take(alive, axis=1), rows.y, rows.weights)  # `take` keeps the order that it needs.
+            sizes = (np.atleast_2d(model.coef_) ** 2).sum(axis=0)
             n_dropped = max(1, min(step, len(alive) - RFE_ONE_BY_ONE))
             alive = np.sort(alive[sizes.argsort(kind="stable")[n_dropped:]])
             rounds[alive] += 1
