@@ -55,7 +55,9 @@ class _Chart:
         width = min(max(3.0, len(groups) * max(0.13 * (len(series) + 1), 0.75)), _WIDEST)
         labels = [short(self._label("x", x), 30) for x in groups]
         room = int((width - 0.1) / len(groups) / 0.06)  # Characters under a group.
-        crowded = max(len(word) for label in labels for word in ["", *label.split()]) > room
+        words = [word for label in labels for word in label.split()]
+        slot = (width - 0.5) / len(groups)  # In inches, beside the axis. Capitals are wider than `room` says.
+        crowded = any(len(word) > room or canvas.inches(word) > slot for word in words)
         if not crowded:
             labels = [textwrap.fill(label, max(room, 1)) for label in labels]
         degrees, per_letter = (30, 0.03) if len(groups) <= _FEW_GROUPS else (90, 0.06)
